@@ -1,0 +1,102 @@
+import { z } from "zod";
+import { callPolicySchema, guardPolicySchema, needsSchema, toolPinSchema } from "./guard.ts";
+import { hardeningSchema } from "./hardening.ts";
+import { clientId, groupName, path, platform, text, timestamp } from "./primitives.ts";
+import { ruleSchema } from "./rule.ts";
+import { deliveries, enforcements, modes, proofStates } from "./vocabulary.ts";
+
+/** Everything that one group's files are compiled from. A release stores one per group. */
+export const groupPolicySchema = z.object({
+  mode: z.enum(modes),
+  delivery: z.enum(deliveries),
+  rules: z.array(ruleSchema),
+  hardening: hardeningSchema,
+  callPolicies: z.array(callPolicySchema),
+  /** By server key, for guarded servers. */
+  needs: z.record(z.string(), needsSchema),
+  /** By server key, for guarded servers. */
+  pins: z.record(z.string(), z.array(toolPinSchema)),
+  /** Where `ambit` is installed, when that is not the platform's usual place. */
+  reporterPaths: z.partialRecord(platform, path),
+});
+export type GroupPolicy = z.infer<typeof groupPolicySchema>;
+
+export const policyFileSchema = z.object({
+  client: clientId,
+  /** The download name, such as `managed-settings.json`. */
+  file: z.string(),
+  /** Where it goes on a device. Absent for a file that is only downloaded, such as a list to paste. */
+  path: path.optional(),
+  content: z.string(),
+});
+export type PolicyFile = z.infer<typeof policyFileSchema>;
+
+/** What a client gets instead of a rule that it cannot express. */
+export const coverageNoteSchema = z.object({
+  client: clientId,
+  ruleId: z.string().optional(),
+  enforcement: z.enum(enforcements),
+  message: z.string(),
+});
+export type CoverageNote = z.infer<typeof coverageNoteSchema>;
+
+export const verdictSchema = z.object({
+  verdict: z.enum(["allowed", "blocked"]),
+  reason: z.string(),
+  /** The rule that decides it. Absent when the lack of a rule does. */
+  ruleId: z.string().optional(),
+});
+export type Verdict = z.infer<typeof verdictSchema>;
+
+/** One group's release for one platform, as a device holds it. */
+export const deviceReleaseSchema = z.object({
+  format: z.literal(1),
+  number: z.int().positive(),
+  group: groupName,
+  platform,
+  mode: z.enum(modes),
+  delivery: z.enum(deliveries),
+  rules: z.array(ruleSchema),
+  files: z.array(policyFileSchema),
+  guard: guardPolicySchema,
+});
+export type DeviceRelease = z.infer<typeof deviceReleaseSchema>;
+
+/**
+ * Binds a release to one device. Order is by `effectiveAt`, not by number, so that a move to a group with an
+ * earlier release is accepted and a replay is not.
+ */
+export const releaseStatementSchema = z.object({
+  deviceId: z.string(),
+  group: groupName,
+  number: z.int().positive(),
+  effectiveAt: timestamp,
+  payloadDigest: z.string(),
+});
+export type ReleaseStatement = z.infer<typeof releaseStatementSchema>;
+
+export const signedReleaseSchema = z.object({
+  /** A `DeviceRelease` as JSON. */
+  payload: z.string(),
+  /** A `ReleaseStatement` as JSON. */
+  statement: z.string(),
+  /** Ed25519 over `statement`, by the last key of the chain. Base64. */
+  signature: z.string(),
+  /** Every signing key, oldest first. Each but the first is signed by the one before it. */
+  keys: z
+    .array(z.object({ publicKey: z.string(), endorsement: z.string().optional() }))
+    .min(1)
+    .max(1000),
+});
+export type SignedRelease = z.infer<typeof signedReleaseSchema>;
+
+/** What a device found on its own disk, held against the release that it has. */
+export const proofSchema = z.object({
+  release: z.int32().positive().nullable(),
+  clients: z
+    .array(z.object({ client: clientId, state: z.enum(proofStates), detail: text.optional() }))
+    .max(64),
+  /** Whether `ambit` is at the path that guarded launches name. */
+  hasGuard: z.boolean(),
+});
+export type Proof = z.infer<typeof proofSchema>;

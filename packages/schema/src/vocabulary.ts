@@ -1,0 +1,113 @@
+// No Zod here: the scan and the dashboard import these lists and must start quickly.
+
+export const clientIds = [
+  "claude-code",
+  "claude-desktop",
+  "cursor",
+  "vscode",
+  "gemini-cli",
+  "qwen-code",
+  "copilot-cli",
+  "windsurf",
+  "codex",
+  "opencode",
+  "zed",
+  "cline",
+  "roo",
+  "continue",
+  "kiro",
+  "amazon-q",
+  "goose",
+  "junie",
+  "amp",
+  "antigravity",
+] as const;
+export type ClientId = (typeof clientIds)[number];
+
+export const clientLabels: Record<ClientId, string> = {
+  "claude-code": "Claude Code",
+  "claude-desktop": "Claude Desktop",
+  cursor: "Cursor",
+  vscode: "VS Code",
+  "gemini-cli": "Gemini CLI",
+  "qwen-code": "Qwen Code",
+  "copilot-cli": "Copilot CLI",
+  windsurf: "Windsurf",
+  codex: "Codex",
+  opencode: "OpenCode",
+  zed: "Zed",
+  cline: "Cline",
+  roo: "Roo",
+  continue: "Continue",
+  kiro: "Kiro",
+  "amazon-q": "Amazon Q",
+  goose: "Goose",
+  junie: "Junie",
+  amp: "Amp",
+  antigravity: "Antigravity",
+};
+
+export const platforms = ["macos", "linux", "windows"] as const;
+export type Platform = (typeof platforms)[number];
+
+export const sourceStatuses = ["read", "absent", "denied", "invalid", "skipped"] as const;
+export type SourceStatus = (typeof sourceStatuses)[number];
+
+export const scopes = ["user", "local", "project", "managed", "plugin", "agent", "extension"] as const;
+export type Scope = (typeof scopes)[number];
+
+export const transports = ["stdio", "http", "sse", "ws"] as const;
+export type Transport = (typeof transports)[number];
+
+/** `overridden` lost a name clash; `unloadable` is written in a way that its client skips. */
+export const installationStates = ["active", "disabled", "overridden", "unloadable"] as const;
+export type InstallationState = (typeof installationStates)[number];
+
+export const serverKinds = ["npm", "pypi", "image", "git", "url", "local"] as const;
+export type ServerKind = (typeof serverKinds)[number];
+
+/** Worst first. */
+export const severities = ["critical", "high", "medium", "low"] as const;
+export type Severity = (typeof severities)[number];
+
+export const gateNames = ["approval", "filesystem", "network", "secrets"] as const;
+export type GateName = (typeof gateNames)[number];
+
+export const gateStates = ["open", "partial", "closed", "unknown"] as const;
+export type GateState = (typeof gateStates)[number];
+
+export const modes = ["monitor", "allowlist", "exclusive"] as const;
+export type Mode = (typeof modes)[number];
+
+export const deliveries = ["mdm", "reporter"] as const;
+export type Delivery = (typeof deliveries)[number];
+
+export const enforcements = ["enforced by client", "enforced by guard", "detected only"] as const;
+export type Enforcement = (typeof enforcements)[number];
+
+export const proofStates = [
+  "in force",
+  "pending",
+  "altered",
+  "shadowed",
+  "widened",
+  "client too old",
+  "unknown",
+] as const;
+export type ProofState = (typeof proofStates)[number];
+
+/** Each role may do all that the earlier ones may. */
+export const roles = ["member", "viewer", "approver", "admin"] as const;
+export type Role = (typeof roles)[number];
+
+export function hasRole(held: Role, needed: Role): boolean {
+  return roles.indexOf(held) >= roles.indexOf(needed);
+}
+
+/** Stands in a launch or any other reported text where a secret was. */
+export const REDACTED = "<redacted>";
+
+export const DEFAULT_GROUP = "default";
+
+/** Rises when the device protocol gains something that the service must know a reporter can do. */
+export const REPORTER_CAPABILITY = 1;
