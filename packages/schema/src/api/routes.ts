@@ -1,9 +1,23 @@
 import type { z } from "zod";
 import { deviceProtocolRoutes } from "./device-protocol.ts";
+import { groupRoutes } from "./groups.ts";
+import { guardRoutes } from "./guard.ts";
+import { policyFileRoutes } from "./policy-file.ts";
+import { releaseRoutes } from "./releases.ts";
+import { requestRoutes } from "./requests.ts";
+import { rolloutRoutes } from "./rollout.ts";
+import { ruleRoutes } from "./rules.ts";
 
 /** The whole API. The service registers nothing that is not here, and the dashboard takes its types from it. */
 export const routes = {
   ...deviceProtocolRoutes,
+  ...groupRoutes,
+  ...ruleRoutes,
+  ...releaseRoutes,
+  ...rolloutRoutes,
+  ...requestRoutes,
+  ...guardRoutes,
+  ...policyFileRoutes,
 };
 
 export type Routes = typeof routes;

@@ -1,0 +1,149 @@
+import { z } from "zod";
+import { clientId, groupName, name, platform, text, timestamp } from "../primitives.ts";
+import { launchSchema } from "../report.ts";
+import { ruleInputSchema, ruleSchema } from "../rule.ts";
+import { done, pageOf, pageQuery, type RouteContracts, uuidParams } from "./contract.ts";
+
+export const MAX_RULES = 10_000;
+export const POLICY_BODY_BYTES = 8 * 1024 * 1024;
+
+/** Strict, because a misspelt `groups` or `digest` that was dropped would widen the rule. */
+export const strictRuleInputSchema = z.strictObject(ruleInputSchema.shape);
+
+export const draftRuleSchema = ruleSchema.extend({
+  /** The server that it is about. Null for a URL pattern with a wildcard. */
+  serverKey: z.string().nullable(),
+  /** `released`: every group that it applies to has it as it now stands. */
+  status: z.enum(["draft", "partly released", "released", "expired"]),
+  releasedTo: z.array(groupName),
+  createdBy: z.string(),
+  createdAt: timestamp,
+  updatedAt: timestamp,
+});
+export type DraftRule = z.infer<typeof draftRuleSchema>;
+
+export const ruleProblemSchema = z.object({
+  message: z.string(),
+  /** Fields to lay over the rule, which make it acceptable. */
+  better: ruleInputSchema.partial().optional(),
+});
+export type RuleProblem = z.infer<typeof ruleProblemSchema>;
+
+/** The `details` of a 400 `rule-refused`. `index` is the rule's place in the request. */
+export const ruleRefusalSchema = z.object({
+  problems: z.array(ruleProblemSchema.extend({ index: z.int() })),
+});
+export type RuleRefusal = z.infer<typeof ruleRefusalSchema>;
+
+export const ruleCheckSchema = z.object({
+  /** Any problem means that the rule would be refused. */
+  problems: z.array(ruleProblemSchema),
+  warnings: z.array(z.string()),
+  matches: z.object({
+    launches: z.int(),
+    installations: z.int(),
+    /** The 50 launches with the most installations. */
+    items: z.array(
+      launchSchema.extend({
+        serverKey: z.string(),
+        /** What people call it, most used first: candidates for `name` and `aliases`. */
+        names: z.array(z.string()),
+        clients: z.array(clientId),
+        installations: z.int(),
+      }),
+    ),
+  }),
+});
+export type RuleCheck = z.infer<typeof ruleCheckSchema>;
+
+const savedRuleSchema = draftRuleSchema.extend({ warnings: z.array(z.string()) });
+
+export const ruleRoutes = {
+  "GET /rules": {
+    summary: "List the draft rules",
+    access: "viewer",
+    query: pageQuery.extend({
+      q: text.optional(),
+      action: ruleInputSchema.shape.action.optional(),
+      /** Rules that apply to this group, including those for every group. */
+      group: groupName.optional(),
+      serverKey: text.optional(),
+      sort: z.enum(["newest", "oldest"]).default("newest"),
+    }),
+    response: pageOf(draftRuleSchema),
+  },
+  "POST /rules": {
+    summary: "Add a rule to the draft",
+    access: "approver",
+    body: strictRuleInputSchema,
+    response: savedRuleSchema,
+  },
+  "POST /rules/bulk": {
+    summary: "Add several rules, all or none; a deleted rule sent with its id is restored",
+    access: "approver",
+    body: z.object({
+      rules: z
+        .array(strictRuleInputSchema.extend({ id: z.uuid().optional() }))
+        .min(1)
+        .max(MAX_RULES),
+    }),
+    response: z.object({
+      /** The rules that were added. Deleting these undoes the request. */
+      items: z.array(savedRuleSchema),
+      /** Ids of rules that already said the same, and were left as they are. */
+      existing: z.array(z.string()),
+    }),
+    bodyLimit: POLICY_BODY_BYTES,
+  },
+  "POST /rules/bulk-delete": {
+    summary: "Delete several rules; sending the answer's rules to `POST /rules/bulk` undoes it",
+    access: "approver",
+    body: z.object({ ids: z.array(z.uuid()).min(1).max(MAX_RULES) }),
+    response: z.object({ rules: z.array(ruleSchema) }),
+  },
+  "POST /rules/check": {
+    summary: "Check a rule without saving it, and show what it matches in the fleet",
+    access: "viewer",
+    body: ruleInputSchema.extend({ reason: text.optional() }),
+    response: ruleCheckSchema,
+  },
+  "POST /rules/import": {
+    summary: "Turn a managed-mcp.json or managed settings file into draft rules",
+    access: "approver",
+    body: z.object({
+      content: z.string().max(POLICY_BODY_BYTES),
+      fileName: name.optional(),
+      groups: ruleInputSchema.shape.groups,
+      platforms: z.array(platform).max(3).optional(),
+      /** Answer with what would be added, and save nothing. */
+      dryRun: z.boolean().default(false),
+    }),
+    response: z.object({
+      rules: z.array(ruleSchema),
+      /** How many were in the draft already. */
+      existing: z.int(),
+      /** What could not be carried over. */
+      skipped: z.array(z.object({ entry: z.string(), reason: z.string() })),
+    }),
+    bodyLimit: POLICY_BODY_BYTES,
+  },
+  "GET /rules/:id": {
+    summary: "Show a rule",
+    access: "viewer",
+    params: uuidParams,
+    response: savedRuleSchema,
+  },
+  "PUT /rules/:id": {
+    summary: "Replace a rule in the draft",
+    access: "approver",
+    params: uuidParams,
+    body: strictRuleInputSchema,
+    response: savedRuleSchema,
+  },
+  "DELETE /rules/:id": {
+    summary: "Delete a rule from the draft",
+    access: "approver",
+    params: uuidParams,
+    response: done,
+  },
+} satisfies RouteContracts;
