@@ -1,0 +1,6 @@
+import { runProgram } from "./cli/program.ts";
+import { commands } from "./commands.ts";
+
+void runProgram(commands, process.argv.slice(2)).then((exitCode) => {
+  process.exitCode = exitCode;
+});

@@ -1,0 +1,147 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { homedir, userInfo } from "node:os";
+import { basename, join, parse, resolve } from "node:path";
+import { UserError } from "../cli/user-error.ts";
+import { currentHost, type Host } from "./host.ts";
+
+export interface Account {
+  name: string;
+  home: string;
+  uid?: number;
+  gid?: number;
+}
+
+const FIRST_LINUX_UID = 1000;
+const FIRST_MACOS_UID = 501;
+const NOBODY_UID = 65_534;
+const NO_LOGIN_SHELL = /\/(nologin|false|sync)$/;
+const SHARED_PROFILES = new Set([
+  "Shared",
+  "Guest",
+  "Public",
+  "Default",
+  "Default User",
+  "All Users",
+  "defaultuser0",
+]);
+
+/** Root, or SYSTEM, whose profile is under the Windows folder. */
+export function isPrivileged(host: Host = currentHost()): boolean {
+  if (host.platform === "windows") return /[\\/]systemprofile$/i.test(host.env.USERPROFILE ?? "");
+  return process.geteuid?.() === 0;
+}
+
+/** The accounts to scan: the one at `home` if given, every real one when privileged, otherwise the caller's. */
+export function listAccounts(options: { home?: string; host?: Host } = {}): Account[] {
+  const { home, host = currentHost() } = options;
+  if (home !== undefined) return [accountAt(resolve(home), host)];
+  const accounts = isPrivileged(host) ? realAccounts(host) : [];
+  const own = currentAccount();
+  // Root's HOME may be a container's working folder, or the home of whoever ran sudo.
+  if (accounts.some((account) => account.home === own.home)) return accounts;
+  if (host.platform === "windows" && isPrivileged(host)) return accounts;
+  return [own, ...accounts.filter((account) => account.name !== own.name)];
+}
+
+export function currentAccount(): Account {
+  const ids = { uid: process.geteuid?.(), gid: process.getegid?.() };
+  const home = resolve(homedir());
+  try {
+    return { name: userInfo().username, home, ...ids };
+  } catch {
+    // Containers often run under an id that has no name.
+    return { name: `uid-${ids.uid}`, home, ...ids };
+  }
+}
+
+function accountAt(home: string, host: Host): Account {
+  const owner = folderOwner(home);
+  if (!owner) throw new UserError(`${home} is not a folder.`, "Give --home the home folder to scan.");
+  return (
+    realAccounts(host).find((account) => account.home === home) ?? { name: basename(home), home, ...owner }
+  );
+}
+
+/** People's accounts, and root's, that have a home folder. Service accounts are left out. */
+export function realAccounts(host: Host): Account[] {
+  const candidates =
+    host.platform === "linux"
+      ? [...passwdAccounts(host), ...folderAccounts(join(host.root, "home"), FIRST_LINUX_UID)]
+      : folderAccounts(join(host.root, "Users"), host.platform === "macos" ? FIRST_MACOS_UID : 0);
+  const byHome = new Map<string, Account>();
+  const names = new Set<string>();
+  for (const account of candidates) {
+    if (byHome.has(account.home) || names.has(account.name)) continue;
+    byHome.set(account.home, account);
+    names.add(account.name);
+  }
+  return [...byHome.values()];
+}
+
+function passwdAccounts(host: Host): Account[] {
+  const passwd = orNothing(() => readFileSync(join(host.root, "etc/passwd"), "utf8")) ?? "";
+  return passwd.split("\n").flatMap((line) => {
+    const [name = "", , uidText, gidText, , home = "", shell = ""] = line.split(":");
+    const uid = Number.parseInt(uidText ?? "", 10);
+    const isPerson = uid === 0 || (uid >= FIRST_LINUX_UID && uid !== NOBODY_UID);
+    if (!isPerson || NO_LOGIN_SHELL.test(shell) || home === parse(home).root || !folderOwner(home)) return [];
+    return [{ name, home: resolve(home), uid, gid: Number(gidText) }];
+  });
+}
+
+/** Finds directory-service accounts too, which no local file lists. */
+function folderAccounts(parent: string, firstUid: number): Account[] {
+  const entries = orNothing(() => readdirSync(parent, { withFileTypes: true })) ?? [];
+  return entries.flatMap((entry) => {
+    const home = join(parent, entry.name);
+    const owner = SHARED_PROFILES.has(entry.name) ? undefined : folderOwner(home);
+    return owner && owner.uid >= firstUid ? [{ name: entry.name, home, ...owner }] : [];
+  });
+}
+
+function folderOwner(path: string): { uid: number; gid: number } | undefined {
+  const stats = orNothing(() => statSync(path));
+  return stats?.isDirectory() ? { uid: stats.uid, gid: stats.gid } : undefined;
+}
+
+function orNothing<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether `asAccount` has to give up root's rights for this account. */
+export function needsSwitch(account: Account): account is Account & { uid: number } {
+  return process.geteuid?.() === 0 && account.uid !== undefined && account.uid !== 0;
+}
+
+/**
+ * Runs `work` with the account's user and groups, so that the kernel refuses what the account could not do.
+ * The ids belong to the whole process: `work` must be synchronous, with no other file access in flight.
+ */
+export function asAccount<Result>(account: Account, work: () => Result): Result {
+  if (!needsSwitch(account)) return work();
+  const gid = account.gid ?? account.uid;
+  const own = { groups: process.getgroups?.() ?? [], gid: process.getegid?.() ?? 0 };
+  try {
+    adoptGroups(account.uid, gid);
+    process.setegid?.(gid);
+    process.seteuid?.(account.uid);
+    return work();
+  } finally {
+    process.seteuid?.(0);
+    process.setegid?.(own.gid);
+    process.setgroups?.(own.groups);
+  }
+}
+
+function adoptGroups(uid: number, gid: number): void {
+  try {
+    (process as unknown as { initgroups(user: number, group: number): void }).initgroups(uid, gid);
+  } catch {
+    // An id with no name has no other groups.
+    process.setgroups?.([gid]);
+  }
+}

@@ -1,0 +1,34 @@
+import { sep } from "node:path";
+import type { Platform } from "@ambit/schema";
+
+/** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
+export function isInside(path: string, folder: string): boolean {
+  if (!path.startsWith(folder)) return false;
+  return path.length === folder.length || path[folder.length] === sep || folder.endsWith(sep);
+}
+
+/** `join` for a normalised folder and plain names, several times quicker. */
+export function child(folder: string, relativePath: string): string {
+  const tail = sep === "/" ? relativePath : relativePath.replaceAll("/", sep);
+  return folder.endsWith(sep) ? folder + tail : folder + sep + tail;
+}
+
+export function homeVariable(platform: Platform): string {
+  return platform === "windows" ? "${USERPROFILE}" : "${HOME}";
+}
+
+/** Gives a function that writes `home` as its variable, wherever it starts a path in a text. */
+export function homeAbbreviator(home: string, platform: Platform): (text: string) => string {
+  const segments = home.split(/[\\/]/).map((segment) => segment.replace(/[$()*+.?[\]^{|}]/g, "\\$&"));
+  if (segments.every((segment) => segment === "")) return (text) => text;
+  const isWindows = platform === "windows";
+  // It may follow a short option (`-v/home/a`), but not a folder or host, and must end at a whole name.
+  const before = String.raw`(?<=^|[^\w.}/\\-]|file:///?|^-\w)`;
+  const after = String.raw`(?=$|[/\\\s"'\x60:;,)\]|&])`;
+  const pattern = new RegExp(
+    before + segments.join(isWindows ? "[\\\\/]" : "/") + after,
+    isWindows ? "gi" : "g",
+  );
+  const variable = homeVariable(platform);
+  return (text) => (text.length < home.length ? text : text.replace(pattern, () => variable));
+}

@@ -1,0 +1,28 @@
+import { parseJson } from "./parse-json.ts";
+import { MAX_NESTING, type ParseResult, tooDeep } from "./parse-result.ts";
+import { parseToml } from "./parse-toml.ts";
+import { parseYaml } from "./parse-yaml.ts";
+
+const parsers = { json: parseJson, toml: parseToml, yaml: parseYaml };
+export type ConfigFormat = keyof typeof parsers;
+
+/** Never throws on any text. A value that it returns is shallow enough to recurse over. */
+export function parseConfig(text: string, format: ConfigFormat): ParseResult {
+  try {
+    const result = parsers[format](text);
+    return "value" in result && isDeeperThan(MAX_NESTING, result.value) ? tooDeep : result;
+  } catch (error) {
+    // The parsers recurse, so extreme nesting overflows the stack.
+    if (error instanceof RangeError) return tooDeep;
+    throw error;
+  }
+}
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (levels === 0) return true;
+  for (const child of Array.isArray(value) ? value : Object.values(value)) {
+    if (typeof child === "object" && isDeeperThan(levels - 1, child)) return true;
+  }
+  return false;
+}
