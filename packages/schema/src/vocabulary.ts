@@ -107,6 +107,8 @@ export function hasRole(held: Role, needed: Role): boolean {
 /** Stands in a launch or any other reported text where a secret was. */
 export const REDACTED = "<redacted>";
 
+export const API_PREFIX = "/api/v1";
+
 export const DEFAULT_GROUP = "default";
 
 /** Rises when the device protocol gains something that the service must know a reporter can do. */

@@ -1,8 +1,6 @@
 import { z } from "zod";
 import type { Role } from "../vocabulary.ts";
 
-export const API_PREFIX = "/api/v1";
-
 /** A role admits that role and every higher one. */
 export type Access = "public" | "device" | Role;
 

@@ -1,0 +1,44 @@
+import { chmodSync, existsSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { makeReadableDirectory } from "./atomic-file.ts";
+import { restrictOnWindows, windowsAccess } from "./windows-access.ts";
+
+/** Reads no variable: a project's config chooses the guard's environment. */
+export function defaultStateDirectory(): string {
+  if (process.platform === "darwin") return "/Library/Application Support/Ambit";
+  if (process.platform === "win32") return "C:\\ProgramData\\Ambit";
+  return "/var/lib/ambit";
+}
+
+export function stateDirectory(): string {
+  return resolve(process.env.AMBIT_STATE_DIR || defaultStateDirectory());
+}
+
+const folders = {
+  /** The credential, and whatever else only the sync may see. */
+  private: { mode: 0o700, windows: [] },
+  /** The held release and the last sync's outcome. Nothing about any account. */
+  public: { mode: 0o755, windows: [windowsAccess.usersRead] },
+  /** Anyone may leave a request; the sticky bit keeps each from the other accounts. */
+  requests: { mode: 0o1777, windows: [windowsAccess.usersAddFiles, windowsAccess.creatorOwns] },
+  /** A file per account, readable by that account alone. */
+  answers: { mode: 0o711, windows: [] },
+};
+export type StateFolder = keyof typeof folders;
+export const stateFolders = Object.keys(folders) as StateFolder[];
+
+export function statePath(directory: string, folder: StateFolder, name = ""): string {
+  return join(directory, folder, name);
+}
+
+export function prepareStateDirectory(directory: string): void {
+  makeReadableDirectory(directory);
+  // Any account may create folders under ProgramData, so an empty one is not assumed to be ours.
+  if (readdirSync(directory).length === 0) restrictOnWindows(directory, [windowsAccess.usersRead]);
+  for (const folder of stateFolders) {
+    const path = statePath(directory, folder);
+    if (!existsSync(path)) makeReadableDirectory(path);
+    chmodSync(path, folders[folder].mode);
+    restrictOnWindows(path, folders[folder].windows);
+  }
+}
