@@ -1,3 +1,5 @@
+export * from "./api/audit.ts";
+export * from "./api/auth.ts";
 export * from "./api/contract.ts";
 export * from "./api/device-protocol.ts";
 export * from "./api/groups.ts";
@@ -8,6 +10,9 @@ export * from "./api/requests.ts";
 export * from "./api/rollout.ts";
 export * from "./api/routes.ts";
 export * from "./api/rules.ts";
+export * from "./api/settings.ts";
+export * from "./api/users.ts";
+export * from "./api/webhooks.ts";
 export * from "./finding-codes.ts";
 export * from "./guard.ts";
 export * from "./hardening.ts";

@@ -1,4 +1,6 @@
 import type { z } from "zod";
+import { auditRoutes } from "./audit.ts";
+import { authRoutes } from "./auth.ts";
 import { deviceProtocolRoutes } from "./device-protocol.ts";
 import { groupRoutes } from "./groups.ts";
 import { guardRoutes } from "./guard.ts";
@@ -7,9 +9,17 @@ import { releaseRoutes } from "./releases.ts";
 import { requestRoutes } from "./requests.ts";
 import { rolloutRoutes } from "./rollout.ts";
 import { ruleRoutes } from "./rules.ts";
+import { settingsRoutes } from "./settings.ts";
+import { userRoutes } from "./users.ts";
+import { webhookRoutes } from "./webhooks.ts";
 
 /** The whole API. The service registers nothing that is not here, and the dashboard takes its types from it. */
 export const routes = {
+  ...webhookRoutes,
+  ...userRoutes,
+  ...settingsRoutes,
+  ...authRoutes,
+  ...auditRoutes,
   ...deviceProtocolRoutes,
   ...groupRoutes,
   ...ruleRoutes,

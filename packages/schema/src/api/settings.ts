@@ -1,0 +1,32 @@
+import { z } from "zod";
+import type { RouteContracts } from "./contract.ts";
+
+const days = z.int().min(1).max(3650);
+
+export const settingsSchema = z.object({
+  /** Devices send call counts per server and tool from Claude Code's transcripts, with no content. */
+  collectUsage: z.boolean(),
+  /** A release waits for a second person. */
+  secondPerson: z.boolean(),
+  /** Ask the OSV API daily about the fleet's packages, which sends it their names. */
+  refreshAdvisories: z.boolean(),
+  /** Trends, usage, closed findings and answered requests. Releases and the audit log are kept for good. */
+  historyDays: days,
+  /** The guard's decisions. */
+  activityDays: days,
+});
+export type Settings = z.infer<typeof settingsSchema>;
+
+export const settingsRoutes = {
+  "GET /settings": {
+    summary: "Read the organisation's settings",
+    access: "viewer",
+    response: settingsSchema,
+  },
+  "PATCH /settings": {
+    summary: "Change the organisation's settings",
+    access: "admin",
+    body: settingsSchema.partial(),
+    response: settingsSchema,
+  },
+} satisfies RouteContracts;
