@@ -1,0 +1,21 @@
+import type { RuleInput } from "@ambit/schema";
+import { index, jsonb, pgTable, text, timestamp, uuid } from "drizzle-orm/pg-core";
+
+/** The draft. */
+export const rules = pgTable(
+  "rules",
+  {
+    /** Time-ordered, so that sorting by it puts the oldest first and a restored rule keeps its place. */
+    id: uuid().primaryKey(),
+    action: text().$type<RuleInput["action"]>().notNull(),
+    /** Null for a URL pattern with a wildcard. */
+    serverKey: text(),
+    rule: jsonb().$type<RuleInput>().notNull(),
+    /** A digest of what the rule decides and where, by which a repeat is known. */
+    identity: text().notNull().unique(),
+    createdBy: text().notNull(),
+    createdAt: timestamp({ withTimezone: true, precision: 3 }).notNull().defaultNow(),
+    updatedAt: timestamp({ withTimezone: true, precision: 3 }).notNull().defaultNow(),
+  },
+  (table) => [index().using("hash", table.serverKey)],
+);
