@@ -1,15 +1,23 @@
 import type { z } from "zod";
+import { advisoryRoutes } from "./advisories.ts";
 import { auditRoutes } from "./audit.ts";
 import { authRoutes } from "./auth.ts";
 import { deviceProtocolRoutes } from "./device-protocol.ts";
+import { deviceRoutes } from "./devices.ts";
+import { enrollmentRoutes } from "./enrollment.ts";
+import { findingRoutes } from "./findings.ts";
 import { groupRoutes } from "./groups.ts";
 import { guardRoutes } from "./guard.ts";
+import { overviewRoutes } from "./overview.ts";
 import { policyFileRoutes } from "./policy-file.ts";
+import { reachRoutes } from "./reach.ts";
 import { releaseRoutes } from "./releases.ts";
 import { requestRoutes } from "./requests.ts";
 import { rolloutRoutes } from "./rollout.ts";
 import { ruleRoutes } from "./rules.ts";
+import { serverRoutes } from "./servers.ts";
 import { settingsRoutes } from "./settings.ts";
+import { usageRoutes } from "./usage.ts";
 import { userRoutes } from "./users.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
@@ -21,6 +29,14 @@ export const routes = {
   ...authRoutes,
   ...auditRoutes,
   ...deviceProtocolRoutes,
+  ...usageRoutes,
+  ...overviewRoutes,
+  ...advisoryRoutes,
+  ...serverRoutes,
+  ...reachRoutes,
+  ...deviceRoutes,
+  ...findingRoutes,
+  ...enrollmentRoutes,
   ...groupRoutes,
   ...ruleRoutes,
   ...releaseRoutes,

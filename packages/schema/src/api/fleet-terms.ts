@@ -1,0 +1,21 @@
+import { z } from "zod";
+import { groupName, text } from "../primitives.ts";
+import { pageQuery } from "./contract.ts";
+
+/** Of a server, launch, skill or finding. It follows from the content, so it is the same on every installation of Ambit. */
+export const contentId = z.string().regex(/^[0-9a-f]{32}$/, "Use an id that a list gave: 32 hex digits");
+export const contentParams = z.object({ id: contentId });
+
+/** Accounts on devices that are not revoked. Someone with two machines counts twice. */
+export const people = z.int();
+
+/** `q` is text to find, in any case. With `group`, every count of people is of that group alone. */
+export const fleetQuery = pageQuery.extend({ q: text.optional(), group: groupName.optional() });
+
+/** What the draft rules say of a launch. */
+export const launchReview = z.enum(["unreviewed", "approved", "denied"]);
+export type LaunchReview = z.infer<typeof launchReview>;
+
+export const checkState = z.enum(["pass", "fail", "unknown"]);
+/** `unknown` is shown as "cannot be measured". */
+export type CheckState = z.infer<typeof checkState>;
