@@ -1,0 +1,3 @@
+export { type FindingFields, findingCatalogue, raise } from "./catalogue.ts";
+export type { ConfiguredEntry } from "./entry.ts";
+export { inspectEntry } from "./inspect-entry.ts";

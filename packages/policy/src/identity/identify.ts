@@ -1,0 +1,130 @@
+import type { Launch, ServerKind } from "@ambit/schema";
+import { findTarget, type Target } from "./launchers.ts";
+import { overridesLaunch, splitAssignment } from "./overrides.ts";
+import { isWebAddress, type Source, urlSource } from "./sources.ts";
+import { oneOf, optionValues, textsOf, type Word } from "./words.ts";
+import { unwrap } from "./wrappers.ts";
+
+export interface ServerIdentity {
+  /** Equal for every launch of one server, such as `npm:@scope/x`. */
+  key: string;
+  kind: ServerKind;
+  name: string;
+  launcher?: string;
+  /** An exact version, a git ref or an image's tag. */
+  version?: string;
+  /** False when starting it can fetch other code than last time. */
+  pinned: boolean;
+  imageDigest?: string;
+  /** The local script or binary, as written: it may be relative, or a name on `PATH`. */
+  programPath?: string;
+  serverArguments: string[];
+  /** For a URL reached through a program such as `mcp-remote`: that program. */
+  bridge?: ServerIdentity;
+}
+
+export interface ParsedCommand extends Target {
+  /** The `NAME=value` words that the command itself puts in the server's environment. */
+  assignments: Word[];
+  scripted: boolean;
+  /** The URL that a bridge connects to. */
+  remote?: Word;
+}
+
+const isBridge = oneOf("mcp-remote mcp-proxy supergateway");
+
+export function parseCommand(argv: readonly string[]): ParsedCommand | undefined {
+  const { words, directory, assignments, scripted } = unwrap(argv);
+  const target = findTarget(words, directory);
+  if (!target) return undefined;
+  const { source, options, serverArguments } = target;
+  const servesStdio = isBridge(source.name) && !serverArguments.some((word) => word.text === "--stdio");
+  return {
+    ...target,
+    scripted,
+    assignments:
+      source.kind === "image" ? [...assignments, ...optionValues(options, "-e", "--env")] : assignments,
+    remote: servesStdio ? serverArguments.find((word) => isWebAddress(word.text)) : undefined,
+  };
+}
+
+function identityOf(source: Source, serverArguments: string[], launcher?: string): ServerIdentity {
+  const { kind, name, version, pinned, imageDigest, programPath } = source;
+  return {
+    key: `${kind}:${name}`,
+    kind,
+    name,
+    launcher,
+    version,
+    pinned,
+    imageDigest,
+    programPath,
+    serverArguments,
+  };
+}
+
+export function identifyServer(launch: Launch): ServerIdentity {
+  const parsed = launch.command && parseCommand(launch.command);
+  if (!parsed) return identityOf(urlSource(launch.url ?? ""), []);
+  const serverArguments = textsOf(parsed.serverArguments);
+  const guarded = guardedCommand(launch) ? undefined : guardedName(launch);
+  if (guarded)
+    return identityOf({ kind: "local", name: `ambit guard ${guarded}`, pinned: true }, [], "ambit");
+  const identity = identityOf(parsed.source, serverArguments, parsed.launcher);
+  if (!parsed.remote) return identity;
+  const remote = identityOf(urlSource(parsed.remote.text), serverArguments, identity.name);
+  return { ...remote, pinned: identity.pinned, bridge: identity };
+}
+
+/** The positions in argv that can choose the program: all but the server's own arguments and variables. */
+export function programPositions(argv: readonly string[]): number[] {
+  const positions = [...argv.keys()];
+  const parsed = parseCommand(argv);
+  if (!parsed || parsed.scripted || guardedName({ command: [...argv] })) return positions;
+  const harmless = parsed.assignments.filter(({ text }) => {
+    const [name] = splitAssignment(text);
+    return /^\w+$/.test(name) && !overridesLaunch(name, "any value");
+  });
+  const free = new Set([...parsed.serverArguments, ...harmless].map((word) => word.position));
+  return positions.filter((position) => !free.has(position) || position === parsed.remote?.position);
+}
+
+/** The same launch at an exact version, commit or `sha256:` image digest; undefined when it has none. */
+export function pinLaunch(launch: Launch, version: string): Launch | undefined {
+  const parsed = launch.command && parseCommand(launch.command);
+  if (!launch.command || !parsed?.source.pin || !/^\w[\w.:!+-]*$/.test(version)) return undefined;
+  const { text, position } = parsed.reference;
+  const pinned = parsed.source.pin(version);
+  const argument = launch.command[position] ?? "";
+  // A script may mention the name more than once, so each place is tried.
+  for (
+    let at = argument.indexOf(text);
+    at >= 0 && text !== "";
+    at = argument.indexOf(text, at + text.length)
+  ) {
+    const command = launch.command.with(
+      position,
+      argument.slice(0, at) + pinned + argument.slice(at + text.length),
+    );
+    if (parseCommand(command)?.reference.text === pinned) return { command };
+  }
+  return undefined;
+}
+
+function guardArguments({ command = [] }: Launch): string[] {
+  const isGuard = /(?:^|[\\/])ambit(?:\.(?:exe|cmd|cjs))?$/i.test(command[0] ?? "") && command[1] === "guard";
+  return isGuard ? command.slice(2) : [];
+}
+
+/** NAME, for `ambit guard NAME`. */
+export function guardedName(launch: Launch): string | undefined {
+  const [name] = guardArguments(launch);
+  return name?.startsWith("-") ? undefined : name;
+}
+
+/** COMMAND, for `ambit guard … -- COMMAND`. */
+export function guardedCommand(launch: Launch): string[] | undefined {
+  const rest = guardArguments(launch);
+  const start = rest.indexOf("--") + 1;
+  return start > 0 && start < rest.length ? rest.slice(start) : undefined;
+}

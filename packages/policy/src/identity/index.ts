@@ -1,0 +1,15 @@
+export {
+  guardedCommand,
+  guardedName,
+  identifyServer,
+  type ParsedCommand,
+  parseCommand,
+  pinLaunch,
+  programPositions,
+  type ServerIdentity,
+} from "./identify.ts";
+export { formatLaunch, launchKey, launchPlatforms } from "./launch.ts";
+export { overridesLaunch, splitAssignment } from "./overrides.ts";
+export { splitScript } from "./shell-script.ts";
+export { pypiName, splitUrl } from "./sources.ts";
+export { oneOf, optionValues } from "./words.ts";

@@ -1,0 +1,33 @@
+import { type Launch, type Platform, platforms } from "@ambit/schema";
+import { programName } from "./words.ts";
+
+/** Equal exactly when two launches are. */
+export function launchKey(launch: Launch): string {
+  return JSON.stringify(launch.command ?? launch.url ?? "");
+}
+
+/** One line for people to read, with quotes where an argument's ends would be unclear. */
+export function formatLaunch(launch: Launch): string {
+  if (!launch.command) return launch.url ?? "";
+  return launch.command
+    .map((word) => (/^[^\s"']+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(" ");
+}
+
+const windowsPath =
+  /^[A-Za-z]:[\\/]|^\\\\|\$\{(?:USERPROFILE|(?:LOCAL)?APPDATA)\}|%(?:USERPROFILE|(?:LOCAL)?APPDATA)%/;
+const macPath = /^\/(?:Users|Applications|Library|Volumes|opt\/homebrew)\/|^\$\{HOME\}\/Library\//;
+
+/** The platforms that a launch can run on, by its program and its paths. */
+export function launchPlatforms({ command }: Launch): Platform[] {
+  const [program] = command ?? [];
+  if (!command || program === undefined) return [...platforms];
+  const name = programName(program);
+  const isWindowsProgram = /\.(?:exe|cmd|bat)$/i.test(program) || ["cmd", "wsl", "powershell"].includes(name);
+  if (isWindowsProgram || command.some((word) => windowsPath.test(word))) return ["windows"];
+  if (command.some((word) => macPath.test(word))) return ["macos"];
+  const isPosixProgram = program.startsWith("/") || ["sh", "bash", "zsh", "env"].includes(name);
+  return isPosixProgram || command.some((word) => word.includes("${HOME}"))
+    ? ["macos", "linux"]
+    : [...platforms];
+}

@@ -1,0 +1,215 @@
+import {
+  imageSource,
+  isWebAddress,
+  localSource,
+  npmSource,
+  pypiSource,
+  type Source,
+  urlSource,
+} from "./sources.ts";
+import { type Option, oneOf, optionValues, programName, readOptions, textsOf, type Word } from "./words.ts";
+import { posixShells } from "./wrappers.ts";
+
+/** What a launcher makes of its arguments. */
+export interface Target {
+  source: Source;
+  launcher?: string;
+  /** The word that names the source. */
+  reference: Word;
+  /** The launcher's own options. */
+  options: Option[];
+  serverArguments: Word[];
+}
+
+type Launcher = (rest: Word[], directory: string | undefined) => Target | undefined;
+
+const MAX_NESTING = 512;
+
+const isNpmOption =
+  oneOf(`-p --package -c --call --registry --cache --prefix --userconfig --globalconfig --loglevel
+  --node-options --script-shell -w --workspace -C --dir --cwd --filter --allow-build`);
+const isUvOption =
+  oneOf(`--from --spec --with -w --with-editable --with-requirements --python -p --index --index-url -i
+  --default-index --extra-index-url --find-links -f --directory --project --env-file --cache-dir --config-file
+  --constraints -c --overrides --extra --group --package --prerelease --resolution --index-strategy --exclude-newer
+  --refresh-package --reinstall-package --upgrade-package -P --link-mode --color --python-preference --pip-args
+  --keyring-provider --allow-insecure-host`);
+const isEngineOption = oneOf("-H --host -c --context --config -l --log-level --connection --url");
+const isContainerSwitch =
+  oneOf(`--rm --interactive --tty --detach --init --privileged --read-only --publish-all --quiet
+  --no-healthcheck --oom-kill-disable --sig-proxy --disable-content-trust --use-api-socket --replace --env-host
+  --no-hosts --rmi --tls-verify --http-proxy --read-only-tmpfs`);
+const isScriptRunner = oneOf("tsx ts-node vite-node");
+
+function isContainerOption(name: string): boolean {
+  return name.startsWith("--") ? !isContainerSwitch(name) : !/^-[itdPq]+$/.test(name);
+}
+
+function packageRunner(
+  takesValue: (name: string) => boolean,
+  packageOptions: string[],
+  sourceOf: (spec: string) => Source,
+): Launcher {
+  return (rest, directory) => {
+    const { options, operands } = readOptions(rest, takesValue);
+    const [command, ...others] = operands;
+    const packages = optionValues(options, ...packageOptions);
+    const reference = packages[0] ?? command;
+    if (!reference) return undefined;
+    const source = sourceOf(reference.text);
+    const script = isScriptRunner(source.name) ? node(others, directory) : undefined;
+    if (script) return { ...script, options: [...options, ...script.options] };
+    source.pinned &&= packages.every((word) => sourceOf(word.text).pinned);
+    return {
+      source,
+      reference,
+      options,
+      serverArguments: others[0]?.text === "--" ? others.slice(1) : others,
+    };
+  };
+}
+
+function runContainer(rest: Word[]): Target | undefined {
+  const { options, operands } = readOptions(rest, isContainerOption);
+  const [reference, ...serverArguments] = operands;
+  return reference && { source: imageSource(reference.text), reference, options, serverArguments };
+}
+
+/** A program that has no file of its own, such as a Python module, is known by how it is asked for. */
+function namedSource(name: string): Source {
+  return { kind: "local", name, pinned: true };
+}
+
+function scriptSource(text: string, directory: string | undefined): Source {
+  if (text.startsWith("npm:")) return npmSource(text);
+  return isWebAddress(text) ? { ...urlSource(text), pinned: false } : localSource(text, directory);
+}
+
+function interpreter(valuedOptions: string): Launcher {
+  const takesValue = oneOf(valuedOptions);
+  return (rest, directory) => {
+    const { options, operands } = readOptions(rest, takesValue);
+    const [inline] = optionValues(options, "-e", "--eval", "-c");
+    if (inline) return undefined;
+    const [file] = optionValues(options, "-jar", "-File", "-file", "--project");
+    const [reference, ...serverArguments] = file ? [file, ...operands] : operands;
+    if (!reference) return undefined;
+    const source = scriptSource(reference.text, optionValues(options, "--cwd")[0]?.text ?? directory);
+    return { source, reference, options, serverArguments };
+  };
+}
+
+const node = interpreter(
+  "-e --eval -r --require --import --loader --experimental-loader --env-file --conditions -C --cwd --config --preload",
+);
+const pythonScript = interpreter("-c -W -X");
+const plainScript = interpreter("-e");
+
+function python(rest: Word[], directory: string | undefined): Target | undefined {
+  const flag = rest.findIndex((word) => word.text === "-m" || !word.text.startsWith("-"));
+  const [reference, ...serverArguments] = rest.slice(flag + 1);
+  if (rest[flag]?.text !== "-m" || !reference) return pythonScript(rest, directory);
+  return { source: namedSource(`python -m ${reference.text}`), reference, options: [], serverArguments };
+}
+
+function uvRun(rest: Word[], outer: string | undefined): Target | undefined {
+  const { options, operands } = readOptions(rest, isUvOption);
+  const [first] = operands;
+  if (!first || operands.length > MAX_NESTING) return undefined;
+  const directory = optionValues(options, "--directory", "--project")[0]?.text ?? outer;
+  const isModule = options.some(({ name }) => name === "-m" || name === "--module");
+  const target = isModule
+    ? python([{ ...first, text: "-m" }, ...operands], directory)
+    : findTarget(operands, directory);
+  if (!target) return undefined;
+  const isProjectCommand =
+    directory !== undefined && target.source.kind === "local" && !target.source.programPath;
+  const source = isProjectCommand ? namedSource(`${directory} (${target.source.name})`) : target.source;
+  return { ...target, source, options: [...options, ...target.options] };
+}
+
+/** Options may come before the subcommand, as in `uv --directory x run y`. */
+function subcommands(takesValue: (name: string) => boolean, table: Record<string, Launcher>): Launcher {
+  const byName = new Map(Object.entries(table));
+  return (rest, outer) => {
+    const { options, operands } = readOptions(rest, takesValue);
+    const [subcommand, ...others] = operands;
+    const launcher = byName.get(subcommand?.text ?? "");
+    // npm and pnpm take `--package` on either side of the subcommand.
+    const before = rest.slice(0, rest.length - operands.length);
+    if (launcher === npx) return npx([...before, ...others], outer);
+    const target = launcher?.(others, optionValues(options, "--directory", "--project")[0]?.text ?? outer);
+    return target && { ...target, options: [...options, ...target.options] };
+  };
+}
+
+const npx = packageRunner(isNpmOption, ["-p", "--package"], npmSource);
+const uvx = packageRunner(isUvOption, ["--from", "--spec"], pypiSource);
+const container = subcommands(isEngineOption, {
+  run: runContainer,
+  container: subcommands(isEngineOption, { run: runContainer }),
+});
+const bun = subcommands(isNpmOption, { x: npx, run: node });
+const runsScript = subcommands(() => false, { run: plainScript });
+const deno = subcommands(() => false, { run: node });
+const dotnet = subcommands(() => false, { run: interpreter("--project") });
+
+const launchers = new Map<string, Launcher>([
+  ["npx", npx],
+  ["pnpx", npx],
+  ["bunx", npx],
+  ["npm", subcommands(isNpmOption, { exec: npx, x: npx })],
+  ["pnpm", subcommands(isNpmOption, { dlx: npx })],
+  ["yarn", subcommands(isNpmOption, { dlx: npx })],
+  ["bun", (rest, directory) => bun(rest, directory) ?? node(rest, directory)],
+  ["uvx", uvx],
+  ["uv", subcommands(isUvOption, { run: uvRun, tool: subcommands(isUvOption, { run: uvx }) })],
+  ["pipx", subcommands(isUvOption, { run: uvx })],
+  ["poetry", subcommands(isUvOption, { run: uvRun })],
+  ["docker", container],
+  ["podman", container],
+  ["nerdctl", container],
+  ["node", node],
+  ["tsx", node],
+  ["ts-node", node],
+  ["deno", deno],
+  ["python", python],
+  ["mcp", runsScript],
+  ["fastmcp", runsScript],
+  ["go", runsScript],
+  ["dotnet", (rest, directory) => (rest[0]?.text === "run" ? dotnet : plainScript)(rest, directory)],
+  ["java", interpreter("-jar -cp -classpath")],
+  ["powershell", interpreter("-File -file -ExecutionPolicy")],
+  ["pwsh", interpreter("-File -file -ExecutionPolicy")],
+  ...["ruby", "php", "perl"].map((name) => [name, plainScript] as const),
+  ...posixShells.map((name) => [name, interpreter("-c -o")] as const),
+]);
+
+/** Programs whose first operands say what runs, though Ambit cannot follow them to a file. */
+const isTaskRunner = oneOf("nix cargo make just mvn gradle ssh kubectl conda");
+const MAX_NAME_LENGTH = 200;
+
+export function findTarget(words: Word[], directory: string | undefined): Target | undefined {
+  const [reference, ...rest] = words;
+  if (!reference) return undefined;
+  const program = programName(reference.text).replace(/^(?:python[\d.]*w?|py)$/, "python");
+  const launcher = launchers.get(program);
+  const target = launcher?.(rest, directory);
+  if (target) return { ...target, launcher: program };
+  if (launcher || isTaskRunner(program)) {
+    const source = namedSource([program, ...textsOf(rest)].join(" ").slice(0, MAX_NAME_LENGTH));
+    return {
+      source,
+      launcher: program,
+      reference: rest.at(-1) ?? reference,
+      options: [],
+      serverArguments: [],
+    };
+  }
+  const isFile = /[\\/]|\.py$/.test(reference.text);
+  const source = isFile
+    ? localSource(reference.text, directory)
+    : namedSource(reference.text.replace(/\.(?:exe|cmd)$/i, ""));
+  const onPath = isFile || directory !== undefined ? {} : { programPath: reference.text };
+  return { source: { ...source, ...onPath }, reference, options: [], serverArguments: rest };
+}

@@ -1,0 +1,120 @@
+import type { ServerKind } from "@ambit/schema";
+
+/** What a package, image or address in a launch refers to. */
+export interface Source {
+  kind: ServerKind;
+  name: string;
+  /** An exact version, a commit, or an image's tag. */
+  version?: string;
+  pinned: boolean;
+  imageDigest?: string;
+  programPath?: string;
+  /** The same reference, fixed to a version. */
+  pin?: (version: string) => string;
+}
+
+const exactNpmVersion = /^[=v]?(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)$/;
+const commitHash = /^[0-9a-f]{7,64}$/i;
+const localPath = /^(?:[./~\\$%]|[A-Za-z]:[\\/]|file:)/;
+const gitAddress = /^(?:git\+|git:|git@|(?:github|gitlab|bitbucket):)/;
+const shorthandHosts = new Map([
+  ["github", "github.com"],
+  ["gitlab", "gitlab.com"],
+  ["bitbucket", "bitbucket.org"],
+]);
+
+export function isWebAddress(text: string): boolean {
+  return /^(?:https?|wss?):\/\//i.test(text);
+}
+
+function splitAt(text: string, separator: string, from = 0): [string, string | undefined] {
+  const index = text.indexOf(separator, from);
+  return index < 0 ? [text, undefined] : [text.slice(0, index), text.slice(index + separator.length)];
+}
+
+/** Unlike `URL`, this takes addresses that hold variables or redacted parts. */
+export function splitUrl(url: string): { scheme: string; host: string; port: string; path: string } {
+  const [, scheme = "", authority = "", path = ""] =
+    /^(?:([a-z][\w+.-]*):\/\/)?([^/?#]*)([^?#]*)/i.exec(url) ?? [];
+  const hostAndPort = authority.slice(authority.lastIndexOf("@") + 1);
+  const port = /:(\d{1,5})$/.exec(hostAndPort)?.[1] ?? "";
+  const host = port ? hostAndPort.slice(0, -port.length - 1) : hostAndPort;
+  return { scheme: scheme.toLowerCase(), host: /[$%{]/.test(host) ? host : host.toLowerCase(), port, path };
+}
+
+export function urlSource(url: string): Source {
+  const { scheme, host, port, path } = splitUrl(url);
+  const usualPort = scheme === "https" || scheme === "wss" ? "443" : "80";
+  const origin = `${scheme && `${scheme}://`}${host.replace(/\.$/, "")}${port && port !== usualPort ? `:${port}` : ""}`;
+  return { kind: "url", name: origin + path.replace(/\/$/, ""), pinned: true };
+}
+
+export function localSource(path: string, directory?: string): Source {
+  const isRelative = !/^(?:[/~\\$%]|[A-Za-z]:)/.test(path);
+  const programPath = directory && isRelative ? `${directory}/${path.replace(/^\.[\\/]/, "")}` : path;
+  const name = programPath.replaceAll("\\", "/").replace(/^\.\/(?=.)/, "");
+  const installed = /^.*\/node_modules\/((?:@[^/]+\/)?[^/.][^/]*)\//.exec(name)?.[1];
+  return { kind: installed ? "npm" : "local", name: installed ?? name, pinned: true, programPath };
+}
+
+function gitSource(address: string, ref: string | undefined, pin: (version: string) => string): Source {
+  const [prefix, repository] = splitAt(address, ":");
+  const shorthand = shorthandHosts.get(prefix);
+  const url = shorthand ? `${shorthand}/${repository}` : address.replace(/^(git@[^:/]+):/, "$1/");
+  const { host, path } = splitUrl(url);
+  const name = host + path.replace(/(?:\.git)?\/?$/, "");
+  return { kind: "git", name, version: ref, pinned: commitHash.test(ref ?? ""), pin };
+}
+
+export function npmSource(spec: string): Source {
+  if (localPath.test(spec)) return localSource(spec.replace(/^file:/, ""));
+  const [address, ref] = splitAt(spec, "#");
+  const pinCommit = (commit: string): string => `${address}#${commit}`;
+  if (gitAddress.test(spec) || (isWebAddress(spec) && /\.git$|\/\/github\.com\//.test(address))) {
+    return gitSource(address, ref, pinCommit);
+  }
+  if (isWebAddress(spec)) return { ...urlSource(spec), kind: "npm", pinned: false };
+  if (/^[\w.-]+\/[\w.-]+$/.test(address)) return gitSource(`github:${address}`, ref, pinCommit);
+  // In `alias@npm:real@1`, the alias is only a label.
+  const aliasEnd = /^(?:@?[^@]+@)?npm:/.exec(spec)?.[0].length ?? 0;
+  const [name, range] = splitAt(spec.slice(aliasEnd), "@", 1);
+  const version = exactNpmVersion.exec(range ?? "")?.[1];
+  const pin = (exact: string): string => `${spec.slice(0, aliasEnd)}${name}@${exact}`;
+  return { kind: "npm", name, version, pinned: version !== undefined, pin };
+}
+
+/** PyPI treats case and runs of `-`, `_` and `.` as equal. */
+export function pypiName(name: string): string {
+  return name.toLowerCase().replace(/[-_.]+/g, "-");
+}
+
+export function pypiSource(spec: string): Source {
+  if (localPath.test(spec)) return localSource(spec);
+  const gitStart = spec.indexOf("git+");
+  if (gitStart >= 0) {
+    const [location, fragment] = splitAt(spec.slice(gitStart), "#");
+    const [address, ref] = splitAt(location, "@", location.indexOf("/", location.indexOf("//") + 2));
+    const suffix = fragment ? `#${fragment}` : "";
+    return gitSource(address, ref, (commit) => `${spec.slice(0, gitStart)}${address}@${commit}${suffix}`);
+  }
+  if (isWebAddress(spec)) return { ...urlSource(spec), kind: "pypi", pinned: spec.includes("#sha256=") };
+  const [, name = "", extras = "", constraint = ""] = /^([\w.-]*)(\[[^\]]*\])?(.*)$/s.exec(spec) ?? [];
+  const version = /^(?:===?|@) ?v?(\d[\w.!+-]*)$/.exec(constraint.trim())?.[1];
+  const pin = (exact: string): string => `${name}${extras}${constraint.startsWith("@") ? "@" : "=="}${exact}`;
+  return { kind: "pypi", name: pypiName(name || spec), version, pinned: version !== undefined, pin };
+}
+
+export function imageSource(reference: string): Source {
+  const [tagged, digest] = splitAt(reference, "@");
+  const [repository, tag] = splitAt(tagged, ":", tagged.lastIndexOf("/") + 1);
+  const imageDigest = /^sha256:[0-9a-f]{64}$/.test(digest ?? "") ? digest : undefined;
+  return {
+    kind: "image",
+    name: repository.replace(/^(?:(?:index\.)?docker\.io\/)?(?:library\/)?/, ""),
+    version: tag === "latest" ? undefined : tag,
+    // Whoever owns the repository can move a tag.
+    pinned: imageDigest !== undefined,
+    imageDigest,
+    pin: (version) => (version.startsWith("sha256:") ? `${tagged}@${version}` : `${repository}:${version}`),
+  };
+}

@@ -1,0 +1,62 @@
+import { namesIdentifier, secrecyOf } from "./names.ts";
+import { isMixedCaseKey, isOneCaseKey } from "./randomness.ts";
+import type { Span } from "./span.ts";
+
+const longWord = /(?<![\w+/\\.:@~%-])[\w+/\\.:@~%-]{20,}(?:={1,2}(?![\w=]))?/g;
+const nameBefore = /([\w.-]+)["']?(?:=|: ?| )["']?$/;
+const NAME_REACH = 48;
+const label = "value that looks like a key";
+
+function isBase64Key(word: string): boolean {
+  return (
+    /^[A-Za-z0-9+/]{32,}=*$/.test(word) && word.split("/").length <= word.length / 6 && isMixedCaseKey(word)
+  );
+}
+
+function pathSpans(address: string, offset: number): Span[] {
+  const spans: Span[] = [];
+  const segments = address.split("/");
+  let start = offset;
+  for (const [index, segment] of segments.entries()) {
+    const previous = segments[index - 1] ?? "";
+    const isNamedKey = index > 3 && secrecyOf(previous) !== undefined && /^(?=.*\d)[\w-]{12,}$/.test(segment);
+    const isKey =
+      /^[\w+=.~%:-]+$/.test(segment) &&
+      (isMixedCaseKey(segment) || (isOneCaseKey(segment) && !namesIdentifier(previous)));
+    if (index > 2 && (isNamedKey || isKey))
+      spans.push({ start, end: start + segment.length, label: "key in a URL's path" });
+    start += segment.length + 1;
+  }
+  return spans;
+}
+
+/**
+ * Keys that only their randomness gives away. File paths, package references and values named as ids are
+ * left alone. Hex and UUIDs count in addresses, and anywhere when `inCommand`: prose is full of harmless ones.
+ */
+export function findBareKeys(text: string, inCommand: boolean, option = ""): Span[] {
+  const spans: Span[][] = [];
+  longWord.lastIndex = 0;
+  for (let match = longWord.exec(text); match; match = longWord.exec(text)) {
+    const { 0: word, index: start } = match;
+    if (word.includes("://")) {
+      spans.push(pathSpans(word, start));
+      continue;
+    }
+    if (/^sha\d{1,3}[:-]/.test(word) || (/[\\/]/.test(word) && !isBase64Key(word))) continue;
+    const lead = text.slice(Math.max(0, start - NAME_REACH), start);
+    const countsOneCase = inCommand || /[?&][\w.-]+=$/.test(lead);
+    const keys = [...word.matchAll(/[^:@]{20,}/g)].filter(
+      ([part]) => isMixedCaseKey(part) || (countsOneCase && part === word && isOneCaseKey(part)),
+    );
+    if (keys.length === 0) continue;
+    const name = start === 0 ? option : (nameBefore.exec(lead)?.[1] ?? "");
+    // A word before a space names the next only if it is an option.
+    const isNamed = !lead.endsWith(" ") || lead.endsWith(": ") || name.startsWith("-");
+    if (isNamed && namesIdentifier(name)) continue;
+    spans.push(
+      keys.map((key) => ({ start: start + key.index, end: start + key.index + key[0].length, label })),
+    );
+  }
+  return spans.flat();
+}

@@ -1,0 +1,135 @@
+import { type Secrecy, secrecyOf } from "./names.ts";
+import type { Range, Span } from "./span.ts";
+import { secretPart } from "./values.ts";
+
+/** `NAME=`, `"name": `, `Name: `, `--name ` or `"--name", `. */
+const namedValue =
+  /(?<![\w.-])([\w.-]{2,128})(?:(["']?[ \t]{0,8}(?:=(?!=)>?|:(?!\/\/))[ \t]{0,8})|["'],\s{0,16}|[ \t]{1,8})/g;
+const authorization = /\b(?:Bearer|Basic) +(?=[\w$.~+/=-]{8})/g;
+const wordValue =
+  /(?:(?:bearer|basic|token|bot) +)?(?:\$\{\{[^{}]*\}\}|\$\([^()]*\)|<[\w -]*>|\\[^"\n]|&(?!&)|;(?![\s;]|[\w ]{1,32}=|$)|[^\s"';&])*/iy;
+const queryValue = /[^\s"'&#]*/y;
+const memberValue = /(?:\$?\{[^{}]*\}|[^\s,}\]"'])*/y;
+const defaultValue = /[^}]*/y;
+const listValue = /[^\]]*/y;
+
+/** How many times over a text may be read for values that turn out harmless, before they count as secrets. */
+const REREAD_LIMIT = 8;
+
+function matchAt(pattern: RegExp, text: string, start: number): Range {
+  pattern.lastIndex = start;
+  return { start, end: start + (pattern.exec(text)?.[0].length ?? 0) };
+}
+
+function untilQuote(text: string, start: number, quote: string): Range {
+  let end = start;
+  while (end < text.length && text[end] !== quote) end += text[end] === "\\" && quote === '"' ? 2 : 1;
+  return { start, end: Math.min(end, text.length) };
+}
+
+function isQuote(character: string): boolean {
+  return character === '"' || character === "'";
+}
+
+/** What a following argument or word is, given the option before it. */
+export function optionSecret(option: string, value: string): Range | undefined {
+  if (!/^--?[A-Za-z][\w.-]{0,127}$/.test(option) || /^--?[a-z][a-z-]*(?:=|$)|^-[A-Z]$/.test(value))
+    return undefined;
+  if (option === "-u" || option === "--user") {
+    const [, user = "", password = ""] = /^([^:$]+):(\D.{5,})$/.exec(value) ?? [];
+    const part = user === password ? undefined : secretPart(password, "certain");
+    return part && { start: user.length + 1 + part.start, end: user.length + 1 + part.end };
+  }
+  // These letters also stand for a port, a package or a transport.
+  if (/^-[pPkt]$/.test(option))
+    return /^(?=.*\d)(?=.*[A-Za-z])[^\s/:@=.-]{10,}$/.test(value) ? secretPart(value, "likely") : undefined;
+  const secrecy = secrecyOf(option);
+  return secrecy && secretPart(value, secrecy);
+}
+
+interface Place {
+  nameStart: number;
+  valueStart: number;
+  separator: string;
+  /** The text is one argument, so no shell ends a value at a space. */
+  isArgument: boolean;
+}
+
+function locateValue(text: string, place: Place, secrecy: Secrecy): [Range, Secrecy] | undefined {
+  const { nameStart, valueStart, separator, isArgument } = place;
+  const before = text.charAt(nameStart - 1);
+  const first = text.charAt(valueStart);
+  const isColon = separator.includes(":");
+  if (before === "{" && text[nameStart - 2] === "$") {
+    return first === "-" || first === "="
+      ? [matchAt(defaultValue, text, valueStart + 1), secrecy]
+      : undefined;
+  }
+  if (isQuote(first) && !(first === before && !isQuote(separator.charAt(0)))) {
+    return [untilQuote(text, valueStart + 1, first), secrecy];
+  }
+  if (first === "[" && isQuote(text.charAt(valueStart + 1)))
+    return [matchAt(listValue, text, valueStart + 1), secrecy];
+  if (isQuote(separator.charAt(0)))
+    return first === "{" ? undefined : [matchAt(memberValue, text, valueStart), "likely"];
+  // `NAME= next`, or an image, mount or login such as `org/auth:1.2`.
+  if (/^=[ \t]/.test(separator) || (isColon && (before === "/" || before === "\\"))) return undefined;
+  if (before === "?" || before === "&" || before === "#")
+    return [matchAt(queryValue, text, valueStart), secrecy];
+  const isProse =
+    separator === ":" ? !/^authorization|^x-|key:$/i.test(text.slice(nameStart, valueStart)) : isColon;
+  if (isQuote(before))
+    return [untilQuote(text, valueStart, before), separator === ":" && isProse ? "likely" : secrecy];
+  const fillsArgument =
+    isArgument && (nameStart === 0 || /^--?[\w-]+=$/.test(text.slice(0, Math.min(nameStart, 64))));
+  if (fillsArgument && !/^[A-Z]?[a-z]+=[^;]*;[\w ]{1,32}=/.test(text)) {
+    return [{ start: valueStart, end: text.length }, separator === ":" && isProse ? "likely" : secrecy];
+  }
+  return [matchAt(wordValue, text, valueStart), isProse ? "likely" : secrecy];
+}
+
+function secretAfterName(
+  text: string,
+  name: string,
+  place: Place,
+): { value: Range; part?: Range } | undefined {
+  const { valueStart, separator } = place;
+  if (separator === "") {
+    if (!name.startsWith("-")) return undefined;
+    const first = text.charAt(valueStart);
+    const value = isQuote(first)
+      ? untilQuote(text, valueStart + 1, first)
+      : matchAt(wordValue, text, valueStart);
+    return { value, part: optionSecret(name, text.slice(value.start, value.end)) };
+  }
+  const secrecy = secrecyOf(name);
+  const [value, needed] = (secrecy && locateValue(text, place, secrecy)) ?? [];
+  return value && needed && { value, part: secretPart(text.slice(value.start, value.end), needed) };
+}
+
+/** Values that their name gives away: assignments, options, headers, query parameters and JSON members. */
+export function findNamedValues(text: string, isArgument: boolean): Span[] {
+  const spans: Span[] = [];
+  let budget = text.length * REREAD_LIMIT;
+  namedValue.lastIndex = 0;
+  for (let match = namedValue.exec(text); match; match = namedValue.exec(text)) {
+    const [, name = "", separator = ""] = match;
+    const place = { nameStart: match.index, valueStart: namedValue.lastIndex, separator, isArgument };
+    const found = secretAfterName(text, name, place);
+    if (!found) continue;
+    const { start, end } = found.value;
+    budget -= end - start;
+    const part = budget < 0 ? { start: 0, end: end - start } : found.part;
+    if (!part || start === end) continue;
+    spans.push({ start: start + part.start, end: start + part.end, label: name });
+    namedValue.lastIndex = end;
+  }
+  authorization.lastIndex = 0;
+  while (authorization.test(text)) {
+    const { start, end } = matchAt(memberValue, text, authorization.lastIndex);
+    const part = secretPart(text.slice(start, end), "likely");
+    if (part) spans.push({ start: start + part.start, end: start + part.end, label: "Authorization" });
+    authorization.lastIndex = end;
+  }
+  return spans;
+}

@@ -1,0 +1,56 @@
+import { oneOf } from "../identity/words.ts";
+
+/** Under a `certain` name any literal is a secret; under a `likely` one it must also look like a credential. */
+export type Secrecy = "certain" | "likely";
+
+const certainWord =
+  /(?:token|secret|password|passwd|passphrase|credentials?|apikeys?|accesskey|privatekey|secretkey)$|^(?:pwd|pat|jwt|bearer|authorization|cookie)$/;
+const isLikelyWord = oneOf("key keys tokens secrets auth pass pw creds sig signature");
+const makesKeyCertain = oneOf(
+  "api access secret private license master admin account subscription signing encryption",
+);
+const makesKeyHarmless = oneOf(
+  "public pub publishable project sort partition primary cache idempotency issue space host max",
+);
+const isSwitch = oneOf("no use enable disable skip require allow is has with without show ignore");
+const isDescriptor =
+  oneOf(`file files path dir directory folder url uri endpoint host port server sock socket id name
+  names type kind mode method scheme provider env var variable header prefix scope scopes audience issuer limit count
+  budget length size ttl timeout expiry expiration lifetime enabled disabled required store storage helper command cmd
+  stdin arn region user username email format version address`);
+const isIdentifierWord =
+  oneOf(`id ids uuid guid project tenant workspace org organization account subscription team ref
+  rev revision commit sha hash digest checksum md integrity fingerprint thumbprint version tag branch database page
+  folder zone app client name model bucket profile sheet spreadsheet blob tree raw archive checkout public publishable`);
+
+export function nameWords(name: string): string[] {
+  return (name.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? []).map((word) => word.toLowerCase());
+}
+
+export function secrecyOf(name: string): Secrecy | undefined {
+  if (!/tok|sec|p(?:ass|w|at)|cred|key|jwt|bearer|auth|cookie|sig/i.test(name) || /^(?:OLD)?PWD$/.test(name))
+    return undefined;
+  const words = nameWords(name);
+  const last = words.at(-1) ?? "";
+  const beforeLast = words.at(-2) ?? "";
+  if (isDescriptor(last) || isSwitch(words[0] ?? "")) return undefined;
+  if (certainWord.test(last) || (last === "key" && makesKeyCertain(beforeLast))) return "certain";
+  if (last === "pass" && words.length > 1) return "certain";
+  if (isLikelyWord(last)) return makesKeyHarmless(beforeLast) ? undefined : "likely";
+  return words.some((word) => word === "key" || certainWord.test(word)) ? "likely" : undefined;
+}
+
+/** Whether a variable, header or option of this name usually holds a secret. */
+export function isSecretName(name: string): boolean {
+  return secrecyOf(name) !== undefined && !/tokens$/i.test(name);
+}
+
+/** Values under such a name look random and are no secret: `--project-id`, `commit=`, `/accounts/`. */
+export function namesIdentifier(name: string): boolean {
+  const words = nameWords(name);
+  const last = words.at(-1) ?? "";
+  if (words.includes("session")) return false;
+  return (
+    isIdentifierWord(last) || isIdentifierWord(last.replace(/s$/, "")) || /^pub/.test(words.at(-2) ?? "")
+  );
+}

@@ -1,0 +1,101 @@
+import {
+  type AccountReport,
+  type Finding,
+  type Installation,
+  limits,
+  type Report,
+  type Skill,
+} from "@ambit/schema";
+import { redactLaunch } from "./launch.ts";
+import { redactCommand, redactText } from "./text.ts";
+
+const MEMO_ENTRIES = 20_000;
+const MEMO_TEXT_LENGTH = 512;
+
+/**
+ * A fleet repeats the same paths and sentences, so texts found clean are remembered; a secret never is.
+ * The marker can be longer than what it replaces, hence the limit.
+ */
+function field(redactor: (text: string) => string, limit: number): (text: string) => string {
+  const clean = new Set<string>();
+  return (text) => {
+    if (clean.has(text)) return text;
+    const result = redactor(text);
+    if (result !== text) return result.slice(0, limit);
+    if (clean.size >= MEMO_ENTRIES) clean.clear();
+    if (text.length <= MEMO_TEXT_LENGTH) clean.add(text);
+    return text;
+  };
+}
+
+const name = field(redactCommand, limits.nameLength);
+const command = field(redactCommand, limits.argumentLength);
+const path = field(redactText, limits.pathLength);
+const prose = field(redactText, limits.textLength);
+
+/** A copy with the given text fields redacted; absent ones stay absent. */
+function withFields<Item extends object>(
+  item: Item,
+  redactors: { [Key in keyof Item]?: (text: string) => string },
+): Item {
+  const copy = { ...item };
+  for (const key in redactors) {
+    const value = item[key];
+    if (typeof value === "string") copy[key] = redactors[key]?.(value) as typeof value;
+  }
+  return copy;
+}
+
+export function redactInstallation(installation: Installation): Installation {
+  return {
+    ...withFields(installation, { name, path, project: path, installedVersion: name }),
+    ...redactLaunch(installation).launch,
+    ...(installation.guarded && { guarded: redactLaunch(installation.guarded).launch }),
+    envNames: installation.envNames.map(name),
+    headerNames: installation.headerNames.map(name),
+  };
+}
+
+export function redactFinding(finding: Finding): Finding {
+  return withFields(finding, { server: name, path, subject: prose, evidence: prose, fix: prose });
+}
+
+function redactSkill(skill: Skill): Skill {
+  return {
+    ...withFields(skill, { name, path }),
+    scripts: skill.scripts.map(path),
+    grantedTools: skill.grantedTools.map(name),
+    hosts: skill.hosts.map(name),
+    secretNames: skill.secretNames.map(name),
+  };
+}
+
+function redactClient(client: AccountReport["clients"][number]): AccountReport["clients"][number] {
+  const copy = withFields(client, { version: name });
+  if (!client.gates) return copy;
+  const { approval, filesystem, network, secrets } = client.gates;
+  const reason = { reason: prose };
+  const gates = {
+    approval: withFields(approval, reason),
+    filesystem: withFields(filesystem, reason),
+    network: withFields(network, reason),
+    secrets: withFields(secrets, reason),
+  };
+  return { ...copy, gates };
+}
+
+function redactAccount(account: AccountReport): AccountReport {
+  return {
+    ...withFields(account, { name: field(redactText, limits.nameLength) }),
+    sources: account.sources.map((source) => withFields(source, { path, detail: prose })),
+    clients: account.clients.map(redactClient),
+    servers: account.servers.map(redactInstallation),
+    skills: account.skills.map(redactSkill),
+    hooks: account.hooks.map((hook) => withFields(hook, { event: name, command, path })),
+    findings: account.findings.map(redactFinding),
+  };
+}
+
+export function redactReport(report: Report): Report {
+  return { ...report, accounts: report.accounts.map(redactAccount) };
+}

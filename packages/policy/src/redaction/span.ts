@@ -1,0 +1,32 @@
+import { REDACTED } from "@ambit/schema";
+
+export interface Range {
+  start: number;
+  end: number;
+}
+
+/** Where a secret lies in a text. The label says what gave it away, and holds no part of it. */
+export interface Span extends Range {
+  label: string;
+}
+
+/** Sorted, with overlaps joined under the first label. */
+export function mergeSpans(spans: Span[]): Span[] {
+  const merged: Span[] = [];
+  for (const span of spans.toSorted((a, b) => a.start - b.start)) {
+    const last = merged.at(-1);
+    if (last && span.start <= last.end) last.end = Math.max(last.end, span.end);
+    else merged.push({ ...span });
+  }
+  return merged;
+}
+
+export function replaceSpans(text: string, merged: readonly Span[]): string {
+  let result = "";
+  let from = 0;
+  for (const { start, end } of merged) {
+    result += text.slice(from, start) + REDACTED;
+    from = end;
+  }
+  return result + text.slice(from);
+}

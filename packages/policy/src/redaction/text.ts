@@ -1,0 +1,82 @@
+import { REDACTED } from "@ambit/schema";
+import { findBareKeys } from "./bare-keys.ts";
+import { findKnownTokens } from "./known-tokens.ts";
+import { findNamedValues, optionSecret } from "./named-values.ts";
+import { mergeSpans, replaceSpans, type Span } from "./span.ts";
+import { findLogins } from "./userinfo.ts";
+
+/** What a text is: any `prose`, a shell `script`, or one `argument` with the option before it, if any. */
+export interface Setting {
+  kind: "prose" | "script" | "argument";
+  option?: string;
+}
+
+const MAX_ESCAPE_DEPTH = 3;
+const MAX_PASSES = 4;
+const hidingEscape = /\\"|\\\/|%(?:22|3[AD]|20|40)/i;
+const anyEscape = /\\(["\\/])|%([2-7][0-9a-f])/gi;
+
+/** The text with one layer of JSON and percent escapes undone, and where each character came from. */
+function unescaped(text: string): { plain: string; origins: number[] } {
+  const origins: number[] = [];
+  let from = 0;
+  const plain = text.replace(
+    anyEscape,
+    (sequence: string, character: string | undefined, hex: string, at: number) => {
+      while (from <= at) origins.push(from++);
+      from = at + sequence.length;
+      return character ?? String.fromCharCode(Number.parseInt(hex, 16));
+    },
+  );
+  while (from <= text.length) origins.push(from++);
+  return { plain, origins };
+}
+
+export function findSecrets(text: string, setting: Setting, depth = 0): Span[] {
+  const { kind, option = "" } = setting;
+  const afterOption = option === "" ? undefined : optionSecret(option, text);
+  if (afterOption) return [{ ...afterOption, label: option }];
+  let spans = findNamedValues(text, kind === "argument").concat(
+    findKnownTokens(text),
+    findLogins(text),
+    findBareKeys(text, kind !== "prose", option),
+  );
+  if (depth < MAX_ESCAPE_DEPTH && hidingEscape.test(text)) {
+    const { plain, origins } = unescaped(text);
+    const hidden = findSecrets(plain, setting, depth + 1);
+    spans = spans.concat(
+      hidden.map(({ start, end, label }) => ({
+        start: origins[start] ?? 0,
+        end: origins[end] ?? text.length,
+        label,
+      })),
+    );
+  }
+  return mergeSpans(spans);
+}
+
+/** Repeats until nothing changes, so that redacting the result again is a no-op. */
+export function redact(text: string, setting: Setting): { text: string; labels: string[] } {
+  let labels: string[] | undefined;
+  let current = text;
+  for (let pass = 0; pass < MAX_PASSES; pass++) {
+    const spans = findSecrets(current, setting);
+    const next = replaceSpans(current, spans);
+    if (next === current) return { text: current, labels: labels ?? [] };
+    // A label is a name from the text, and a name can itself be a secret.
+    labels ??= spans.map(({ label }) =>
+      findSecrets(label, { kind: "script" }).length > 0 ? REDACTED : label,
+    );
+    current = next;
+  }
+  return { text: REDACTED, labels: labels ?? [] };
+}
+
+export function redactText(text: string): string {
+  return redact(text, { kind: "prose" }).text;
+}
+
+/** For a shell command or a name, where a bare hex string or UUID is taken for a key too. */
+export function redactCommand(text: string): string {
+  return redact(text, { kind: "script" }).text;
+}
