@@ -15,6 +15,7 @@ export const findingCodes = [
   "credential-file",
   "exported-secret",
   "known-vulnerability",
+  "unknown-version",
   "sandbox-off",
   "sandbox-escape",
   "bypass-mode",

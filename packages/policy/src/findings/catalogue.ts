@@ -99,6 +99,12 @@ export const findingCatalogue: Record<FindingCode, CatalogueEntry> = {
     why: "A published advisory covers the version that runs.",
     fix: "Pin a fixed version, or remove the server.",
   },
+  "unknown-version": {
+    title: "Version unknown for a package with advisories",
+    severity: "low",
+    why: "The launch is unpinned and no cache shows its version, so it may be an affected one.",
+    fix: "Pin a current version.",
+  },
   "sandbox-off": {
     title: "Commands run without a sandbox",
     severity: "medium",

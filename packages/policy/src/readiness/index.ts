@@ -1,0 +1,2 @@
+export { guessServerNeeds, guessSkillNeeds, serverCapability, skillCapability } from "./capabilities.ts";
+export { assessReadiness, type CheckResult, checklist } from "./checklist.ts";
