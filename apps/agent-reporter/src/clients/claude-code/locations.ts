@@ -1,0 +1,34 @@
+import { recordAt } from "@ambit/policy/formats";
+import { child } from "../../scan/paths.ts";
+import { type Places, windowsFolders, within } from "../../scan/places.ts";
+
+/** It holds prompt history too, and grows far past other config files. */
+const MAX_STATE_BYTES = 256 * 1024 * 1024;
+
+export function configFolders(places: Places): string[] {
+  return places.movable("CLAUDE_CONFIG_DIR", ".claude");
+}
+
+export function managedFolder(places: Places): string {
+  if (places.platform === "windows") return child(windowsFolders(places.host).programFiles, "ClaudeCode");
+  return places.systemFolder({ linux: "claude-code", macos: "ClaudeCode", windows: "ClaudeCode" });
+}
+
+export function managedSettingsFiles(places: Places): string[] {
+  const folder = managedFolder(places);
+  return [
+    child(folder, "managed-settings.json"),
+    ...places.entries([child(folder, "managed-settings.d")], /^[^.].*\.json$/),
+  ];
+}
+
+/** Each `.claude.json` with what it holds. In a relocated folder it sits inside. */
+export function stateFiles(places: Places): { path: string; state: Record<string, unknown> }[] {
+  const paths = new Set(within([...places.relocations("CLAUDE_CONFIG_DIR"), places.home], ".claude.json"));
+  const options = { client: "claude-code", expected: true, maxBytes: MAX_STATE_BYTES } as const;
+  return [...paths].map((path) => ({ path, state: places.files.readConfig(path, "json", options) ?? {} }));
+}
+
+export function readJson(places: Places, path: string): Record<string, unknown> {
+  return recordAt(places.files.readConfig(path, "json", { client: "claude-code" }));
+}

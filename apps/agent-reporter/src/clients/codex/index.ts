@@ -1,0 +1,92 @@
+import { basename, resolve } from "node:path";
+import { recordAt, stringsAt, valueAt } from "@ambit/policy/formats";
+import { child } from "../../scan/paths.ts";
+import { type Places, within } from "../../scan/places.ts";
+import { compareVersions } from "../../scan/versions.ts";
+import type { Client, Definition, Project } from "../client.ts";
+import { switchOff } from "../shared/definition.ts";
+import { type Dialect, type Entry, usualDialect } from "../shared/dialect.ts";
+import { readLayers } from "../shared/layers.ts";
+import { readPlugin, splitPluginId } from "../shared/plugin.ts";
+import { expectedFiles, optionalFiles, projectFiles } from "../shared/sources.ts";
+
+const dialect: Dialect = {
+  client: "codex",
+  format: "toml",
+  keys: [["mcp_servers"]],
+  translate,
+  isOff: (entry) => entry.enabled === false,
+};
+
+export const codex: Client = {
+  id: "codex",
+  program: { npm: "@openai/codex", homebrew: "codex" },
+  traces: folders,
+  knownProjects: (places) =>
+    folders(places).flatMap((folder) => Object.keys(recordAt(configIn(places, folder), "projects"))),
+  projectMarkers: [".codex"],
+  // The system's config.toml gives defaults. What it enforces is in requirements.toml.
+  precedence: ["project", "user", "managed"],
+  definitions,
+};
+
+function folders(places: Places): string[] {
+  return places.movable("CODEX_HOME", ".codex");
+}
+
+function configIn(places: Places, folder: string): unknown {
+  return places.files.readConfig(child(folder, "config.toml"), "toml", { client: "codex" });
+}
+
+/** Codex names the variables to pass on, where other clients write a reference. */
+function translate(entry: Entry): Entry {
+  const reference = (variable: unknown): string => (typeof variable === "string" ? `\${${variable}}` : "");
+  const forwarded = stringsAt([entry.env_vars].flat().map((item) => valueAt(item, "name") ?? item));
+  const headerVariables = Object.entries(recordAt(entry, "env_http_headers"));
+  return {
+    env: {
+      ...Object.fromEntries(forwarded.map((name) => [name, reference(name)])),
+      ...recordAt(entry, "env"),
+    },
+    headers: {
+      ...(entry.bearer_token_env_var
+        ? { Authorization: `Bearer ${reference(entry.bearer_token_env_var)}` }
+        : {}),
+      ...Object.fromEntries(headerVariables.map(([name, variable]) => [name, reference(variable)])),
+      ...recordAt(entry, "http_headers"),
+    },
+  };
+}
+
+function definitions(places: Places, projects: Project[]): Definition[] {
+  const homes = folders(places);
+  const system =
+    places.platform === "macos"
+      ? places.inRoot("etc/codex")
+      : places.systemFolder({ linux: "codex", macos: "codex", windows: "OpenAI/Codex" });
+  const layered = readLayers(places, dialect, [
+    ...expectedFiles([child(system, "config.toml")], "managed"),
+    ...expectedFiles(within(homes, "config.toml")),
+    ...optionalFiles(places.entries(homes, /.\.config\.toml$/)),
+    ...projectFiles(projects, ".codex/config.toml"),
+    ...optionalFiles([child(system, "managed_config.toml")], "managed"),
+  ]);
+  const isUntrusted = ({ project }: Definition): boolean =>
+    homes.some(
+      (folder) => valueAt(configIn(places, folder), "projects", project ?? "", "trust_level") === "untrusted",
+    );
+  return [...switchOff(layered, isUntrusted), ...homes.flatMap((folder) => pluginServers(places, folder))];
+}
+
+function pluginServers(places: Places, folder: string): Definition[] {
+  return Object.entries(recordAt(configIn(places, folder), "plugins")).flatMap(([id, settings]) => {
+    const { name, marketplace } = splitPluginId(id);
+    const root = places
+      .entries([resolve(folder, "plugins/cache", marketplace, name)])
+      .sort((a, b) => compareVersions(basename(a), basename(b)))
+      .at(-1);
+    if (!root || valueAt(settings, "enabled") === false) return [];
+    const servers = readPlugin(places, usualDialect("codex"), { root });
+    return switchOff(servers, (server) => valueAt(settings, "mcp_servers", server.name, "enabled") === false);
+  });
+}

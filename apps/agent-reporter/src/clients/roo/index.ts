@@ -1,0 +1,12 @@
+import { usualDialect } from "../shared/dialect.ts";
+import { extensionFiles } from "../shared/editors.ts";
+import { simpleClient } from "../shared/simple-client.ts";
+
+const EXTENSION = "rooveterinaryinc.roo-cline";
+
+export const roo = simpleClient({
+  dialect: usualDialect("roo"),
+  program: { extension: EXTENSION },
+  accountFiles: (places) => extensionFiles(places, EXTENSION, "settings/mcp_settings.json"),
+  projectFiles: [".roo/mcp.json"],
+});

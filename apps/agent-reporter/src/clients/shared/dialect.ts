@@ -1,0 +1,27 @@
+import type { ConfigFormat } from "@ambit/policy/formats";
+import type { ClientId } from "@ambit/schema";
+
+export type Entry = Record<string, unknown>;
+
+/** How one client writes servers in one kind of file. */
+export interface Dialect {
+  client: ClientId;
+  /** JSON unless stated. */
+  format?: ConfigFormat;
+  /** The key paths that the client reads servers from. An empty path is the top level. */
+  keys: string[][];
+  /** The servers are a list of entries with a `name`, not a map. */
+  isList?: boolean;
+  /** False for what shares the servers' map but is not one. */
+  isServer?(name: string, entry: unknown): boolean;
+  /** Gives the entry's `command`, `args`, `env`, `url`, `headers` and `type` where the client names them otherwise. */
+  translate?(entry: Entry): Entry;
+  /** Why the client skips an entry that others would load. */
+  objection?(entry: Entry, name: string): string | undefined;
+  /** Unless stated, `disabled: true` or `enabled: false`. */
+  isOff?(entry: Entry): boolean;
+}
+
+export function usualDialect(client: ClientId): Dialect {
+  return { client, keys: [["mcpServers"]] };
+}

@@ -1,0 +1,43 @@
+import { isRecord } from "@ambit/policy/formats";
+import type { Places } from "../../scan/places.ts";
+import type { Definition } from "../client.ts";
+import { define } from "./definition.ts";
+import type { Dialect, Entry } from "./dialect.ts";
+import { readServers, type ServerFile } from "./sources.ts";
+
+/** For clients that merge files key by key, so that a later file may hold only part of a server. Weakest file first. */
+export function readLayers(places: Places, dialect: Dialect, files: ServerFile[]): Definition[] {
+  const definitions: Definition[] = [];
+  const latest = new Map<string, Definition>();
+  const keyOf = (name: string, project = ""): string => `${project}\0${name}`;
+
+  for (const written of readServers(places, dialect, files)) {
+    const { name, project, raw } = written;
+    const base = latest.get(keyOf(name, project)) ?? latest.get(keyOf(name));
+    if (isOnlySwitch(raw)) {
+      if (base && base.state !== "unloadable" && base.project === project) {
+        base.state = raw.enabled === false || raw.disabled === true ? "disabled" : "active";
+      }
+      continue;
+    }
+    const isPart = !written.command && !written.url;
+    const definition = base && isPart ? define(dialect, written, name, merge(base.raw, raw)) : written;
+    latest.set(keyOf(name, project), definition);
+    definitions.push(definition);
+  }
+  return definitions;
+}
+
+function isOnlySwitch(entry: Entry): boolean {
+  const keys = Object.keys(entry);
+  return keys.length === 1 && (keys[0] === "enabled" || keys[0] === "disabled");
+}
+
+function merge(lower: Entry, higher: Entry): Entry {
+  const merged = new Map(Object.entries(lower));
+  for (const [key, value] of Object.entries(higher)) {
+    const existing = merged.get(key);
+    merged.set(key, isRecord(existing) && isRecord(value) ? merge(existing, value) : value);
+  }
+  return Object.fromEntries(merged);
+}

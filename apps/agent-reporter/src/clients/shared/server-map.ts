@@ -1,0 +1,71 @@
+import { basename } from "node:path";
+import { isRecord, valueAt } from "@ambit/policy/formats";
+import type { Definition, Origin } from "../client.ts";
+import { define, hasLaunch } from "./definition.ts";
+import type { Dialect } from "./dialect.ts";
+
+/** Where other clients keep servers. People paste these into the wrong file, and the client says nothing. */
+const FOREIGN_KEYS = [
+  ["mcpServers"],
+  ["mcp_servers"],
+  ["context_servers"],
+  ["mcp", "servers"],
+  ["servers"],
+  ["mcp"],
+  [],
+];
+
+/** Every server in a parsed file, including those that are written where the client does not look. */
+export function definitionsIn(dialect: Dialect, origin: Origin, config: unknown): Definition[] {
+  const own = dialect.keys.flatMap((key) => ownDefinitions(dialect, origin, key, valueAt(config, ...key)));
+  const ownKeys = dialect.keys.map(spell);
+  const misplaced = FOREIGN_KEYS.flatMap((key) => {
+    const holder = valueAt(config, ...key);
+    if (holder === undefined || (key.length === 0 && !holdsOnlyServers(origin.path))) return [];
+    if (ownKeys.includes(spell(key))) return [];
+    const expected = ownKeys[0]
+      ? `the client reads servers from ${ownKeys[0]}`
+      : "the client reads no servers from this file";
+    return members(holder)
+      .filter(([, entry]) => hasLaunch(entry) || (isRecord(entry) && /.servers$/i.test(key.join("."))))
+      .map(([name, entry]) =>
+        refuse(define(dialect, origin, name, entry), `it is in ${spell(key)}, and ${expected}`),
+      );
+  });
+  return [...own, ...misplaced];
+}
+
+function ownDefinitions(dialect: Dialect, origin: Origin, key: string[], holder: unknown): Definition[] {
+  if (holder === undefined || holder === null) return [];
+  const wrongShape = `${spell(key)} must be a ${dialect.isList ? "list" : "map from names to servers"}`;
+  if (typeof holder !== "object") return [refuse(define(dialect, origin, key.join("."), {}), wrongShape)];
+  const definitions = members(holder)
+    .filter(([name, entry]) =>
+      key.length === 0 ? hasLaunch(entry) : (dialect.isServer?.(name, entry) ?? true),
+    )
+    .map(([name, entry]) => define(dialect, origin, name, entry));
+  const isRightShape = Array.isArray(holder) === (dialect.isList ?? false);
+  return isRightShape ? definitions : definitions.map((definition) => refuse(definition, wrongShape));
+}
+
+function members(holder: unknown): [string, unknown][] {
+  if (isRecord(holder)) return Object.entries(holder);
+  if (!Array.isArray(holder)) return [];
+  return holder.map((entry, index) => {
+    const name = valueAt(entry, "name");
+    return [typeof name === "string" ? name : `item ${index + 1}`, entry];
+  });
+}
+
+/** In a general settings file, a top-level setting with a `command` is something else, such as a status line. */
+function holdsOnlyServers(path: string): boolean {
+  return /mcp|claude_desktop/.test(basename(path));
+}
+
+function spell(key: string[]): string {
+  return key.length === 0 ? "the top level" : `\`${key.join(".")}\``;
+}
+
+function refuse(definition: Definition, objection: string): Definition {
+  return { ...definition, state: "unloadable", objection };
+}

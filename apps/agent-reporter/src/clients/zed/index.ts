@@ -1,0 +1,23 @@
+import { isRecord, valueAt } from "@ambit/policy/formats";
+import { hasLaunch } from "../shared/definition.ts";
+import { simpleClient } from "../shared/simple-client.ts";
+import { expectedFiles } from "../shared/sources.ts";
+
+export const zed = simpleClient({
+  dialect: {
+    client: "zed",
+    keys: [["context_servers"]],
+    // An extension's entry holds only settings: its code decides what runs.
+    isServer: (_name, entry) => hasLaunch(entry) || valueAt(entry, "source") === "custom",
+    translate: ({ command }) =>
+      isRecord(command) ? { command: command.path, args: command.args, env: command.env } : {},
+  },
+  program: { macApp: "Zed" },
+  accountFiles: (places) =>
+    expectedFiles(
+      places.platform === "windows"
+        ? places.inAppData("Zed/settings.json")
+        : places.inConfig("zed/settings.json"),
+    ),
+  projectFiles: [".zed/settings.json"],
+});
