@@ -1,5 +1,6 @@
 import type { Delivery, GroupSettings, Hardening, Mode } from "@ambit/schema";
-import { integer, jsonb, pgTable, text, timestamp } from "drizzle-orm/pg-core";
+import { integer, jsonb, pgTable, text } from "drizzle-orm/pg-core";
+import { moment } from "../platform/database.ts";
 
 /** The settings here are the draft. What devices are given is in `releaseGroups`. */
 export const groups = pgTable("groups", {
@@ -11,5 +12,5 @@ export const groups = pgTable("groups", {
   reporterPaths: jsonb().$type<GroupSettings["reporterPaths"]>().notNull().default({}),
   releaseNumber: integer(),
   /** When the group's devices last had something new to fetch: a release, or a new signing key. */
-  releasedAt: timestamp({ withTimezone: true, precision: 3 }),
+  releasedAt: moment(),
 });

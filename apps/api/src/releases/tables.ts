@@ -1,15 +1,6 @@
 import type { ClientId, GroupSettings, Platform, Release, ReleaseKind } from "@ambit/schema";
-import {
-  boolean,
-  customType,
-  integer,
-  jsonb,
-  pgTable,
-  primaryKey,
-  text,
-  timestamp,
-  uuid,
-} from "drizzle-orm/pg-core";
+import { boolean, customType, integer, jsonb, pgTable, primaryKey, text, uuid } from "drizzle-orm/pg-core";
+import { moment } from "../platform/database.ts";
 
 const bytea = customType<{ data: Uint8Array }>({ dataType: () => "bytea" });
 
@@ -50,7 +41,7 @@ export const releases = pgTable("releases", {
   ruleCounts: jsonb().$type<Release["ruleCounts"]>().notNull(),
   createdBy: text().notNull(),
   approvedBy: text(),
-  createdAt: timestamp({ withTimezone: true, precision: 3 }).notNull().defaultNow(),
+  createdAt: moment().notNull().defaultNow(),
 });
 
 /** What a release gave to one group. It outlives the group, as history. */
@@ -67,7 +58,7 @@ export const releaseGroups = pgTable(
     ruleCount: integer().notNull(),
     hasGuardedServers: boolean().notNull(),
     /** When the first of its rules expires. */
-    nextExpiry: timestamp({ withTimezone: true, precision: 3 }),
+    nextExpiry: moment(),
   },
   (table) => [primaryKey({ columns: [table.groupName, table.number] })],
 );
@@ -89,5 +80,5 @@ export const releaseProposals = pgTable("release_proposals", {
   createdBy: text().notNull(),
   /** The person behind the session or token. */
   personId: text().notNull(),
-  createdAt: timestamp({ withTimezone: true, precision: 3 }).notNull().defaultNow(),
+  createdAt: moment().notNull().defaultNow(),
 });

@@ -1,5 +1,6 @@
 import type { RuleInput } from "@ambit/schema";
-import { index, jsonb, pgTable, text, timestamp, uuid } from "drizzle-orm/pg-core";
+import { index, jsonb, pgTable, text, uuid } from "drizzle-orm/pg-core";
+import { moment } from "../platform/database.ts";
 
 /** The draft. */
 export const rules = pgTable(
@@ -14,8 +15,8 @@ export const rules = pgTable(
     /** A digest of what the rule decides and where, by which a repeat is known. */
     identity: text().notNull().unique(),
     createdBy: text().notNull(),
-    createdAt: timestamp({ withTimezone: true, precision: 3 }).notNull().defaultNow(),
-    updatedAt: timestamp({ withTimezone: true, precision: 3 }).notNull().defaultNow(),
+    createdAt: moment().notNull().defaultNow(),
+    updatedAt: moment().notNull().defaultNow(),
   },
   (table) => [index().using("hash", table.serverKey)],
 );

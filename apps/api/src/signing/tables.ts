@@ -1,4 +1,5 @@
-import { integer, pgTable, text, timestamp } from "drizzle-orm/pg-core";
+import { integer, pgTable, text } from "drizzle-orm/pg-core";
+import { moment } from "../platform/database.ts";
 
 export const signingKeys = pgTable("signing_keys", {
   number: integer().primaryKey(),
@@ -7,5 +8,5 @@ export const signingKeys = pgTable("signing_keys", {
   endorsement: text(),
   /** Encrypted, and erased when the key is rotated out. */
   sealedPrivateKey: text(),
-  createdAt: timestamp({ withTimezone: true, precision: 3 }).notNull().defaultNow(),
+  createdAt: moment().notNull().defaultNow(),
 });
