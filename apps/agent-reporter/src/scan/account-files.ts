@@ -15,7 +15,7 @@ import { type ConfigFormat, decodeText, isRecord, parseConfig } from "@ambit/pol
 import type { ClientId, Platform, Source } from "@ambit/schema";
 import { errorCode } from "../cli/user-error.ts";
 import type { Account } from "./accounts.ts";
-import { type BoundaryOptions, createBoundary } from "./boundary.ts";
+import { type BoundaryOptions, createBoundary, spellings } from "./boundary.ts";
 import { homeAbbreviator } from "./paths.ts";
 
 const MEGABYTE = 1024 * 1024;
@@ -55,12 +55,14 @@ export class AccountFiles {
   readonly #deadline: number;
   readonly #refusal: (path: string) => string | undefined;
   readonly #sources = new Map<string, Source>();
+  readonly #results = new Map<string, unknown>();
+  readonly #texts = new Map<string, string>();
   readonly #configs = new Map<string, Record<string, unknown> | undefined>();
 
   constructor(account: Account, platform: Platform, options: AccountFilesOptions = {}) {
     this.account = account;
     this.platform = platform;
-    this.portable = homeAbbreviator(account.home, platform);
+    this.portable = homeAbbreviator(spellings(account.home), platform);
     this.#deadline = options.deadline ?? Number.POSITIVE_INFINITY;
     this.#refusal = createBoundary(account.home, platform, options);
   }
@@ -71,8 +73,15 @@ export class AccountFiles {
 
   /** Lists a source, in place of what was said of that path before. */
   note(path: string, outcome: Unread, client?: ClientId): void {
-    const known = this.#sources.get(path)?.client;
-    this.#sources.set(path, { path: this.portable(path), ...outcome, client: known ?? client });
+    const known = this.#sources.get(path);
+    if (known && outcome.status === "read" && known.status === "invalid") return;
+    this.#sources.set(path, { path: this.portable(path), ...outcome, client: known?.client ?? client });
+  }
+
+  /** Remembers what was worked out from the disk, for as long as this reader lives. */
+  once<Value>(key: string, compute: () => Value): Value {
+    if (!this.#results.has(key)) this.#results.set(key, compute());
+    return this.#results.get(key) as Value;
   }
 
   /** Ask before each step of long work. A yes marks the scan as partial. */
@@ -92,8 +101,8 @@ export class AccountFiles {
     return this.#attempt(path, { unlisted: true }, (_real, stats) => stats);
   }
 
-  realPath(path: string): string | undefined {
-    return this.#attempt(path, { unlisted: true }, (real) => real);
+  realPath(path: string, options: ReadOptions = { unlisted: true }): string | undefined {
+    return this.#attempt(path, options, (real) => real);
   }
 
   /** A folder's entries by name. One that cannot be read is listed as a source. */
@@ -160,8 +169,15 @@ export class AccountFiles {
     const text = this.readText(path, options);
     if (text === undefined) return undefined;
     const config = this.#parse(path, text, format, options);
-    if (!options.unlisted) this.#configs.set(path, config);
+    if (options.unlisted) return config;
+    this.#configs.set(path, config);
+    if (text.length < MEGABYTE) this.#texts.set(path, text);
     return config;
+  }
+
+  /** The text that `readConfig` parsed, unless it was very long. */
+  configText(path: string): string | undefined {
+    return this.#texts.get(path);
   }
 
   #parse(
@@ -195,8 +211,7 @@ export class AccountFiles {
           const detail = `It is larger than the limit of ${Math.ceil(maxBytes / MEGABYTE)} MB.`;
           return this.#giveUp(path, { status: "skipped", detail }, options);
         }
-        if (!options.unlisted && !this.#configs.has(path))
-          this.note(path, { status: "read" }, options.client);
+        if (!options.unlisted) this.note(path, { status: "read" }, options.client);
         return use(descriptor, stats.size);
       } finally {
         closeSync(descriptor);

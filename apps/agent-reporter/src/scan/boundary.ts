@@ -62,9 +62,10 @@ export function createBoundary(
   };
 }
 
-function spellings(folder: string): string[] {
+/** The folder as given and, if a link leads there, as it really is. */
+export function spellings(folder: string): string[] {
   try {
-    return [folder, realpathSync.native(folder)];
+    return [...new Set([folder, realpathSync.native(folder)])];
   } catch {
     return [folder];
   }

@@ -17,18 +17,22 @@ export function homeVariable(platform: Platform): string {
   return platform === "windows" ? "${USERPROFILE}" : "${HOME}";
 }
 
-/** Gives a function that writes `home` as its variable, wherever it starts a path in a text. */
-export function homeAbbreviator(home: string, platform: Platform): (text: string) => string {
-  const segments = home.split(/[\\/]/).map((segment) => segment.replace(/[$()*+.?[\]^{|}]/g, "\\$&"));
-  if (segments.every((segment) => segment === "")) return (text) => text;
+/** Gives a function that writes the home as its variable, wherever it starts a path in a text. */
+export function homeAbbreviator(spellings: string | string[], platform: Platform): (text: string) => string {
   const isWindows = platform === "windows";
+  const homes = [spellings].flat().filter((home) => /[^\\/]/.test(home));
+  if (homes.length === 0) return (text) => text;
+  const alternatives = homes.map((home) =>
+    home
+      .split(isWindows ? /[\\/]/ : "/")
+      .map((segment) => segment.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"))
+      .join(isWindows ? "[\\\\/]" : "/"),
+  );
   // It may follow a short option (`-v/home/a`), but not a folder or host, and must end at a whole name.
   const before = String.raw`(?<=^|[^\w.}/\\-]|file:///?|^-\w)`;
   const after = String.raw`(?=$|[/\\\s"'\x60:;,)\]|&])`;
-  const pattern = new RegExp(
-    before + segments.join(isWindows ? "[\\\\/]" : "/") + after,
-    isWindows ? "gi" : "g",
-  );
+  const pattern = new RegExp(`${before}(?:${alternatives.join("|")})${after}`, isWindows ? "gi" : "g");
   const variable = homeVariable(platform);
-  return (text) => (text.length < home.length ? text : text.replace(pattern, () => variable));
+  return (text) =>
+    isWindows || homes.some((home) => text.includes(home)) ? text.replace(pattern, () => variable) : text;
 }

@@ -1,0 +1,24 @@
+import { basename } from "node:path";
+import type { Definition } from "../clients/client.ts";
+import type { AccountFiles } from "./account-files.ts";
+
+/** A line that opens a JSON or YAML map, a TOML table, or a named item of a list. */
+const OPENER =
+  /^(?:"([^"]+)"\s*:\s*\{|\[mcp_servers\."?([^\]"]+)"?\]|- name: *["']?([^"'\r]+)|([\w.-]+):\s*$)/;
+
+/** The line where an entry starts, where its file is laid out in the usual way. */
+export function lineOf(files: AccountFiles, { path, name }: Definition): number | undefined {
+  // Claude Code rewrites this file all day, and a moving line would make each report differ from the last.
+  if (basename(path) === ".claude.json") return undefined;
+  return files.once(`lines ${path}`, () => indexLines(files.configText(path) ?? "")).get(name);
+}
+
+function indexLines(text: string): Map<string, number> {
+  const lines = new Map<string, number>();
+  for (const [index, line] of text.split("\n").entries()) {
+    const match = OPENER.exec(line.trimStart());
+    const name = match && (match[1] ?? match[2] ?? match[3] ?? match[4]);
+    if (name && !lines.has(name)) lines.set(name, index + 1);
+  }
+  return lines;
+}
