@@ -9,6 +9,19 @@ CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_events
 --> statement-breakpoint
 INSERT INTO audit_head (sequence, last_seal, head_seal) VALUES (0, '', '');
 --> statement-breakpoint
+-- Room on each page lets a check-in update its row without touching an index.
+ALTER TABLE "devices" SET (fillfactor = 80);
+--> statement-breakpoint
+-- Reports are stored out of line, so that reading who has a fact does not read them.
+ALTER TABLE "accounts" SET (toast_tuple_target = 1024);
+--> statement-breakpoint
+ALTER TABLE "accounts" ALTER COLUMN "fact_ids" SET STORAGE MAIN;
+--> statement-breakpoint
+DO $$ BEGIN
+  ALTER TABLE "accounts" ALTER COLUMN "report" SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN NULL;
+END $$;
+--> statement-breakpoint
 INSERT INTO "groups" ("name", "description") VALUES ('default', 'Where a device starts unless its enrolment token names another group');
 --> statement-breakpoint
 ALTER TABLE "release_texts" ALTER COLUMN "gzipped" SET STORAGE EXTERNAL;
