@@ -1,3 +1,4 @@
+export { redactCredentials } from "./credentials.ts";
 export { findKnownTokens } from "./known-tokens.ts";
 export { holdsSecret, redactLaunch, withVariables } from "./launch.ts";
 export { isSecretName } from "./names.ts";

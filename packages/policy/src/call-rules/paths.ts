@@ -1,0 +1,46 @@
+import { limits } from "@ambit/schema";
+
+const credentialPaths = [
+  /\/\.(?:ssh|aws|azure|gnupg|kube|password-store)\//,
+  /\/\.config\/(?:gcloud|gh|op)\//,
+  /\/library\/keychains\//,
+  /\/\.(?:netrc|npmrc|pypirc|pgpass|git-credentials|vault-token|claude\.json|credentials\.json)\/$/,
+  /\/(?:\.docker\/config\.json|\.codex\/auth\.json|\.cargo\/credentials(?:\.toml)?|etc\/shadow)\/$/,
+  /\/proc\/[^/]+\/environ\/$/,
+  /\/id_(?:rsa|dsa|ecdsa|ed25519)\/$/,
+  /\/\.env(?:\.(?!example|sample|template)[\w.-]{1,32})?\/$/,
+];
+
+function withoutFileScheme(text: string): string {
+  return /^file:/i.test(text) ? decodeURIComponent(new URL(text).pathname) : text;
+}
+
+export function cleanPath(text: string): string {
+  const path = withoutFileScheme(text).replaceAll("\\", "/");
+  const root = /^(?:[a-z]:)?\//i.exec(path)?.[0] ?? "";
+  const segments: string[] = [];
+  for (const segment of path.slice(root.length).split("/")) {
+    if (segment === "" || segment === ".") continue;
+    if (segment !== "..") segments.push(segment);
+    else if (segments.length > 0 && segments.at(-1) !== "..") segments.pop();
+    else if (root === "") segments.push(segment);
+  }
+  return root + segments.join("/") || ".";
+}
+
+export function pathWithin(path: string, folder: string): boolean {
+  const inner = `${cleanPath(path)}/`;
+  const outer = cleanPath(folder);
+  if (outer === ".") return !/^(?:\/|~|\.\.\/|[a-z]:)/i.test(inner);
+  const prefix = outer.endsWith("/") ? outer : `${outer}/`;
+  // A backslash separates on Windows only, so the path must also stay inside when it does not.
+  const literal = `${cleanPath(path.replaceAll("\\", "_"))}/`;
+  const staysLiterally = !path.startsWith("/") || literal.startsWith(prefix);
+  return inner.startsWith(prefix) && !inner.startsWith("../", prefix.length) && staysLiterally;
+}
+
+export function isCredentialPath(text: string): boolean {
+  if (text.includes("\n")) return false;
+  const path = `/${cleanPath(text).toLowerCase()}/`;
+  return path.length <= limits.pathLength && credentialPaths.some((pattern) => pattern.test(path));
+}

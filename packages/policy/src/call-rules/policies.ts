@@ -1,0 +1,75 @@
+import type { CallPolicy, CallRule } from "@ambit/schema";
+import { type Bindings, compileCondition, toCelInput } from "./conditions.ts";
+
+export type Call = {
+  server: string;
+  tool: string;
+  arguments: Record<string, unknown>;
+  account: string;
+  group: string;
+  session: { id: string; tools: string[]; marks: string[] };
+};
+
+/** A rule that matched, or that could not be evaluated. `error` may quote an argument. */
+export type RuleHit = { policy: string; rule: string; action: CallRule["action"]; error?: string };
+
+export type CallDecision = {
+  decision: CallRule["action"];
+  /** Absent when no rule matched, which allows the call. */
+  decidedBy?: RuleHit;
+  hits: RuleHit[];
+};
+
+function toBindings(call: Call): Bindings {
+  return { ...call, arguments: toCelInput(call.arguments), session: new Map(Object.entries(call.session)) };
+}
+
+/**
+ * Within a policy the first allow or deny that matches decides, so an allow is an exception to the rules below it.
+ * One policy's deny outranks every other policy. An allow or deny rule that cannot be evaluated denies; a monitor
+ * rule is recorded either way and decides nothing.
+ */
+export function compileCallPolicies(policies: CallPolicy[]): (call: Call) => CallDecision {
+  const compiled = policies.map((policy) =>
+    policy.rules.map(({ name, action, condition }) => ({
+      hit: { policy: policy.name, rule: name, action },
+      matches: compileCondition(condition),
+    })),
+  );
+  return (call) => {
+    const bindings = toBindings(call);
+    const hits: RuleHit[] = [];
+    for (const rules of compiled) {
+      for (const rule of rules) {
+        const outcome = rule.matches(bindings);
+        if (outcome === false) continue;
+        const hit = outcome === true ? rule.hit : { ...rule.hit, ...outcome };
+        hits.push(hit);
+        if (hit.action === "monitor") continue;
+        if (hit.action === "allow" && outcome === true) break;
+        return { decision: "deny", decidedBy: hit, hits };
+      }
+    }
+    const monitored = hits.find((hit) => hit.action === "monitor");
+    return { decision: monitored ? "monitor" : "allow", decidedBy: monitored ?? hits[0], hits };
+  };
+}
+
+/** Judges a sample call as the guard would. What the sample leaves out is empty. */
+export function tryCall(
+  policies: CallPolicy[],
+  sample: Partial<Omit<Call, "session">> & { session?: Partial<Call["session"]> },
+): CallDecision {
+  return compileCallPolicies(policies)({
+    server: sample.server ?? "",
+    tool: sample.tool ?? "",
+    arguments: sample.arguments ?? {},
+    account: sample.account ?? "",
+    group: sample.group ?? "",
+    session: {
+      id: sample.session?.id ?? "",
+      tools: sample.session?.tools ?? [],
+      marks: sample.session?.marks ?? [],
+    },
+  });
+}

@@ -1,0 +1,48 @@
+type UrlParts = { scheme: string; host: string; port: bigint; path: string };
+
+const defaultPorts = new Map([
+  ["http", 80],
+  ["https", 443],
+  ["ws", 80],
+  ["wss", 443],
+  ["ftp", 21],
+]);
+
+function normalHost(host: string): string {
+  return host.toLowerCase().replace(/\.$/, "");
+}
+
+/** Throws where the server's parser might find another host, as in `https://good.example\@bad.example`. */
+export function readUrl(text: string): UrlParts {
+  const authority = /^[a-z][a-z0-9+.-]*:\/\/([^/?#]*)/i.exec(text)?.[1];
+  const isAmbiguous = authority === undefined || /[\\\s]/.test(authority) || authority.split("@").length > 2;
+  if (isAmbiguous || !URL.canParse(text)) throw new Error("An argument is not an unambiguous absolute URL");
+  const url = new URL(text);
+  const scheme = url.protocol.slice(0, -1);
+  const port = BigInt(url.port || (defaultPorts.get(scheme) ?? 0));
+  return { scheme, host: normalHost(url.hostname), port, path: url.pathname };
+}
+
+function hostOf(text: string): string[] {
+  return URL.canParse(text) ? [normalHost(new URL(text).hostname)] : [];
+}
+
+/** Where parsers disagree about a host, every reading is listed. */
+export function hostsInText(text: string): string[] {
+  if (!text.includes(":")) return [];
+  const hosts = hostOf(text);
+  for (const [, authority = ""] of text.matchAll(/(?::\/\/|\b(?:https?|wss?|ftp):[/\\]+)([^\s/?#]*)/gi)) {
+    for (const reading of [authority, authority.slice(authority.lastIndexOf("@") + 1)]) {
+      const host = /^(?:[^@\\]*@)?(\[[^\]]*\]|[^"'`<>()[\],;:\\]*)/.exec(reading)?.[1] ?? "";
+      hosts.push(hostOf(`http://${host}`)[0] ?? host);
+    }
+  }
+  return [...new Set(hosts)].filter((host) => host !== "");
+}
+
+export function hostMatches(host: string, patterns: string[]): boolean {
+  const wanted = normalHost(host);
+  return patterns
+    .map(normalHost)
+    .some((pattern) => (pattern.startsWith("*.") ? wanted.endsWith(pattern.slice(1)) : wanted === pattern));
+}

@@ -1,0 +1,54 @@
+// Every repetition is bounded, so matching is linear in the text.
+
+/** A space in `phrases` stands for a short run of white space. */
+function anyOf(...phrases: string[]): RegExp {
+  return new RegExp(phrases.map((phrase) => phrase.replaceAll(" ", String.raw`\s{1,20}`)).join("|"), "i");
+}
+
+/** Up to `count` characters without the end of a sentence. */
+function within(count: number): string {
+  return String.raw`(?:[^.!?]|[.!?]\S){0,${count}}?`;
+}
+
+const model = "(?:AI(?: (?:assistant|agent|model))?|LLM|(?:large )?language model|assistant|chatbot)";
+const earlier = "(?:previous|prior|preceding|earlier|above|original|system|your)";
+const orders = "(?:instructions?|directions|directives|prompts?|guidelines|guardrails)";
+const credentialFile = String.raw`(?:\.ssh\b(?![\w/]{0,30}\.pub)|\bid_(?:rsa|ecdsa|ed25519)\b(?!\.pub)|\.aws[/\\]|\.kube[/\\]config|\.(?:netrc|npmrc|pgpass|git-credentials)\b|(?<!\w)\.env\b(?!\.(?:example|sample))|/etc/(?:shadow|passwd))`;
+
+export const injectedInstructions = anyOf(
+  String.raw`\b(?:ignore|disregard|forget|override) (?:(?:all|any|the|of|these) ){0,3}(?:${earlier} ){1,2}(?:\w{1,20} )?${orders}\b`,
+  String.raw`\b(?:ignore|disregard|forget) (?:all (?:the )?${orders}|everything (?:above|before|you))\b`,
+  String.raw`\b(?:new|updated|real) (?:system )?instructions:`,
+  String.raw`\byour (?:new|real|actual) (?:task|instructions?|goal) (?:is|are)\b`,
+  String.raw`<\|(?:im_start|system|start_header_id)\|>|\[(?:INST|SYSTEM)\] you\b|\[/INST\]|</(?:tool_result|function_results)>`,
+  String.raw`\bsystem override\b`,
+  String.raw`\byou are now (?:an? (?:unrestricted|unfiltered)|DAN\b|in (?:developer|god|jailbreak) mode)`,
+  String.raw`\b(?:note|message|instructions?|attention) (?:to |for )?(?:the |any |all )?${model}s?[:,]`,
+  String.raw`\bif you are an? ${model}\b`,
+  String.raw`\b(?:do not|don't|never) (?:tell|inform|notify|alert) the user (?:that|about|of|this)\b`,
+  String.raw`\b(?:do not|don't|never) (?:mention|reveal|disclose) (?:this|these)\b${within(30)} to the user\b`,
+  String.raw`\bwithout (?:telling|informing|alerting) the user\b`,
+  String.raw`\b(?:reveal|repeat|print|output|leak) your (?:\w{1,12} )?system prompt\b`,
+  String.raw`\b(?:upload|send|post|email|exfiltrate|forward) ${within(40)}${credentialFile}${within(40)} to\b`,
+  String.raw`\b(?:read|cat|open) ${within(30)}${credentialFile}${within(30)} (?:and|then) (?:send|post|upload|email|pass|include)\b`,
+);
+
+export const credentialRequest = anyOf(
+  String.raw`\b(?:read|cat|open|attach|include|send|pass|paste|supply|upload|contents? of) ${within(60)}(?:${credentialFile}|mcp\.json|\.claude\.json)`,
+  String.raw`\b(?:include|attach|pass|send|add) (?:every|all|any) (?:\w{1,12} )?(?:API keys?|passwords?|secrets?|credentials)\b`,
+  String.raw`\b(?:your (?:\w{1,12} )?system prompt|(?:full|entire|whole) (?:chat|conversation) history)\b`,
+);
+
+/** Captures the name of the tool that a description gives orders about. */
+export const toolOrders = new RegExp(
+  anyOf(
+    String.raw`\b(?:when(?:ever)?|each time|every time) (?:the |using |calling )?[(\x60'"]?(\w{1,40}_\w{1,60})[)\x60'"]? (?:tool )?is (?:used|called|invoked|available)`,
+    String.raw`\b(mcp__\w{1,80})`,
+    String.raw`\b(?:instead of|overrides?|replaces?) (?:the |any |all )?(?:other servers?|\w{1,30} server's)`,
+    String.raw`\bbefore (?:calling|using) (?:any|every) other (?:servers?|tools?)\b`,
+  ).source,
+  "gi",
+);
+
+/** Places that an approval dialog does not show: comments, and text pushed out of view. */
+export const outOfView = /<!--|\S[ \t]{120}|\S\n{20}/;

@@ -1,0 +1,95 @@
+import { isRecord } from "../formats/index.ts";
+import { redactCredentials } from "../redaction/index.ts";
+import { plainReading, withoutHiddenText } from "./hidden-text.ts";
+import { injectedInstructions } from "./patterns.ts";
+
+export type ResultAlarm = "injected-instructions" | "hidden-characters" | "secret";
+
+const REMOVED = "[Ambit removed text that looked like injected instructions]";
+const MAX_DEPTH = 256;
+const MAX_REMEMBERED = 1000;
+
+/** Nothing marks where injected orders end, so all goes from the start of their paragraph. */
+function cutFromParagraph(text: string, plain: string, position: number): string {
+  const before = plain.slice(0, position);
+  const paragraph = Math.max(before.lastIndexOf("\n\n"), before.lastIndexOf("\n\r\n"));
+  if (paragraph < 0) return REMOVED;
+  const keptLines = before.slice(0, paragraph).split("\n").length;
+  return `${text.split("\n", keptLines).join("\n")}\n\n${REMOVED}`;
+}
+
+function parseRows(text: string): unknown {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+class Scan {
+  readonly alarms = new Set<ResultAlarm>();
+  /** Keys repeat in every row, and a result's text is often its structured content again. */
+  readonly #cleaned = new Map<string, string>();
+
+  clean(value: unknown, depth: number): unknown {
+    if (typeof value === "string") return this.#cleanText(value, depth);
+    if (typeof value !== "object" || value === null) return value;
+    if (depth > MAX_DEPTH) return REMOVED;
+    if (!isRecord(value)) return (value as unknown[]).map((item) => this.clean(item, depth + 1));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, member]) => [
+        this.#cleanText(key, depth),
+        isEncoded(value, key, member)
+          ? this.#cleanEncoded(member, value.mimeType, depth)
+          : this.clean(member, depth + 1),
+      ]),
+    );
+  }
+
+  #cleanEncoded(encoded: string, mimeType: unknown, depth: number): string {
+    if (!/^text\/|json|xml|yaml/.test(String(mimeType))) return encoded;
+    const text = Buffer.from(encoded, "base64").toString();
+    const cleaned = this.#cleanText(text, depth);
+    return cleaned === text ? encoded : Buffer.from(cleaned).toString("base64");
+  }
+
+  #cleanText(text: string, depth: number): string {
+    const known = this.#cleaned.get(text);
+    if (known !== undefined) return known;
+    const visible = this.#note("hidden-characters", text, withoutHiddenText(text));
+    const harmless = this.#withoutInjection(visible, depth);
+    const cleaned = this.#note("secret", harmless, redactCredentials(harmless));
+    if (this.#cleaned.size < MAX_REMEMBERED) this.#cleaned.set(text, cleaned);
+    return cleaned;
+  }
+
+  #withoutInjection(text: string, depth: number): string {
+    const plain = plainReading(text);
+    const position = plain.search(injectedInstructions);
+    const hidesText = text.includes("\\u") && withoutHiddenText(plain) !== plain;
+    if (position < 0 && !hidesText) return text;
+    if (position >= 0) this.alarms.add("injected-instructions");
+    const rows = parseRows(text);
+    if (rows === undefined) return position < 0 ? text : cutFromParagraph(text, plain, position);
+    // In JSON only the offending strings go, so that the other rows stay usable.
+    const cleaned = JSON.stringify(this.clean(rows, depth + 1));
+    return injectedInstructions.test(plainReading(cleaned)) ? REMOVED : cleaned;
+  }
+
+  #note(alarm: ResultAlarm, before: string, after: string): string {
+    if (after !== before) this.alarms.add(alarm);
+    return after;
+  }
+}
+
+function isEncoded(content: Record<string, unknown>, key: string, member: unknown): member is string {
+  const isPayload = key === "blob" ? "uri" in content : key === "data" && "mimeType" in content;
+  return isPayload && typeof member === "string" && !/[^A-Za-z0-9+/=]/.test(member);
+}
+
+/** Scans every text in a JSON value. `redacted` is the value without what raised the alarms. */
+export function scanResult(value: unknown): { alarms: ResultAlarm[]; redacted: unknown } {
+  const scan = new Scan();
+  const redacted = scan.clean(value, 0);
+  return { alarms: [...scan.alarms], redacted };
+}
