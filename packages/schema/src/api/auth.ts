@@ -49,7 +49,7 @@ export const authRoutes = {
     summary: "Change one's own password, which ends one's other sessions",
     access: "member",
     body: z.object({ current: z.string().max(1024), password: newPassword }),
-    response: done,
+    response: sessionSchema,
   },
   "POST /setup": {
     summary: "Create the first admin with the one-time link's token, and sign in",

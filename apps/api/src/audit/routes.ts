@@ -1,0 +1,34 @@
+import { Readable } from "node:stream";
+import { and, desc, lt } from "drizzle-orm";
+import { z } from "zod";
+import type { Api } from "../platform/api.ts";
+import type { Context } from "../platform/context.ts";
+import { asDownload } from "../platform/downloads.ts";
+import { readCursor, toPage } from "../platform/paging.ts";
+import { batchesAfter, matching, toAuditEvent, verifyAuditLog } from "./queries.ts";
+import { type AuditRow, auditEvents } from "./tables.ts";
+
+async function* toLines(batches: AsyncIterable<AuditRow[]>): AsyncGenerator<string> {
+  for await (const rows of batches)
+    yield rows.map((row) => `${JSON.stringify(toAuditEvent(row))}\n`).join("");
+}
+
+export function auditFeature(api: Api, { db, secrets }: Context): void {
+  api.list("GET /audit-events", async ({ query }) => {
+    const before = readCursor(query.cursor, z.int());
+    const rows = await db
+      .select()
+      .from(auditEvents)
+      .where(and(matching(query), before ? lt(auditEvents.sequence, before) : undefined))
+      .orderBy(desc(auditEvents.sequence))
+      .limit(query.limit + 1);
+    return toPage(rows, query.limit, (row) => row.sequence, toAuditEvent);
+  });
+
+  api.route("GET /audit-events.ndjson", ({ query, reply }) => {
+    asDownload(reply, "audit-events.ndjson", "application/x-ndjson");
+    return Readable.from(toLines(batchesAfter(db, query.after, matching(query))), { objectMode: false });
+  });
+
+  api.route("GET /audit-events/verification", () => verifyAuditLog(db, secrets));
+}

@@ -1,0 +1,82 @@
+import manifest from "../package.json" with { type: "json" };
+import { readConfig } from "./platform/config.ts";
+import { OperatorError, withoutParameters } from "./platform/errors.ts";
+
+interface Command {
+  usage: string;
+  summary: string;
+  run: (args: string[]) => Promise<void>;
+}
+
+function operand(args: string[], usage: string): string {
+  const [value] = args;
+  if (value === undefined || args.length > 1 || value.startsWith("-"))
+    throw new OperatorError(`Usage: ambit-server ${usage}`);
+  return value;
+}
+
+const commands: Command[] = [
+  {
+    usage: "serve",
+    summary: "Run the service. This is the default",
+    run: async () => (await import("./serve.ts")).serve(readConfig(process.env)),
+  },
+  {
+    usage: "recover EMAIL",
+    summary: "Make this person an admin, and print a link that sets their password",
+    run: async (args) =>
+      (await import("./users/recover.ts")).recoverAdmin(
+        readConfig(process.env),
+        operand(args, "recover EMAIL"),
+      ),
+  },
+  {
+    usage: "backup FILE",
+    summary: "Write every row to one file",
+    run: async (args) =>
+      (await import("./operations/backup.ts")).backUp(readConfig(process.env), operand(args, "backup FILE")),
+  },
+  {
+    usage: "restore FILE",
+    summary: "Load a backup into an empty database, embedded or PostgreSQL",
+    run: async (args) =>
+      (await import("./operations/restore.ts")).restore(
+        readConfig(process.env),
+        operand(args, "restore FILE"),
+      ),
+  },
+];
+
+function help(): string {
+  const width = Math.max(...commands.map(({ usage }) => usage.length));
+  return [
+    "Usage: ambit-server [COMMAND]",
+    "",
+    ...commands.map(({ usage, summary }) => `  ${usage.padEnd(width)}  ${summary}`),
+    "",
+    "Settings come from the environment, such as AMBIT_HOST, AMBIT_PORT, AMBIT_DATA_DIR and DATABASE_URL.",
+    "",
+    "Examples:",
+    "  AMBIT_PORT=8080 ambit-server",
+    "  ambit-server backup ambit.backup",
+  ].join("\n");
+}
+
+async function run(argv: string[]): Promise<void> {
+  const [name = "serve", ...args] = argv;
+  if (argv.includes("--version")) return console.log(manifest.version);
+  if (name === "help" || argv.includes("--help") || argv.includes("-h")) return console.log(help());
+  const command = commands.find(({ usage }) => usage.split(" ")[0] === name);
+  if (!command) throw new OperatorError(`There is no command "${name}". Run ambit-server --help.`);
+  await command.run(args);
+}
+
+try {
+  await run(process.argv.slice(2));
+} catch (error) {
+  const { message, stack } = withoutParameters(error);
+  // A system error, such as a missing file, names its cause and path by itself.
+  const speaksForItself = error instanceof OperatorError || (error instanceof Error && "syscall" in error);
+  console.error(`ambit-server: ${speaksForItself ? message : stack}`);
+  process.exitCode = 1;
+}

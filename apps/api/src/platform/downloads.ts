@@ -1,0 +1,25 @@
+import { pipeline, type Readable } from "node:stream";
+import { stringify } from "csv-stringify";
+import type { FastifyReply } from "fastify";
+
+/** Sets the headers of a file to save. The handler then returns its content: text, bytes or a stream. */
+export function asDownload(reply: FastifyReply, fileName: string, contentType: string): void {
+  reply
+    .type(contentType)
+    .header("content-disposition", `attachment; filename="${fileName.replace(/[^\w.-]/g, "_")}"`);
+}
+
+/** With a BOM for Excel, and with cells that a spreadsheet would run as formulas made text. */
+export function toCsv(items: AsyncIterable<unknown>, columns: string[]): Readable {
+  const csv = stringify({
+    header: true,
+    bom: true,
+    columns,
+    escape_formulas: true,
+    record_delimiter: "windows",
+    quoted_match: /[\r\n;\t]/,
+    cast: { boolean: String },
+  });
+  // An error destroys `csv`, and Fastify then ends the response.
+  return pipeline(items, csv, () => undefined);
+}

@@ -1,0 +1,54 @@
+/** An error whose message is safe to show. It names the cause and the next step. */
+export class ApiError extends Error {
+  readonly status: number;
+  readonly code: string;
+  readonly details: unknown;
+  readonly retryAfterSeconds: number | undefined;
+
+  constructor(
+    status: number,
+    code: string,
+    message: string,
+    extra: { details?: unknown; cause?: unknown; retryAfterSeconds?: number } = {},
+  ) {
+    super(message, { cause: extra.cause });
+    this.status = status;
+    this.code = code;
+    this.details = extra.details;
+    this.retryAfterSeconds = extra.retryAfterSeconds;
+  }
+}
+
+export function notFound(what: string): ApiError {
+  return new ApiError(
+    404,
+    "not-found",
+    `There is no such ${what}. It may have been deleted: reload the list.`,
+  );
+}
+
+/** The row that a lookup by id gave, or a 404. */
+export function found<Row>(rows: Row[], what: string): Row {
+  const [row] = rows;
+  if (row === undefined) throw notFound(what);
+  return row;
+}
+
+/** Stops a command with its message alone, for faults that the operator can mend. */
+export class OperatorError extends Error {}
+
+/** Drizzle's own message holds the query's parameters, so only its cause may be logged or shown. */
+export function withoutParameters(error: unknown): Error & { code?: string } {
+  if (!(error instanceof Error)) return new Error("A value that is not an error was thrown");
+  return "params" in error && error.cause instanceof Error ? error.cause : error;
+}
+
+/** The fields of an error that may be logged. A driver's error also carries the parameters. */
+export function loggable(error: unknown): {
+  code: string | undefined;
+  message: string;
+  stack: string | undefined;
+} {
+  const { code, message, stack } = withoutParameters(error);
+  return { code, message, stack };
+}

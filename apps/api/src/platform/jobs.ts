@@ -1,0 +1,67 @@
+import { setTimeout } from "node:timers/promises";
+import { eq, lte, sql } from "drizzle-orm";
+import type { Context } from "./context.ts";
+import type { Database } from "./database.ts";
+import { loggable } from "./errors.ts";
+import { jobs } from "./tables.ts";
+
+export interface Job {
+  name: string;
+  everyMs: number;
+  run: () => Promise<unknown>;
+}
+
+/** A running job renews its claim; if its replica dies, another takes over after this long. */
+const LEASE_MS = 30_000;
+const LONGEST_POLL_MS = 60_000;
+
+function after(milliseconds: number): ReturnType<typeof sql> {
+  return sql`now() + make_interval(secs => ${milliseconds / 1000}::float8)`;
+}
+
+async function postpone(db: Database, job: Job, milliseconds: number): Promise<void> {
+  await db
+    .update(jobs)
+    .set({ dueAt: after(milliseconds) })
+    .where(eq(jobs.name, job.name));
+}
+
+export async function runIfDue(db: Database, job: Job): Promise<void> {
+  const claimed = await db
+    .insert(jobs)
+    .values({ name: job.name, dueAt: after(LEASE_MS) })
+    .onConflictDoUpdate({
+      target: jobs.name,
+      set: { dueAt: after(LEASE_MS) },
+      setWhere: lte(jobs.dueAt, sql`now()`),
+    })
+    .returning();
+  if (claimed.length === 0) return;
+  // A failed renewal means that the database is down, which the job itself reports.
+  const renewal = setInterval(() => void postpone(db, job, LEASE_MS).catch(() => undefined), LEASE_MS / 3);
+  try {
+    await job.run();
+  } finally {
+    clearInterval(renewal);
+  }
+  await postpone(db, job, job.everyMs);
+}
+
+/** Gives a function that stops the jobs and waits for those that are running. */
+export function startJobs({ db, log }: Context, list: Job[]): () => Promise<void> {
+  const stopping = new AbortController();
+  const loops = list.map(async (job) => {
+    while (!stopping.signal.aborted) {
+      await runIfDue(db, job).catch((error: unknown) =>
+        log.error({ job: job.name, error: loggable(error) }, "job failed"),
+      );
+      await setTimeout(Math.min(job.everyMs, LONGEST_POLL_MS), undefined, { signal: stopping.signal }).catch(
+        () => undefined,
+      );
+    }
+  });
+  return async () => {
+    stopping.abort();
+    await Promise.all(loops);
+  };
+}

@@ -1,0 +1,104 @@
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import { ApiError } from "./errors.ts";
+
+export const USUAL_BODY_LIMIT = 1024 * 1024;
+const MAX_DEPTH = 64;
+/** A parsed object takes many times its bytes, so size alone does not bound memory. */
+const MAX_CONTAINERS = 400_000;
+const MAX_VALUES = 2_000_000;
+
+const [QUOTE, BACKSLASH, COMMA, OPEN_BRACE, OPEN_BRACKET, CLOSE_BRACE, CLOSE_BRACKET, LETTER_U] =
+  Buffer.from('"\\,{[}]u');
+const decompress = promisify(gunzip);
+
+export function nulRefusal(): ApiError {
+  return new ApiError(
+    400,
+    "invalid",
+    "The request holds a NUL character, which cannot be stored. Remove it.",
+  );
+}
+
+function endOfString(bytes: Buffer, start: number): number {
+  let at = start + 1;
+  for (; at < bytes.length && bytes[at] !== QUOTE; at++) {
+    if (bytes[at] !== BACKSLASH) continue;
+    at++;
+    if (bytes[at] === LETTER_U && bytes.toString("latin1", at + 1, at + 5) === "0000") throw nulRefusal();
+  }
+  return at;
+}
+
+/** Refuses in one pass, before any object is built. */
+function checkShape(bytes: Buffer): void {
+  let depth = 0;
+  let containers = 0;
+  let values = 0;
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) at = endOfString(bytes, at);
+    else if (byte === COMMA) values++;
+    else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) depth--;
+    else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+      containers++;
+      if (++depth > MAX_DEPTH)
+        throw new ApiError(
+          400,
+          "too-deep",
+          `The body nests more than ${MAX_DEPTH} levels deep. Send a flatter one.`,
+        );
+    }
+  }
+  if (containers > MAX_CONTAINERS || values > MAX_VALUES) {
+    throw new ApiError(
+      413,
+      "too-large",
+      `The body has more than ${MAX_CONTAINERS} objects or ${MAX_VALUES} values. Send less at once.`,
+    );
+  }
+}
+
+async function inflate(request: FastifyRequest, bytes: Buffer): Promise<Buffer> {
+  const encoding = request.headers["content-encoding"] ?? "identity";
+  if (encoding === "identity") return bytes;
+  if (encoding !== "gzip")
+    throw new ApiError(415, "bad-encoding", "Send the body plain, or with Content-Encoding: gzip.");
+  const limit = request.routeOptions.bodyLimit;
+  try {
+    return await decompress(bytes, { maxOutputLength: limit });
+  } catch (cause) {
+    if (cause instanceof RangeError)
+      throw new ApiError(
+        413,
+        "too-large",
+        `The body unpacks to more than this route's limit of ${limit} bytes. Send less at once.`,
+      );
+    throw new ApiError(400, "bad-encoding", "The body is not valid gzip. Send it again.", { cause });
+  }
+}
+
+/** JSON is the only body accepted, which also keeps other sites' forms from posting here. */
+export function acceptJsonBodies(app: FastifyInstance): void {
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser(
+    "application/json",
+    { parseAs: "buffer" },
+    async (request: FastifyRequest, received: Buffer) => {
+      if (received.length === 0) return undefined;
+      const bytes = await inflate(request, received);
+      checkShape(bytes);
+      try {
+        return JSON.parse(new TextDecoder().decode(bytes)) as unknown;
+      } catch {
+        // The parser's own message quotes the body.
+        throw new ApiError(
+          400,
+          "not-json",
+          "The body is not valid JSON. Check its quotes, commas and brackets.",
+        );
+      }
+    },
+  );
+}

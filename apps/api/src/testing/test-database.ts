@@ -1,0 +1,47 @@
+import { randomUUID } from "node:crypto";
+import { PGlite } from "@electric-sql/pglite";
+import { drizzle } from "drizzle-orm/pglite";
+import postgres from "postgres";
+import type { OpenDatabase } from "../platform/database.ts";
+import { migrateEmbedded } from "../platform/embedded-database.ts";
+import { migrationsFolder } from "../platform/package-files.ts";
+import { openPostgres } from "../platform/postgres-database.ts";
+
+let migratedFolder: Promise<Blob> | undefined;
+
+async function dumpMigrated() {
+  const client = await PGlite.create();
+  await migrateEmbedded(client, migrationsFolder);
+  const dump = await client.dumpDataDir("none");
+  await client.close();
+  return dump;
+}
+
+async function inMemory(): Promise<OpenDatabase> {
+  migratedFolder ??= dumpMigrated();
+  const client = await PGlite.create({ loadDataDir: await migratedFolder });
+  return { db: drizzle(client, { casing: "snake_case" }), close: () => client.close() };
+}
+
+async function onPostgres(serverUrl: string): Promise<OpenDatabase> {
+  const server = postgres(serverUrl, { max: 1 });
+  const url = new URL(serverUrl);
+  const name = `test_${randomUUID().replaceAll("-", "")}`;
+  url.pathname = name;
+  await server.unsafe(`create database ${name}`);
+  const { db, close } = await openPostgres(url.href, 10, migrationsFolder);
+  return {
+    db,
+    async close() {
+      await close();
+      await server.unsafe(`drop database ${name} with (force)`);
+      await server.end();
+    },
+  };
+}
+
+/** A migrated database of its own: on the server at AMBIT_TEST_DATABASE_URL, or else embedded and in memory. */
+export function openTestDatabase() {
+  const serverUrl = process.env.AMBIT_TEST_DATABASE_URL;
+  return serverUrl ? onPostgres(serverUrl) : inMemory();
+}

@@ -1,0 +1,104 @@
+import { randomUUID } from "node:crypto";
+import { Writable } from "node:stream";
+import { API_PREFIX, type Role } from "@ambit/schema";
+import type { InjectOptions } from "fastify";
+import { buildService } from "../app.ts";
+import { readConfig } from "../platform/config.ts";
+import { only } from "../platform/database.ts";
+import { newToken } from "../platform/secrets.ts";
+import { storeApiToken } from "../users/api-tokens.ts";
+import { users } from "../users/tables.ts";
+import { openTestDatabase } from "./test-database.ts";
+
+/** The real service on a database of its own, called by injection. Start one per test file where you can. */
+export async function startTestService(environment: Record<string, string> = {}) {
+  const adminToken = newToken("api");
+  const database = await openTestDatabase();
+  const logs: string[] = [];
+  const logStream = new Writable({
+    write(line, _encoding, next) {
+      logs.push(String(line));
+      if (JSON.parse(line).level >= 50) console.error(String(line));
+      next();
+    },
+  });
+  const config = readConfig({
+    AMBIT_SECRET_KEY: newToken("key"),
+    AMBIT_BOOTSTRAP_TOKEN: adminToken,
+    AMBIT_LOG_LEVEL: "debug",
+    ...environment,
+  });
+  const service = await buildService(database.db, config, logStream);
+
+  /** A caller with this bearer token or device credential. Paths are under /api/v1. */
+  function as(token: string | undefined, headers: Record<string, string> = {}) {
+    async function send(method: string, path: string, payload?: unknown) {
+      const response = await service.app.inject({
+        method,
+        url: API_PREFIX + path,
+        headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
+        payload,
+      } as InjectOptions);
+      const isJson =
+        String(response.headers["content-type"]).includes("application/json") && response.body !== "";
+      return {
+        status: response.statusCode,
+        body: isJson ? response.json<any>() : undefined,
+        text: response.body,
+        bytes: response.rawPayload,
+        headers: response.headers,
+      };
+    }
+    /** Gives the answer's body, and throws unless it is a success. */
+    function expecting(method: string) {
+      return async (path: string, payload?: unknown): Promise<any> => {
+        const response = await send(method, path, payload);
+        if (response.status >= 300)
+          throw new Error(`${method} ${path} gave ${response.status}: ${response.text}`);
+        return response.body ?? response.text;
+      };
+    }
+    return {
+      send,
+      get: expecting("GET"),
+      post: expecting("POST"),
+      put: expecting("PUT"),
+      patch: expecting("PATCH"),
+      delete: expecting("DELETE"),
+    };
+  }
+
+  return {
+    ...service,
+    db: database.db,
+    logs,
+    adminToken,
+    as,
+    admin: as(adminToken),
+    /** A caller who is a person of their own, with this role. */
+    async person(role: Role, email = `${role}-${randomUUID().slice(0, 8)}@example.test`) {
+      const token = newToken("api");
+      await database.db.transaction(async (transaction) => {
+        const user = only(await transaction.insert(users).values({ email, name: email, role }).returning());
+        await storeApiToken(
+          transaction,
+          service.context.secrets,
+          { label: email },
+          { token, name: "test", role, expiresInDays: 1, userId: user.id },
+        );
+      });
+      return as(token);
+    },
+    async runJob(name: string) {
+      const job = service.jobs.find((candidate) => candidate.name === name);
+      if (!job) throw new Error(`There is no job called ${name}`);
+      await job.run();
+    },
+    async close() {
+      await service.app.close();
+      await database.close();
+    },
+  };
+}
+export type TestService = Awaited<ReturnType<typeof startTestService>>;
+export type Caller = TestService["admin"];
