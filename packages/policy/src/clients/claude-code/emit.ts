@@ -1,0 +1,75 @@
+import type { Platform } from "@ambit/schema";
+import { serverEntry } from "../../rules/definition.ts";
+import { launchOf, matcherOf } from "../../rules/matching.ts";
+import { type Folders, jsonText, pathIn, sortedRecord, sortedSet } from "../files.ts";
+import { enforcedNote, leftOutNote, type Note } from "../notes.ts";
+import type { EmitInput, Emitted } from "../types.ts";
+import { hardenedSettings, hardeningNotes } from "./harden.ts";
+
+export const SETTINGS_FILE = "managed-settings.json";
+export const SERVERS_FILE = "managed-mcp.json";
+
+const FOLDERS: Folders = {
+  macos: "/Library/Application Support/ClaudeCode",
+  linux: "/etc/claude-code",
+  windows: "C:\\Program Files\\ClaudeCode",
+};
+
+/** A drop-in, so that another team's `managed-settings.json` is left alone. */
+export function settingsPath(platform: Platform): string {
+  return pathIn(FOLDERS, platform, "managed-settings.d", "50-ambit.json");
+}
+
+export function serversPath(platform: Platform): string {
+  return pathIn(FOLDERS, platform, SERVERS_FILE);
+}
+
+export function emitClaudeCode(input: EmitInput): Emitted {
+  const { mode, platform, approvals, denials } = input;
+  const allowlist = {
+    allowManagedMcpServersOnly: true,
+    allowedMcpServers: sortedSet(approvals.map(({ launch }) => matcherOf(launch))),
+  };
+  const settings = {
+    ...(mode === "monitor" ? {} : allowlist),
+    deniedMcpServers: sortedSet(denials.map((rule) => matcherOf(launchOf(rule)))),
+    ...hardenedSettings(input),
+  };
+  return {
+    files: [
+      { file: SETTINGS_FILE, path: settingsPath(platform), content: jsonText(settings) },
+      ...serversFile(input),
+    ],
+    notes: [...(mode === "exclusive" ? exclusiveNotes(input) : []), ...hardeningNotes(input)],
+  };
+}
+
+/** An empty file turns MCP off, so there is one only where exclusive mode approves nothing at all. */
+function serversFile({ mode, platform, approvals, provided }: EmitInput): Emitted["files"] {
+  const isExclusive = mode === "exclusive";
+  if (provided.length === 0 && !(isExclusive && approvals.length === 0)) return [];
+  const mcpServers = sortedRecord(provided.map(({ name, definition }) => [name, serverEntry(definition)]));
+  const path = isExclusive ? serversPath(platform) : undefined;
+  return [{ file: SERVERS_FILE, path, content: jsonText({ mcpServers }) }];
+}
+
+function exclusiveNotes({ approvals, provided }: EmitInput): Note[] {
+  if (provided.length === 0 && approvals.length > 0) {
+    return [
+      enforcedNote(
+        "No approved server can be provided, and an empty managed-mcp.json would turn MCP off, so this platform gets the allowlist alone.",
+      ),
+    ];
+  }
+  const providedRules = new Set(provided.map(({ rule }) => rule));
+  return [
+    enforcedNote(
+      "Only the provided servers load, with the variables and headers that their rules name. Plugin servers stop, and so do claude.ai connectors unless hardening keeps them.",
+    ),
+    ...approvals
+      .filter(({ rule }) => !providedRules.has(rule))
+      .map(({ rule }) =>
+        leftOutNote("exclusive mode loads only provided launches, and this is not one", rule),
+      ),
+  ];
+}

@@ -1,0 +1,109 @@
+import type { Hardening } from "@ambit/schema";
+import { unlessEmpty } from "../../rules/definition.ts";
+import type { Approval } from "../../rules/plan.ts";
+import { sortedSet } from "../files.ts";
+import { detectedNote, enforcedNote, type Note } from "../notes.ts";
+import type { EmitInput } from "../types.ts";
+
+/** The group's hardening and the rules' tool choices, as Claude Code's documented keys. */
+export function hardenedSettings(input: EmitInput): Record<string, unknown> {
+  const { hardening, mode, platform } = input;
+  return {
+    permissions: permissionsOf(input),
+    allowManagedPermissionRulesOnly: hardening.managedPermissionRulesOnly || undefined,
+    allowManagedHooksOnly: hardening.managedHooksOnly || undefined,
+    disableSkillShellExecution: hardening.disableSkillShell || undefined,
+    strictKnownMarketplaces: hardening.onlyAllowedMarketplaces
+      ? sortedSet(hardening.allowedMarketplaces ?? []).map(marketplaceSource)
+      : undefined,
+    disableClaudeAiConnectors: hardening.connectors === "block" || undefined,
+    allowAllClaudeAiMcps: (hardening.connectors === "keep" && mode === "exclusive") || undefined,
+    requiredMinimumVersion: hardening.minimumVersion,
+    sandbox: platform === "windows" ? undefined : sandboxOf(hardening),
+    env: unlessEmpty({
+      CLAUDE_CODE_MCP_ALLOWLIST_ENV: hardening.minimalServerEnvironment ? "1" : undefined,
+      CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: hardening.scrubSubprocessEnvironment ? "1" : undefined,
+    }),
+  };
+}
+
+export function hardeningNotes({ hardening, mode, platform, approvals }: EmitInput): Note[] {
+  const notes = approvals.flatMap(({ rule }) =>
+    mode === "monitor" && rule.tools?.allow?.length
+      ? enforcedNote("Its allowed tools still ask: in monitor mode any server could take this name.", rule)
+      : [],
+  );
+  if (platform === "windows" && sandboxOf(hardening)) {
+    notes.push(
+      detectedNote(
+        "Claude Code has no sandbox on native Windows, and would not start if one were required, so the sandbox, credential and network settings are left out there.",
+      ),
+    );
+  }
+  return notes;
+}
+
+function sandboxOf(hardening: Hardening): object | undefined {
+  const { bindingSandbox, onlyAllowedDomains } = hardening;
+  return unlessEmpty({
+    enabled: hardening.sandbox || bindingSandbox || undefined,
+    failIfUnavailable: bindingSandbox || undefined,
+    allowUnsandboxedCommands: bindingSandbox ? false : undefined,
+    credentials: unlessEmpty({
+      files: listOf(hardening.credentialFiles?.map(withTilde))?.map((path) => ({ path, mode: "deny" })),
+      envVars: listOf(hardening.credentialVariables)?.map((name) => ({ name, mode: "deny" })),
+    }),
+    network: unlessEmpty({
+      allowedDomains: listOf(hardening.allowedDomains),
+      deniedDomains: listOf(hardening.deniedDomains),
+      strictAllowlist: onlyAllowedDomains || undefined,
+      allowManagedDomainsOnly: onlyAllowedDomains || undefined,
+    }),
+  });
+}
+
+function permissionsOf({ hardening, approvals, mode }: EmitInput): object | undefined {
+  const { allowedTools = [], askedTools = [], deniedTools = [], deniedReads = [] } = hardening;
+  return unlessEmpty({
+    allow: listOf([...allowedTools, ...(mode === "monitor" ? [] : toolRules(approvals, "allow"))]),
+    ask: listOf([...askedTools, ...toolRules(approvals, "ask")]),
+    deny: listOf([...deniedTools, ...deniedReads.map(readRule), ...toolRules(approvals, "deny")]),
+    disableBypassPermissionsMode: hardening.disableBypassMode ? "disable" : undefined,
+  });
+}
+
+/** Tool rules go by the server's name. A restriction covers its aliases too; a grant does not. */
+function toolRules(approvals: Approval[], choice: "allow" | "ask" | "deny"): string[] {
+  return approvals.flatMap(({ name, rule }) => {
+    const names = choice === "allow" ? [name] : [name, ...(rule.aliases ?? [])];
+    return (rule.tools?.[choice] ?? []).flatMap((tool) =>
+      names.map((server) => `mcp__${toolNamePart(server)}__${tool === "*" ? tool : toolNamePart(tool)}`),
+    );
+  });
+}
+
+function toolNamePart(text: string): string {
+  return text.replace(/[^\w-]/g, "_");
+}
+
+/** In a permission rule one leading slash is relative to the settings file, and two are the root. */
+function readRule(path: string): string {
+  const pattern = withTilde(path)
+    .replace(/^([A-Za-z]):\//, (_whole, drive: string) => `/${drive.toLowerCase()}/`)
+    .replace(/^\/(?!\/)/, "//")
+    .replace(/\/$/, "/**");
+  return `Read(${pattern})`;
+}
+
+function withTilde(path: string): string {
+  const slashed = /^(?:[A-Za-z]:|\$\{USERPROFILE\}|~)\\/.test(path) ? path.replaceAll("\\", "/") : path;
+  return slashed.replace(/^\$\{(?:HOME|USERPROFILE)\}/, "~");
+}
+
+function marketplaceSource(source: string): object {
+  return source.startsWith("https://") ? { source: "git", url: source } : { source: "github", repo: source };
+}
+
+function listOf(items: string[] = []): string[] | undefined {
+  return unlessEmpty(sortedSet(items));
+}

@@ -1,0 +1,38 @@
+import type { PolicyFile } from "@ambit/schema";
+import { isRecord, valueAt } from "../../formats/index.ts";
+import { readJson } from "../files.ts";
+import { launchOfEntry } from "../server-entries.ts";
+import { validateLists } from "../server-lists.ts";
+import type { PolicyClient } from "../types.ts";
+import { emitClaudeCode, SERVERS_FILE, SETTINGS_FILE, serversPath, settingsPath } from "./emit.ts";
+import { claudeCodeEvaluator } from "./evaluate.ts";
+
+export const claudeCode: PolicyClient = {
+  id: "claude-code",
+  coverage: {
+    matchesOn: "URL pattern or exact command",
+    allowlist: "enforced by client",
+    denylist: "enforced by client",
+    delivery: "File, macOS profile or registry",
+    checked: "Real client",
+  },
+  preferences: {
+    file: SETTINGS_FILE,
+    macos: { domain: "com.anthropic.claudecode", form: "native" },
+    windows: { key: "SOFTWARE\\Policies\\ClaudeCode", form: "text", value: "Settings" },
+  },
+  paths: (platform) => [settingsPath(platform), serversPath(platform)],
+  emit: emitClaudeCode,
+  evaluator: (files) =>
+    claudeCodeEvaluator({
+      managedSettings: readJson(files.get(SETTINGS_FILE)),
+      managedMcp: readJson(files.get(SERVERS_FILE)),
+    }),
+  validate: (file) => (file.file === SERVERS_FILE ? validateServers(file) : validateLists(file)),
+};
+
+function validateServers({ content }: PolicyFile): string | undefined {
+  const servers = valueAt(readJson(content), "mcpServers");
+  const isSound = isRecord(servers) && Object.values(servers).every(launchOfEntry);
+  return isSound ? undefined : "mcpServers is not a map of servers with a command or URL each";
+}

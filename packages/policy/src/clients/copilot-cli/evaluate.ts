@@ -1,0 +1,38 @@
+import { matchesGlob } from "../../rules/glob.ts";
+import { indexLaunches, probeFor } from "../../rules/launch-index.ts";
+import type { UrlMatcher, UrlPattern, UrlTarget } from "../../rules/url-pattern.ts";
+import { readJson } from "../files.ts";
+import { readList } from "../server-lists.ts";
+import type { Evaluator } from "../types.ts";
+import { DENIED, LISTED, UNLISTED, UNRESTRICTED } from "../verdicts.ts";
+import { SETTINGS_FILE } from "./emit.ts";
+
+/** Anchored over the origin, path and query, with nothing implied. */
+export function matchesLiterally(pattern: UrlPattern, target: UrlTarget): boolean {
+  return (
+    matchesGlob(pattern.scheme, target.scheme) &&
+    matchesGlob(authorityOf(pattern), authorityOf(target)) &&
+    matchesGlob(pattern.path, target.path)
+  );
+}
+
+/** Ambit emits no names, so only commands and URLs are compared. */
+export function copilotEvaluator(
+  files: ReadonlyMap<string, string>,
+  matchers: { allow: UrlMatcher; deny: UrlMatcher },
+): Evaluator {
+  const settings = readJson(files.get(SETTINGS_FILE));
+  const allowlist = readList(settings, "allow");
+  const findAllow = allowlist && indexLaunches(allowlist, matchers.allow);
+  const findDeny = indexLaunches(readList(settings, "deny") ?? [], matchers.deny);
+  return (subject) => {
+    const probe = probeFor(subject);
+    if (findDeny(probe)) return DENIED;
+    if (!findAllow) return UNRESTRICTED;
+    return findAllow(probe) ? LISTED : UNLISTED;
+  };
+}
+
+function authorityOf({ host, port }: UrlPattern): string {
+  return port === "" ? host : `${host}:${port}`;
+}

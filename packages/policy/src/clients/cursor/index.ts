@@ -1,0 +1,45 @@
+import type { Launch } from "@ambit/schema";
+import { isExactUrl } from "../../rules/url-pattern.ts";
+import { hasVariable } from "../../rules/variables.ts";
+import { sortedSet } from "../files.ts";
+import { detectedNote, leftOutNote } from "../notes.ts";
+import type { EmitInput, Emitted, PolicyClient } from "../types.ts";
+import { allowlistWithoutDenied, patternOf } from "../without-denylist.ts";
+
+export const cursor: PolicyClient = {
+  id: "cursor",
+  coverage: {
+    matchesOn: "URL pattern or command line, once the list is pasted",
+    allowlist: "detected only",
+    denylist: "detected only",
+    delivery: "A list to paste into Cursor's team dashboard",
+    checked: "Not checked",
+  },
+  emit,
+};
+
+function emit(input: EmitInput): Emitted {
+  const { approvals, notes } = allowlistWithoutDenied(input);
+  const lines = approvals.flatMap(({ launch, rule }) => {
+    const patterns = patternsFor(launch);
+    if (patterns.length === 0) notes.push(leftOutNote("as a pattern on one line, it would admit more", rule));
+    return patterns;
+  });
+  if (lines.length === 0) return { files: [], notes };
+  notes.push(
+    detectedNote("Paste allowlist.txt into Cursor's team dashboard. Ambit cannot see whether it is there."),
+  );
+  return { files: [{ file: "allowlist.txt", content: `${sortedSet(lines).join("\n")}\n` }], notes };
+}
+
+/** Cursor's `*` runs over the whole URL or command line, so it is safe only once the host is settled. */
+function patternsFor({ command, url }: Launch): string[] {
+  if (command) {
+    const line = command.join(" ");
+    return /[*\p{Cc}\u2028\u2029]/u.test(line) || hasVariable(line) ? [] : [line];
+  }
+  const pattern = patternOf(url);
+  if (!pattern || !isExactUrl({ ...pattern, path: "/" })) return [];
+  const origin = `${pattern.scheme}://${pattern.host}${pattern.port && `:${pattern.port}`}`;
+  return pattern.path === "*" ? [origin, `${origin}/*`] : [`${origin}${pattern.path}`];
+}

@@ -1,0 +1,46 @@
+import type { Platform } from "@ambit/schema";
+import { isRecord } from "../formats/index.ts";
+import { unlessEmpty } from "../rules/definition.ts";
+import type { Emitted } from "./types.ts";
+
+export type Folders = Record<Platform, string>;
+
+export function pathIn(folders: Folders, platform: Platform, ...names: string[]): string {
+  return [folders[platform], ...names].join(platform === "windows" ? "\\" : "/");
+}
+
+export function jsonText(value: unknown): string {
+  return `${JSON.stringify(value, undefined, 2)}\n`;
+}
+
+/** No file where there is nothing to say, so that Ambit does not take a path that another team may use. */
+export function jsonFiles(file: string, path: string | undefined, settings: object): Emitted["files"] {
+  return unlessEmpty(settings) ? [{ file, path, content: jsonText(settings) }] : [];
+}
+
+/** Strictly, as clients read managed files. Undefined when there is no file, and null when it is not JSON. */
+export function readJson(content: string | undefined): unknown {
+  if (content === undefined) return undefined;
+  try {
+    return JSON.parse(content);
+  } catch {
+    return null;
+  }
+}
+
+export function validateJsonObject({ content }: { content: string }): string | undefined {
+  return isRecord(readJson(content)) ? undefined : "it is not a JSON object";
+}
+
+/** Distinct and in a fixed order, so that a diff between releases shows only what changed. */
+export function sortedSet<Item>(items: readonly Item[]): Item[] {
+  return sortedEntries(items.map((item) => [JSON.stringify(item), item])).map(([, item]) => item);
+}
+
+export function sortedRecord<Value>(entries: readonly (readonly [string, Value])[]): Record<string, Value> {
+  return Object.fromEntries(sortedEntries(entries));
+}
+
+function sortedEntries<Value>(entries: readonly (readonly [string, Value])[]): [string, Value][] {
+  return [...new Map(entries)].sort(([a], [b]) => (a < b ? -1 : 1));
+}

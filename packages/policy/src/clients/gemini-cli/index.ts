@@ -1,0 +1,22 @@
+import type { PolicyClient } from "../types.ts";
+import { systemSettingsClient } from "./system-settings.ts";
+
+export const geminiCli: PolicyClient = {
+  id: "gemini-cli",
+  coverage: {
+    matchesOn: "Name, pinned to a managed definition",
+    allowlist: "enforced by client",
+    denylist: "detected only",
+    delivery: "File",
+    checked: "Real client",
+  },
+  ...systemSettingsClient({
+    folders: {
+      macos: "/Library/Application Support/GeminiCli",
+      linux: "/etc/gemini-cli",
+      windows: "C:\\ProgramData\\gemini-cli",
+    },
+    remoteAddress: ({ transport, url }) => ({ type: transport, url }),
+    withoutBypass: { security: { disableYoloMode: true } },
+  }),
+};

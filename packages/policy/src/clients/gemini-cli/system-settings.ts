@@ -1,0 +1,78 @@
+import { stringsAt, valueAt } from "../../formats/index.ts";
+import { type Definition, serverEntry, textsOf, unlessEmpty } from "../../rules/definition.ts";
+import { namePolicy, pinnedCheck } from "../by-name.ts";
+import {
+  type Folders,
+  jsonFiles,
+  pathIn,
+  readJson,
+  sortedRecord,
+  sortedSet,
+  validateJsonObject,
+} from "../files.ts";
+import { enforcedNote } from "../notes.ts";
+import { launchesIn } from "../server-entries.ts";
+import type { EmitInput, Emitted, Evaluator, PolicyClient } from "../types.ts";
+import { DENIED, UNLISTED } from "../verdicts.ts";
+
+/** What differs between Gemini CLI and Qwen Code, which grew from it. */
+export interface Dialect {
+  folders: Folders;
+  remoteAddress(definition: Definition): object;
+  /** The settings that turn its approve-everything mode off, where it has them. */
+  withoutBypass?: object;
+}
+
+const FILE = "settings.json";
+
+/** An empty `mcp.allowed` may admit everything, so it holds this name, which is excluded too. */
+const NOBODY = "no-server-is-approved";
+
+export function systemSettingsClient(dialect: Dialect): Omit<PolicyClient, "id" | "coverage"> {
+  return {
+    paths: (platform) => [pathIn(dialect.folders, platform, FILE)],
+    emit: (input) => emit(input, dialect),
+    evaluator,
+    validate: validateJsonObject,
+  };
+}
+
+function emit(input: EmitInput, dialect: Dialect): Emitted {
+  const { pinned, excluded, notes } = namePolicy(input);
+  const names = pinned.map(({ name }) => name);
+  const standIn = input.mode !== "monitor" && names.length === 0 ? [NOBODY] : [];
+  const servers = pinned.map(({ name, definition, rule }) => {
+    const { type: _type, url: _url, ...common } = serverEntry(definition);
+    const address = definition.command ? {} : dialect.remoteAddress(definition);
+    const excludeTools = unlessEmpty(sortedSet(rule.tools?.deny ?? []));
+    return [name, { ...address, ...common, excludeTools }] as const;
+  });
+  const settings = {
+    mcp: unlessEmpty({
+      allowed: unlessEmpty(sortedSet([...names, ...standIn])),
+      excluded: unlessEmpty([...excluded, ...standIn]),
+    }),
+    mcpServers: unlessEmpty(sortedRecord(servers)),
+    ...(input.hardening.disableBypassMode ? dialect.withoutBypass : {}),
+  };
+  const expansions = pinned
+    .filter(({ definition }) => textsOf(definition).some((text) => /\$\w/.test(text)))
+    .map(({ rule }) => enforcedNote("This client also expands $NAME, which the rule takes as text.", rule));
+  return {
+    files: jsonFiles(FILE, pathIn(dialect.folders, input.platform, FILE), settings),
+    notes: [...notes, ...expansions],
+  };
+}
+
+function evaluator(files: ReadonlyMap<string, string>): Evaluator {
+  const settings = readJson(files.get(FILE));
+  const hasAllowlist = valueAt(settings, "mcp", "allowed") !== undefined;
+  const excluded = new Set(stringsAt(settings, "mcp", "excluded").map((name) => name.toLowerCase()));
+  const checkPinned = pinnedCheck(launchesIn(settings, "mcpServers"));
+  return (subject) => {
+    const pinned = checkPinned(subject);
+    if (pinned) return pinned;
+    if (excluded.has(subject.name.toLowerCase())) return DENIED;
+    return hasAllowlist ? UNLISTED : undefined;
+  };
+}

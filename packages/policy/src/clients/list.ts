@@ -1,0 +1,64 @@
+import { type ClientId, clientIds, clientLabels, type Platform, type PolicyFile } from "@ambit/schema";
+import { claudeCode } from "./claude-code/index.ts";
+import { claudeDesktop } from "./claude-desktop/index.ts";
+import { codex } from "./codex/index.ts";
+import { copilotCli } from "./copilot-cli/index.ts";
+import { cursor } from "./cursor/index.ts";
+import { geminiCli } from "./gemini-cli/index.ts";
+import { minimumVersions } from "./minimum-versions.ts";
+import { opencode } from "./opencode/index.ts";
+import { qwenCode } from "./qwen-code/index.ts";
+import type { Coverage, PolicyClient } from "./types.ts";
+import { vscode } from "./vscode/index.ts";
+import { windsurf } from "./windsurf/index.ts";
+
+export const policyClients: readonly PolicyClient[] = [
+  claudeCode,
+  copilotCli,
+  vscode,
+  codex,
+  geminiCli,
+  qwenCode,
+  opencode,
+  claudeDesktop,
+  cursor,
+  windsurf,
+];
+
+export interface CoverageRow extends Coverage {
+  client: ClientId;
+  label: string;
+  minimumVersion?: string;
+}
+
+const SCANNED_ONLY: Coverage = {
+  matchesOn: "Nothing",
+  allowlist: "detected only",
+  denylist: "detected only",
+  delivery: "None",
+  checked: "No files",
+};
+
+/** Every client that the scan reads, those with policy first. `denylist` is what a deny does with no allowlist. */
+export const clientCoverage: CoverageRow[] = [
+  ...new Set([...policyClients.map(({ id }) => id), ...clientIds]),
+].map((client) => ({
+  client,
+  label: clientLabels[client],
+  minimumVersion: minimumVersions[client],
+  ...(policyClient(client)?.coverage ?? SCANNED_ONLY),
+}));
+
+export function policyClient(id: ClientId): PolicyClient | undefined {
+  return policyClients.find((client) => client.id === id);
+}
+
+/** Every path that Ambit may write. */
+export function managedPaths(platform: Platform): string[] {
+  return policyClients.flatMap((client) => client.paths?.(platform) ?? []);
+}
+
+/** Why its client could not use the file, if it could not. */
+export function validatePolicyFile(file: PolicyFile): string | undefined {
+  return policyClient(file.client)?.validate?.(file);
+}

@@ -1,0 +1,86 @@
+import type { Launch, Platform } from "@ambit/schema";
+import { recordAt, stringsAt, valueAt } from "../../formats/index.ts";
+import { type Definition, textsOf } from "../../rules/definition.ts";
+import { hasVariable, variablesIn } from "../../rules/variables.ts";
+import { namePolicy, pinnedCheck } from "../by-name.ts";
+import { type Folders, pathIn, readJson, sortedRecord, validateJsonObject } from "../files.ts";
+import { minimumVersions } from "../minimum-versions.ts";
+import { detectedNote } from "../notes.ts";
+import type { EmitInput, Emitted, Evaluator, PolicyClient } from "../types.ts";
+import { DENIED } from "../verdicts.ts";
+import { openCodeEntry, openCodeText, ownVariables } from "./entry.ts";
+
+const FILE = "opencode.json";
+const FOLDERS: Folders = {
+  macos: "/Library/Application Support/opencode",
+  linux: "/etc/opencode",
+  windows: "C:\\ProgramData\\opencode",
+};
+
+export const opencode: PolicyClient = {
+  id: "opencode",
+  coverage: {
+    matchesOn: `Name, pinned to a managed definition; other names are blocked only from ${minimumVersions.opencode}`,
+    allowlist: "detected only",
+    denylist: "detected only",
+    delivery: "File or macOS profile",
+    checked: "Real client (version 1); documentation for version 2",
+  },
+  preferences: { file: FILE, macos: { domain: "ai.opencode.managed", form: "native" } },
+  paths: (platform) => [pathIn(FOLDERS, platform, FILE)],
+  emit,
+  evaluator,
+  validate: validateJsonObject,
+};
+
+function emit(input: EmitInput): Emitted {
+  const { mode, platform } = input;
+  const { pinned, excluded, notes } = namePolicy(input, (definition) => whyNot(definition, platform));
+  if (mode === "monitor" && excluded.length === 0) return { files: [], notes };
+  const mcp = sortedRecord<object>([
+    ...pinned.map(({ name, definition }) => [name, openCodeEntry(definition)] as const),
+    ...excluded.map((name) => [name, { enabled: false }] as const),
+  ]);
+  // The last statement that matches decides.
+  const policies = [
+    ...statements(mode === "monitor" ? excluded : ["*"], "deny"),
+    ...statements(pinned.map(({ name }) => name).sort(), "allow"),
+  ];
+  if (mode !== "monitor") {
+    notes.push(
+      detectedNote(`OpenCode before ${minimumVersions.opencode} still loads servers of other names.`),
+    );
+  }
+  const content = openCodeText({ mcp, policies });
+  return { files: [{ file: FILE, path: pathIn(FOLDERS, platform, FILE), content }], notes };
+}
+
+function statements(names: string[], effect: "allow" | "deny"): object[] {
+  return names.map((resource) => ({ action: "mcp.use", resource, effect }));
+}
+
+function whyNot(definition: Definition, platform: Platform): string | undefined {
+  const variables = textsOf(definition).flatMap(variablesIn);
+  if (variables.some(({ name, fallback }) => fallback !== undefined || !/^\w+$/.test(name))) {
+    return "OpenCode has only plain variables, with no fallback";
+  }
+  const mayHoldPaths = [...(definition.command ?? []), ...Object.values(ownVariables(definition))];
+  return platform === "windows" && mayHoldPaths.some(hasVariable)
+    ? "OpenCode pastes a variable into its JSON unescaped, so a Windows path would stop it from starting"
+    : undefined;
+}
+
+/** What every version does. A report does not always show the version, so other names count as not enforced. */
+function evaluator(files: ReadonlyMap<string, string>): Evaluator {
+  const servers = recordAt(readJson(files.get(FILE)), "mcp");
+  const checkPinned = pinnedCheck(
+    Object.entries(servers).flatMap(([name, entry]): { name: string; launch: Launch }[] => {
+      const url = valueAt(entry, "url");
+      const command = stringsAt(entry, "command");
+      if (typeof url === "string") return [{ name, launch: { url } }];
+      return command.length > 0 ? [{ name, launch: { command } }] : [];
+    }),
+  );
+  return (subject) =>
+    checkPinned(subject) ?? (valueAt(servers, subject.name, "enabled") === false ? DENIED : undefined);
+}

@@ -1,0 +1,19 @@
+import type { Verdict } from "@ambit/schema";
+
+export function allowed(reason: string): Verdict {
+  return { verdict: "allowed", reason };
+}
+
+export function blocked(reason: string): Verdict {
+  return { verdict: "blocked", reason };
+}
+
+export const DENIED = blocked("It is on the denylist");
+export const LISTED = allowed("It is on the allowlist");
+export const UNLISTED = blocked("It is not on the allowlist");
+export const UNRESTRICTED = allowed("No allowlist is in force");
+
+/** The person keeps the server, though it is the managed definition that loads. */
+export function providedAs(name: string): Verdict {
+  return allowed(`This launch is provided as ${JSON.stringify(name)}`);
+}

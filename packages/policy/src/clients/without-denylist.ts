@@ -1,0 +1,40 @@
+import type { Approval } from "../rules/plan.ts";
+import { denyOverlaps, isExactUrl, parseUrlPattern, type UrlPattern } from "../rules/url-pattern.ts";
+import { hasVariable, variablesAsWildcards } from "../rules/variables.ts";
+import { detectedNote, enforcedNote, leftOutNote, type Note } from "./notes.ts";
+import type { EmitInput } from "./types.ts";
+
+/**
+ * The allowlist for a client that has no denylist. Such a client cannot cut a deny out of a wider pattern, and a
+ * deny wins, so the pattern shrinks to its provided address or is left out. In monitor mode it gets nothing.
+ */
+export function allowlistWithoutDenied(input: EmitInput): { approvals: Approval[]; notes: Note[] } {
+  if (input.mode === "monitor") {
+    const message = "This client has no denylist, so denies take effect in it only outside monitor mode.";
+    return { approvals: [], notes: input.denials.length > 0 ? [detectedNote(message)] : [] };
+  }
+  const denies = input.denials.flatMap(({ serverUrl }) => patternOf(serverUrl) ?? []);
+  const approvals: Approval[] = [];
+  const notes: Note[] = [];
+  for (const approval of input.approvals) {
+    const pattern = patternOf(approval.launch.url);
+    const url = approval.definition?.url;
+    const why = "this client has no denylist, and the rule covers a denied address";
+    if (!pattern || !denies.some((deny) => denyOverlaps(deny, pattern))) approvals.push(approval);
+    else if (url === undefined || hasVariable(url)) notes.push(leftOutNote(why, approval.rule));
+    else {
+      approvals.push({ ...approval, launch: { url: exactly(url) } });
+      if (!isExactUrl(pattern)) notes.push(enforcedNote(`Only ${url} is allowed: ${why}.`, approval.rule));
+    }
+  }
+  return { approvals, notes };
+}
+
+export function patternOf(url: string | undefined): UrlPattern | undefined {
+  return url === undefined ? undefined : parseUrlPattern(variablesAsWildcards(url));
+}
+
+/** As a pattern, an address with no path would mean every path. */
+function exactly(url: string): string {
+  return patternOf(url)?.path === "*" ? new URL(url).href : url;
+}

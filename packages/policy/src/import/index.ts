@@ -1,0 +1,1 @@
+export { type ImportedPolicy, importPolicyFile } from "./import-policy-file.ts";

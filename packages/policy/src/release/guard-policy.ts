@@ -1,0 +1,41 @@
+import type { CallPolicy, GroupPolicy, GuardedServer, GuardPolicy } from "@ambit/schema";
+import { artifactDigestOf } from "../rules/matching.ts";
+import type { Approval } from "../rules/plan.ts";
+
+const NO_NEEDS = { read: [], write: [], hosts: [], secrets: [], shell: false };
+
+export function guardPolicyOf(policy: GroupPolicy, approvals: Approval[]): GuardPolicy {
+  const guarded = approvals.filter((approval) => approval.guarded).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return {
+    servers: guarded.flatMap((approval) => guardedServer(policy, approval) ?? []),
+    policies: [...guarded.flatMap(deniedTools), ...policy.callPolicies],
+  };
+}
+
+function guardedServer(
+  policy: GroupPolicy,
+  { name, rule, identity, guarded }: Approval,
+): GuardedServer | undefined {
+  return (
+    guarded && {
+      name,
+      ...guarded,
+      sandbox: "required",
+      results: "redact",
+      ...rule.guard,
+      artifactDigest: artifactDigestOf(rule),
+      toolsDigest: rule.toolsDigest,
+      needs: policy.needs[identity.key] ?? NO_NEEDS,
+      pins: policy.pins[identity.key] ?? [],
+    }
+  );
+}
+
+/** Through the guard, a denied tool is denied in every client and under every name. */
+function deniedTools({ name, rule }: Approval): CallPolicy[] {
+  const tools = rule.tools?.deny ?? [];
+  if (tools.length === 0) return [];
+  const isServer = `server == ${JSON.stringify(name)}`;
+  const condition = tools.includes("*") ? isServer : `${isServer} && tool in ${JSON.stringify(tools)}`;
+  return [{ name: "denied-tools", rules: [{ name: "denied-tool", condition, action: "deny" }] }];
+}

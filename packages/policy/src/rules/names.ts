@@ -1,0 +1,89 @@
+import type { Rule } from "@ambit/schema";
+import { identifyServer, type ServerIdentity } from "../identity/index.ts";
+import { isGuarded, launchOf } from "./matching.ts";
+import { mayExpand } from "./variables.ts";
+
+/** Claude Code loads no server of these names. The last is not safe as a key in JavaScript clients. */
+const RESERVED_NAMES = new Set([
+  "workspace",
+  "claude-in-chrome",
+  "computer-use",
+  "claude preview",
+  "claude browser",
+  "ide",
+  "__proto__",
+]);
+const SAYS_NOTHING = /^(mcp|sse|server|mcp-server|index|main|cli|dist|build|src|bin|v\d+)$/;
+
+export interface NamedRule {
+  rule: Rule;
+  name: string;
+  identity: ServerIdentity;
+}
+
+export function isReservedName(name: string): boolean {
+  return RESERVED_NAMES.has(name.toLowerCase());
+}
+
+/** No client reads it as a glob or a variable, and the guard does not read it as an option. */
+export function isLiteralName(name: string): boolean {
+  return name !== "" && !/^-|[*?\0]|^__proto__$/.test(name) && !mayExpand(name);
+}
+
+/** The name itself where every client can take it, otherwise the nearest one that they can. */
+export function usableName(name: string): string {
+  const literal = isLiteralName(name) ? name : slug(name);
+  return isReservedName(literal) ? `${slug(literal)}-server` : literal;
+}
+
+/** Hands out `name`, then `name-2`, `name-3`... Gemini CLI ignores case, so this does too. */
+export function createNameRegister(): (wanted: string) => string {
+  const lastSuffixes = new Map<string, number>();
+  return (wanted) => {
+    let name = wanted;
+    let suffix = lastSuffixes.get(wanted.toLowerCase()) ?? 1;
+    while (lastSuffixes.has(name.toLowerCase())) {
+      suffix += 1;
+      name = `${wanted}-${suffix}`;
+    }
+    lastSuffixes.set(name.toLowerCase(), 1).set(wanted.toLowerCase(), suffix);
+    return name;
+  };
+}
+
+/**
+ * Launches of one server share a name, and different servers never do. Chosen names go before derived ones, and
+ * earlier rules before later. A name is all that the guard is told, so two guarded rules never share one.
+ */
+export function nameRules(rules: readonly Rule[]): NamedRule[] {
+  const named = rules.map((rule) => ({ rule, name: "", identity: identifyServer(launchOf(rule)) }));
+  const register = createNameRegister();
+  const shared = new Map<string, string>();
+  const guardedNames = new Set<string>();
+  for (const item of named.toSorted((a, b) => Number(!a.rule.name) - Number(!b.rule.name))) {
+    const { rule, identity } = item;
+    const wanted = usableName(rule.name ?? derivedName(identity));
+    const purpose = JSON.stringify([identity.key, rule.serverUrl ?? identity.serverArguments]);
+    const key = rule.name ? JSON.stringify([wanted, identity.key]) : purpose;
+    const sibling = shared.get(key);
+    const shares = sibling !== undefined && !(isGuarded(rule) && guardedNames.has(sibling));
+    item.name = shares ? sibling : register(wanted);
+    if (isGuarded(rule)) guardedNames.add(item.name);
+    for (const each of [key, purpose]) if (!shared.has(each)) shared.set(each, item.name);
+  }
+  return named;
+}
+
+function derivedName({ kind, name }: ServerIdentity): string {
+  if (kind === "url") return slug(name.replace(/^[^/]*:\/\//, ""));
+  const parts = name
+    .replace(/\.(?:[cm]?[jt]s|py|exe|sh|jar|git)$/, "")
+    .split(/[\\/]/)
+    .map(slug);
+  const telling = parts.findLastIndex((part) => !SAYS_NOTHING.test(part));
+  return kind === "local" ? (parts.at(telling) ?? "server") : parts.slice(Math.max(telling, 0)).join("-");
+}
+
+function slug(text: string): string {
+  return (text.match(/[A-Za-z0-9]+/g) ?? ["server"]).join("-").toLowerCase();
+}
