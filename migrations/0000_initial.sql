@@ -146,6 +146,7 @@ CREATE TABLE "accounts" (
 	"server_count" integer NOT NULL,
 	"used_names" jsonb,
 	"report" json NOT NULL,
+	"hash" text NOT NULL,
 	CONSTRAINT "accounts_device_id_name_pk" PRIMARY KEY("device_id","name")
 );
 --> statement-breakpoint
@@ -263,6 +264,7 @@ CREATE TABLE "requests" (
 	"name" text NOT NULL,
 	"server_key" text NOT NULL,
 	"reason" text NOT NULL,
+	"launch" jsonb NOT NULL,
 	"suggested_rule" jsonb NOT NULL,
 	"status" text DEFAULT 'pending' NOT NULL,
 	"answer" text,
