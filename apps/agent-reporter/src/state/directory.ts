@@ -1,7 +1,7 @@
-import { chmodSync, existsSync, readdirSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { makeReadableDirectory } from "./atomic-file.ts";
-import { restrictOnWindows, windowsAccess } from "./windows-access.ts";
+import { checkWindowsOwner, restrictOnWindows, windowsAccess } from "./windows.ts";
 
 /** Reads no variable: a project's config chooses the guard's environment. */
 export function defaultStateDirectory(): string {
@@ -32,9 +32,12 @@ export function statePath(directory: string, folder: StateFolder, name = ""): st
 }
 
 export function prepareStateDirectory(directory: string): void {
-  makeReadableDirectory(directory);
-  // Any account may create folders under ProgramData, so an empty one is not assumed to be ours.
-  if (readdirSync(directory).length === 0) restrictOnWindows(directory, [windowsAccess.usersRead]);
+  if (existsSync(directory)) {
+    checkWindowsOwner(directory);
+  } else {
+    makeReadableDirectory(directory);
+    restrictOnWindows(directory, [windowsAccess.usersRead]);
+  }
   for (const folder of stateFolders) {
     const path = statePath(directory, folder);
     if (!existsSync(path)) makeReadableDirectory(path);

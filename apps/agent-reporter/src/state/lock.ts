@@ -1,10 +1,12 @@
 import { closeSync, openSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorCode } from "../cli/user-error.ts";
+import { errorCode, UserError } from "../cli/user-error.ts";
 import { statePath } from "./directory.ts";
+import { deviceExitCodes } from "./exit-codes.ts";
 
 /** Well past the longest sync. Frees a claim whose process id went to another program. */
 const LONGEST_HOLD_MS = 10 * 60_000;
+const WAIT_MS = 30_000;
 
 /** Tells a running process from a dead one with the same id, where the system allows. */
 function processStamp(pid: number): string | undefined {
@@ -55,5 +57,19 @@ export async function lockState(directory: string, waitMs: number): Promise<(() 
     unlock();
     if (Date.now() >= giveUpAt) return undefined;
     await sleep(50 + Math.random() * 200);
+  }
+}
+
+export async function withStateLock<Result>(directory: string, work: () => Promise<Result>): Promise<Result> {
+  const unlock = await lockState(directory, WAIT_MS);
+  if (!unlock) {
+    throw new UserError("Another ambit is still working on this device.", "Try again in a few minutes.", {
+      exitCode: deviceExitCodes.busy,
+    });
+  }
+  try {
+    return await work();
+  } finally {
+    unlock();
   }
 }

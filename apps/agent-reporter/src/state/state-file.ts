@@ -11,18 +11,19 @@ export interface StateFile<Value> {
   write(directory: string, value: Value): void;
 }
 
-function readIfPresent(path: string): string | undefined {
+export function readIfPresent(path: string): Buffer | undefined {
   try {
-    return readFileSync(path, "utf8");
+    return readFileSync(path);
   } catch (error) {
     if (errorCode(error) === "ENOENT") return undefined;
     throw error;
   }
 }
 
-function parse(text: string): { format?: unknown } | undefined {
+/** Strict JSON. Undefined for anything else. */
+export function parseJsonText(text: string): unknown {
   try {
-    return JSON.parse(text) ?? undefined;
+    return JSON.parse(text);
   } catch {
     return undefined;
   }
@@ -40,9 +41,9 @@ export function stateFile<Value extends object>(
   return {
     read(directory) {
       const path = statePath(directory, folder, name);
-      const text = readIfPresent(path);
+      const text = readIfPresent(path)?.toString();
       if (text === undefined) return undefined;
-      const { format, ...value } = parse(text) ?? {};
+      const { format, ...value } = (parseJsonText(text) ?? {}) as { format?: unknown };
       if (format === FORMAT) return value as Value;
       if (typeof format === "number" && format > FORMAT) {
         throw new UserError(`${path} was written by a newer ambit.`, "Install that version again.");

@@ -1,0 +1,151 @@
+import { existsSync } from "node:fs";
+import { clientLabels, type ProofState } from "@ambit/schema";
+import { errorCode } from "../cli/user-error.ts";
+import { proxyFor, readCertificates, readSettings } from "../connection/settings.ts";
+import type { Layout } from "../install/layout.ts";
+import { scheduleState } from "../install/schedule.ts";
+import { readHeldRelease } from "../state/held-release.ts";
+import { asUserError } from "../state/local-fault.ts";
+import { type Identity, requireIdentity, summaryFile } from "../state/records.ts";
+import { connectAs } from "../sync/session.ts";
+
+/** Three missed syncs. */
+const LATE_AFTER_MINUTES = 20;
+const PATIENCE_MS = 15_000;
+
+export interface Check {
+  name: string;
+  result: "ok" | "warning" | "fault";
+  detail: string;
+  nextStep?: string;
+}
+
+type Diagnosis = Omit<Check, "name">;
+
+const remedies: Record<ProofState, string | undefined> = {
+  "in force": undefined,
+  pending: "Ship the release's downloads with your MDM, or set the group's delivery to reporter.",
+  altered: "Ship the release's file again, and find out what changed it.",
+  shadowed: "Put the release's settings in the source that outranks it, or remove that source.",
+  widened: "Move the other file's entries into Ambit's rules, then remove them there.",
+  "client too old": "Update the client.",
+  unknown: "Mend or remove what the detail names.",
+};
+
+function ok(detail: string): Diagnosis {
+  return { result: "ok", detail };
+}
+
+async function check(name: string, diagnose: () => Diagnosis | Promise<Diagnosis>): Promise<Check> {
+  try {
+    return { name, ...(await diagnose()) };
+  } catch (error) {
+    const { message, nextStep } = asUserError(error);
+    return { name, result: "fault", detail: message, nextStep };
+  }
+}
+
+async function connectionChecks(directory: string, identity: Identity): Promise<Check[]> {
+  const server = new URL(identity.server);
+  const settings = [
+    await check("proxy", () => {
+      const proxy = proxyFor(server, readSettings(directory));
+      return ok(proxy ? `Uses ${proxy.host}.` : "Connects directly.");
+    }),
+    await check("certificate", () => {
+      if (server.protocol === "http:") return ok("None is needed on loopback.");
+      const { caFile } = readSettings(directory);
+      if (caFile) readCertificates(caFile);
+      return ok(`Trusts the public authorities${caFile ? ` and ${caFile}` : " only"}.`);
+    }),
+  ];
+  if (settings.some(({ result }) => result === "fault")) return settings;
+  const service = await check("service", async () => {
+    const { peer, call } = await connectAs(directory, identity, Date.now() + PATIENCE_MS);
+    await call("GET /device/requests", undefined);
+    return ok(`${peer} accepts this device's credential.`);
+  });
+  return [...settings, service];
+}
+
+async function enrolmentChecks(directory: string): Promise<Check[]> {
+  try {
+    const identity = requireIdentity(directory);
+    const enrolment = { name: "enrolment", ...ok(`Device ${identity.deviceId} of ${identity.server}.`) };
+    return [enrolment, ...(await connectionChecks(directory, identity))];
+  } catch (error) {
+    const server =
+      ["EACCES", "EPERM"].includes(errorCode(error) ?? "") && summaryFile.read(directory)?.server;
+    if (!server) return [await check("enrolment", () => Promise.reject(error))];
+    const detail = "Not tried, since only an administrator can read the credential.";
+    return [
+      { name: "enrolment", ...ok(`Enrolled with ${server}.`) },
+      {
+        name: "service",
+        result: "warning",
+        detail,
+        nextStep: "Run `ambit doctor` as root or an administrator.",
+      },
+    ];
+  }
+}
+
+function diagnoseSchedule(layout: Layout): Diagnosis {
+  const state = scheduleState(layout);
+  if (state === "on") return ok("Every five minutes.");
+  if (state === "stopped")
+    return { result: "fault", detail: "Installed, but not running.", nextStep: "Run `ambit install`." };
+  return {
+    result: "warning",
+    detail: "Not installed.",
+    nextStep: "Run `ambit install`, unless something else runs `ambit sync`.",
+  };
+}
+
+function diagnoseLastSync(directory: string): Diagnosis {
+  const syncedAt = summaryFile.read(directory)?.syncedAt;
+  const isRecent = syncedAt && Date.now() - Date.parse(syncedAt) < LATE_AFTER_MINUTES * 60_000;
+  if (isRecent) return ok(`At ${syncedAt}.`);
+  const detail = syncedAt
+    ? `None has reached the service since ${syncedAt}.`
+    : "None has reached the service yet.";
+  return { result: "warning", detail, nextStep: "Run `ambit sync` to see why." };
+}
+
+/** From the last sync, which alone can see every account. */
+function policyChecks(layout: Layout): Check[] {
+  const release = readHeldRelease(layout.stateDirectory);
+  if (!release) {
+    const nextStep = "Publish a release for this device's group, then run `ambit sync`.";
+    return [{ name: "policy", result: "warning", detail: "This device holds no valid release.", nextStep }];
+  }
+  const { number, group, mode, delivery, guard } = release;
+  const proof = summaryFile.read(layout.stateDirectory)?.proof;
+  const checks: Check[] = [
+    { name: "policy", ...ok(`Release ${number} of the group ${group}: ${mode} mode, ${delivery} delivery.`) },
+    ...(proof?.clients ?? []).map(({ client, state, detail }): Check => {
+      const result = state === "in force" ? "ok" : state === "pending" ? "warning" : "fault";
+      return {
+        name: clientLabels[client],
+        result,
+        detail: `${state}. ${detail ?? ""}`.trim(),
+        nextStep: remedies[state],
+      };
+    }),
+  ];
+  if (guard.servers.length > 0 && !proof?.hasGuard && !existsSync(layout.commandPath)) {
+    const detail = "Guarded servers cannot start, because ambit is not where their launches name it.";
+    checks.push({ name: "guard", result: "fault", detail, nextStep: "Run `ambit install`." });
+  }
+  return checks;
+}
+
+/** Changes nothing, here or in the service. */
+export async function runChecks(layout: Layout): Promise<Check[]> {
+  return [
+    ...(await enrolmentChecks(layout.stateDirectory)),
+    await check("schedule", () => diagnoseSchedule(layout)),
+    await check("last sync", () => diagnoseLastSync(layout.stateDirectory)),
+    ...policyChecks(layout),
+  ];
+}

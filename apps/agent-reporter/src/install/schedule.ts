@@ -1,0 +1,62 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { UserError } from "../cli/user-error.ts";
+import { makeReadableDirectory, writeAtomically } from "../state/atomic-file.ts";
+import type { Layout } from "./layout.ts";
+import { schedulers } from "./schedulers.ts";
+
+/** Undefined on success, and otherwise what the program said. */
+function failureOf([program = "", ...args]: string[]): string | undefined {
+  const { status, stderr, error } = spawnSync(program, args, {
+    encoding: "utf8",
+    timeout: 60_000,
+    windowsHide: true,
+  });
+  return status === 0 ? undefined : (error?.message ?? stderr.trim());
+}
+
+function scheduleFiles({ platform, place }: Layout): string[] {
+  return Object.keys(schedulers[platform].files([])).map(place);
+}
+
+export function checkScheduler({ platform, isLive, commandPath }: Layout): void {
+  const { runsIfPresent } = schedulers[platform];
+  if (!isLive || !runsIfPresent || existsSync(runsIfPresent)) return;
+  throw new UserError(
+    "systemd does not run this machine, so there is nothing to schedule with.",
+    `Add --no-schedule, and have cron run \`${commandPath} sync --jitter 240\` every five minutes.`,
+  );
+}
+
+function stopSchedule({ platform, isLive }: Layout): void {
+  for (const line of isLive ? schedulers[platform].stop : []) failureOf(line);
+}
+
+export function installSchedule(layout: Layout, argv: string[]): void {
+  const scheduler = schedulers[layout.platform];
+  stopSchedule(layout);
+  for (const [systemPath, content] of Object.entries(scheduler.files(argv))) {
+    const path = layout.place(systemPath);
+    makeReadableDirectory(dirname(path));
+    writeAtomically(path, content, 0o644);
+  }
+  for (const line of layout.isLive ? scheduler.start : []) {
+    const failure = failureOf(line);
+    if (failure === undefined) continue;
+    throw new UserError(
+      `\`${line.join(" ")}\` failed: ${failure}`,
+      "Mend that, and run `ambit install` again.",
+    );
+  }
+}
+
+export function removeSchedule(layout: Layout): void {
+  stopSchedule(layout);
+  for (const path of scheduleFiles(layout)) rmSync(path, { force: true });
+}
+
+export function scheduleState(layout: Layout): "absent" | "stopped" | "on" {
+  if (!scheduleFiles(layout).every(existsSync)) return "absent";
+  return layout.isLive && failureOf(schedulers[layout.platform].query) !== undefined ? "stopped" : "on";
+}

@@ -1,0 +1,83 @@
+import { readdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { decodeText, isRecord, parseConfig, valueAt } from "@ambit/policy/formats";
+import type { ClientId } from "@ambit/schema";
+import { readSystemFile } from "../deliver/system-file.ts";
+import type { Host } from "../scan/host.ts";
+import { parseJsonText } from "../state/state-file.ts";
+import type { Settings } from "./meaning.ts";
+import { stampOf } from "./stamps.ts";
+
+/** One file, profile or registry key. */
+export interface Document {
+  label: string;
+  /** Absent when the client could not read it. */
+  settings?: Settings;
+  /** What is wrong with who can read or change it. */
+  exposure?: string;
+}
+
+/** These refuse the comments and trailing commas that the other clients accept. */
+const STRICT_CLIENTS: ClientId[] = ["claude-code", "copilot-cli"];
+
+export function parseSettings(client: ClientId, fileName: string, text: string): Settings | undefined {
+  if (text.trim() === "") return {};
+  const value = valueAt(parseConfig(text, fileName.endsWith(".toml") ? "toml" : "json"), "value");
+  const isRefused = STRICT_CLIENTS.includes(client) && parseJsonText(text) === undefined;
+  return isRecord(value) && !isRefused ? value : undefined;
+}
+
+/** The system's folders, addressed as a release writes paths. It notes every path that an answer rests on. */
+export class SystemView {
+  readonly host: Host;
+  readonly stamps = new Map<string, string>();
+
+  constructor(host: Host) {
+    this.host = host;
+  }
+
+  /** Call it before reading, so that a change in between shows next time. */
+  watch(localPath: string): string {
+    if (!this.stamps.has(localPath)) this.stamps.set(localPath, stampOf(localPath));
+    return localPath;
+  }
+
+  #local(path: string): string {
+    const isOnThisDrive = this.host.platform !== "windows" || path.startsWith("C:");
+    return this.watch(isOnThisDrive ? join(this.host.root, ...path.replace(/^C:/, "").split(/[\\/]/)) : path);
+  }
+
+  exists(path: string): boolean {
+    return !["absent", "unreachable"].includes(stampOf(this.#local(path)));
+  }
+
+  list(folder: string): string[] {
+    try {
+      return readdirSync(this.#local(folder)).sort();
+    } catch {
+      return [];
+    }
+  }
+
+  document(path: string, parse: (bytes: Buffer) => Settings | undefined): Document | undefined {
+    const file = readSystemFile(this.#local(path));
+    return file && { label: path, settings: file.bytes && parse(file.bytes) };
+  }
+
+  settingsFile(client: ClientId, path: string): Document | undefined {
+    const document = this.document(path, (bytes) => parseSettings(client, path, decodeText(bytes)));
+    return document?.settings ? { ...document, exposure: this.#exposure(this.#local(path)) } : document;
+  }
+
+  /** A client that cannot read its policy starts without it. */
+  #exposure(path: string): string | undefined {
+    if (this.host.platform === "windows") return undefined;
+    const { mode } = statSync(path);
+    const folders = [dirname(path), dirname(dirname(path))].map(
+      (folder) => statSync(this.watch(folder)).mode,
+    );
+    if (!(mode & 0o004) || folders.some((folder) => !(folder & 0o001)))
+      return "cannot be read by every account";
+    return mode & 0o002 ? "can be changed by any account" : undefined;
+  }
+}

@@ -1,0 +1,128 @@
+import { canonicalJson } from "@ambit/policy/formats";
+import { textDigest } from "@ambit/policy/signing";
+import type { ClientId, ProofState } from "@ambit/schema";
+import type { Document } from "./documents.ts";
+import { carries, governsServers, meansTheSame, merge, type Settings, weakenedKeys } from "./meaning.ts";
+import { settingsInEffect } from "./precedence.ts";
+import type { Source } from "./sources.ts";
+
+export interface Judgement {
+  state: ProofState;
+  detail?: string;
+}
+
+/** What this device has seen of one file. It tells a release that has not arrived from an edit. */
+export interface FileHistory {
+  /** What releases have asked for, newest last. */
+  asked: string[];
+  /** What was on the device when it last was not `altered`. */
+  accepted: string[];
+  /** The newest release's content has been in place. */
+  arrived: boolean;
+}
+
+/** One of a release's files, and the places where it may be. */
+export interface Case {
+  client: ClientId;
+  /** Where the release puts it. */
+  path?: string;
+  /** Absent when the release asks for no such file. */
+  expected?: Settings;
+  /** The file at `path` has no other use, so it must say no more than the release. */
+  isDedicated: boolean;
+  /** Highest rank first. */
+  sources: Source[];
+}
+
+export function fingerprint(settings: Settings | undefined): string {
+  return textDigest(canonicalJson(settings));
+}
+
+/** The documents that could be a copy of some release. */
+export function candidates({ sources, path }: Pick<Case, "sources" | "path">): Document[] {
+  return sources
+    .flat()
+    .filter(({ label, settings }) => label === path || (settings && governsServers(settings)));
+}
+
+function labelsOf(documents: Document[]): string {
+  return documents.map(({ label }) => label).join(", ");
+}
+
+function settingsOf(source: Source): Settings {
+  return source.reduce<Settings>((all, { settings = {} }) => merge(all, settings, "join"), {});
+}
+
+function isEarlierRelease(
+  { settings }: Document,
+  history: FileHistory | undefined,
+  expected?: Settings,
+): boolean {
+  const found = fingerprint(settings);
+  return (
+    settings !== undefined && found !== fingerprint(expected) && (history?.asked.includes(found) ?? false)
+  );
+}
+
+function judgeMissing(subject: Case, history: FileHistory | undefined): Judgement {
+  const found = candidates(subject);
+  const known = new Set([...(history?.asked ?? []), ...(history?.accepted ?? [])]);
+  const strange = history ? found.filter(({ settings }) => !known.has(fingerprint(settings))) : [];
+  if (strange.length > 0)
+    return { state: "altered", detail: `No release says what is in ${labelsOf(strange)}.` };
+  if (history?.arrived)
+    return { state: "altered", detail: "The release was in place, and has been removed or replaced." };
+  const detail =
+    found.length > 0 ? `This release has not replaced ${labelsOf(found)}.` : "The release has not arrived.";
+  return { state: "pending", detail };
+}
+
+function judgeUnreadable(document: Document, path: string | undefined): Judgement {
+  const detail = `The client cannot read ${document.label}, and may refuse to start.`;
+  return { state: document.label === path ? "altered" : "unknown", detail };
+}
+
+function judgeEffect({ client, sources }: Case, expected: Settings, carrier: Document): Judgement {
+  if (carrier.exposure) return { state: "altered", detail: `${carrier.label} ${carrier.exposure}.` };
+  const effective = settingsInEffect(client, sources.map(settingsOf));
+  if (effective.policyHelper)
+    return { state: "unknown", detail: "A policyHelper program replaces the managed settings." };
+  const keys = weakenedKeys(effective, expected);
+  if (keys.length === 0) return { state: "in force" };
+
+  const rank = sources.findIndex((source) => source.includes(carrier));
+  const own = sources[rank] ?? [];
+  const changed = keys.join(", ");
+  if (rank > 0 && weakenedKeys(settingsOf(own), expected).length === 0) {
+    return {
+      state: "shadowed",
+      detail: `It is outranked by ${labelsOf(sources.slice(0, rank).flat())}, for ${changed}.`,
+    };
+  }
+  const weakening = sources
+    .flat()
+    .filter((other) => weakenedKeys(settingsOf([carrier, other]), expected).length > 0);
+  if (weakening.includes(carrier))
+    return { state: "altered", detail: `${carrier.label} adds to ${changed}.` };
+  const culprits = weakening.length > 0 ? weakening : sources.flat().filter((other) => other !== carrier);
+  return { state: "widened", detail: `${changed}: changed by ${labelsOf(culprits)}.` };
+}
+
+/** Undefined when the release asks for nothing here and nothing of Ambit's is left. */
+export function judge(subject: Case, history: FileHistory | undefined): Judgement | undefined {
+  const { expected, path, isDedicated } = subject;
+  const documents = subject.sources.flat();
+  const stale = documents.filter((document) => isEarlierRelease(document, history, expected));
+  if (!expected) {
+    return (
+      stale[0] && { state: "pending", detail: `Remove ${labelsOf(stale)}, which an earlier release needed.` }
+    );
+  }
+  const unreadable = documents.find(({ settings }) => !settings);
+  if (unreadable) return judgeUnreadable(unreadable, path);
+  const carrier = documents.find((document) => {
+    const matches = isDedicated && document.label === path ? meansTheSame : carries;
+    return !stale.includes(document) && matches(document.settings ?? {}, expected);
+  });
+  return carrier ? judgeEffect(subject, expected, carrier) : judgeMissing(subject, history);
+}

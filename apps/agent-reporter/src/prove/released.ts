@@ -1,0 +1,24 @@
+import { stringsAt } from "@ambit/policy/formats";
+import { guardedName } from "@ambit/policy/identity";
+import { usualReporterPath } from "@ambit/policy/release";
+import type { ClientId, DeviceRelease, Platform } from "@ambit/schema";
+import { parseSettings } from "./documents.ts";
+import type { Settings } from "./meaning.ts";
+
+export function releasedSettings(
+  release: DeviceRelease,
+  client: ClientId,
+  name: string | undefined,
+): Settings | undefined {
+  const file = release.files.find((candidate) => candidate.client === client && candidate.file === name);
+  return file && parseSettings(client, file.file, file.content);
+}
+
+/** Where guarded launches expect `ambit`. A group may have named its own place, which shows only in those launches. */
+export function reporterPathOf(release: DeviceRelease | undefined, platform: Platform): string {
+  const allowed =
+    release && releasedSettings(release, "claude-code", "managed-settings.json")?.allowedMcpServers;
+  const commands = (Array.isArray(allowed) ? allowed : []).map((entry) => stringsAt(entry, "serverCommand"));
+  const guarded = commands.find((command) => command.length > 0 && guardedName({ command }) !== undefined);
+  return guarded?.[0] ?? usualReporterPath(platform);
+}

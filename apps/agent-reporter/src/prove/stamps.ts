@@ -1,0 +1,11 @@
+import { statSync } from "node:fs";
+
+/** Changes whenever the file's content, rights or identity do, or a folder's entries. */
+export function stampOf(path: string): string {
+  try {
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+    return stats ? `${stats.ino} ${stats.size} ${stats.ctimeNs}` : "absent";
+  } catch {
+    return "unreachable";
+  }
+}

@@ -1,0 +1,72 @@
+import { execFileSync } from "node:child_process";
+import { win32 } from "node:path";
+import { UserError } from "../cli/user-error.ts";
+
+// By security identifier, since the names of these groups are translated.
+const ADMINISTRATORS = "*S-1-5-32-544";
+const SYSTEM = "*S-1-5-18";
+const USERS = "*S-1-5-32-545";
+const CREATOR = "*S-1-3-0";
+
+export const windowsAccess = {
+  usersRead: `${USERS}:(OI)(CI)RX`,
+  usersAddFiles: `${USERS}:(RX,WD)`,
+  creatorOwns: `${CREATOR}:(OI)(IO)F`,
+};
+
+/** By full path: a privileged process must not search the current folder or PATH. */
+export function windowsProgram(relativePath: string): string {
+  return win32.join(process.env.SystemRoot ?? "C:\\Windows", "System32", relativePath);
+}
+
+function icacls(path: string, ...options: string[]): void {
+  execFileSync(windowsProgram("icacls.exe"), [path, ...options, "/Q"], {
+    stdio: "ignore",
+    windowsHide: true,
+  });
+}
+
+/** Windows ignores modes. Leaves the folder to administrators and SYSTEM, plus the given grants. */
+export function restrictOnWindows(folder: string, grants: string[]): void {
+  if (process.platform !== "win32") return;
+  const full = [ADMINISTRATORS, SYSTEM].map((holder) => `${holder}:(OI)(CI)F`);
+  icacls(folder, "/setowner", ADMINISTRATORS);
+  icacls(folder, "/reset");
+  icacls(folder, "/inheritance:r", "/grant:r", ...full, ...grants);
+}
+
+export function letWindowsAccountRead(path: string, account: string): void {
+  icacls(path, "/grant", `${account}:R`);
+}
+
+/** The script reads its input from `$env:AMBIT_INPUT`, so that no text is ever quoted into code. */
+export function askPowerShell(script: string, input = ""): string {
+  const prelude =
+    "$ErrorActionPreference = 'Stop'; [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false)";
+  return execFileSync(
+    windowsProgram("WindowsPowerShell\\v1.0\\powershell.exe"),
+    ["-NoProfile", "-NonInteractive", "-Command", `${prelude}; ${script}`],
+    {
+      env: { ...process.env, AMBIT_INPUT: input },
+      encoding: "utf8",
+      stdio: ["ignore", "pipe", "ignore"],
+      timeout: 30_000,
+      maxBuffer: 16 * 1024 * 1024,
+      windowsHide: true,
+    },
+  ).trim();
+}
+
+/** Any account may create a folder under ProgramData, and could fill it with settings before Ambit arrives. */
+export function checkWindowsOwner(folder: string): void {
+  if (process.platform !== "win32") return;
+  const owner = askPowerShell(
+    "(Get-Acl -LiteralPath $env:AMBIT_INPUT).GetOwner([Security.Principal.SecurityIdentifier]).Value",
+    folder,
+  );
+  if ([ADMINISTRATORS, SYSTEM].includes(`*${owner}`)) return;
+  throw new UserError(
+    `${folder} was not made by an administrator.`,
+    "Delete it, and run this again as an administrator.",
+  );
+}

@@ -1,0 +1,40 @@
+import { defineCommand, exitCodes } from "../cli/command.ts";
+import { print, safeText } from "../cli/terminal.ts";
+import { readHeldRelease, stateDirectory } from "../state/index.ts";
+import { explainingFaults } from "../state/local-fault.ts";
+import { readOwnAnswers } from "./answers.ts";
+import { homeOption, ownServers, requireSummary } from "./own-servers.ts";
+import { ownWaitingRequests } from "./request-spool.ts";
+import { type Status, statusText } from "./status-text.ts";
+
+async function ownRequests(directory: string): Promise<Status["requests"]> {
+  const requests: Status["requests"] = [];
+  for (const value of ownWaitingRequests(directory)) {
+    const request = (await import("../connection/contracts.ts")).parseDeviceRequest(value);
+    if (request)
+      requests.push({ id: request.id, name: request.installation.name, status: "unsent", answer: null });
+  }
+  return [...requests, ...readOwnAnswers(directory)];
+}
+
+async function readStatus(directory: string, home: string | undefined): Promise<Status> {
+  const summary = requireSummary(directory);
+  const held = readHeldRelease(directory);
+  const { servers, isPartial } = await ownServers(held, home);
+  const release = held
+    ? { number: held.number, group: held.group, mode: held.mode, delivery: held.delivery }
+    : null;
+  return { ...summary, release, servers, partial: isPartial, requests: await ownRequests(directory) };
+}
+
+export const command = defineCommand({
+  usage: ["status [--home DIR] [--json]"],
+  details: "It needs neither root nor the network, and shows only your own servers and requests.",
+  options: { ...homeOption, json: { help: "Print every server with its verdict, as JSON" } },
+  examples: [{ command: "ambit status", purpose: "Find out why a server is gone, and what to use instead" }],
+  async run({ options }) {
+    const status = await explainingFaults(() => readStatus(stateDirectory(), options.home));
+    print(options.json ? safeText(JSON.stringify(status)) : statusText(status));
+    return exitCodes.ok;
+  },
+});

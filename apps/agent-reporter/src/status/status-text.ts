@@ -1,0 +1,80 @@
+import { formatLaunch } from "@ambit/policy/identity";
+import { clientLabels, type DeviceRelease, type RequestAnswer } from "@ambit/schema";
+import { coloursFor, counted, safeText } from "../cli/terminal.ts";
+import { proofLines } from "../prove/proof-text.ts";
+import type { Summary } from "../state/records.ts";
+import type { OwnServer } from "./own-servers.ts";
+
+export interface Status extends Summary {
+  release: Pick<DeviceRelease, "number" | "group" | "mode" | "delivery"> | null;
+  servers: OwnServer[];
+  /** Some of the account's configuration could not be read. */
+  partial: boolean;
+  /** `unsent` ones wait for the next sync. */
+  requests: (Pick<RequestAnswer, "id" | "name" | "answer"> & {
+    status: RequestAnswer["status"] | "unsent";
+  })[];
+}
+
+const requestWords: Record<Status["requests"][number]["status"], string> = {
+  unsent: "goes out with the next sync",
+  pending: "waiting for an answer",
+  approved: "approved",
+  declined: "declined",
+};
+
+/** A repository's config chooses the name, and the line is meant to be pasted into a shell. */
+function requestLine({ name, client }: OwnServer): string {
+  const word = /^\w[\w.:@/-]*$/.test(name) ? name : "NAME";
+  return `ambit request ${word} --client ${client} --reason "why you need it"`;
+}
+
+function blockedLines(server: OwnServer): string[] {
+  const { red, dim, bold } = coloursFor("stdout");
+  const { name, client, path, reason = "", enforced, approved } = server;
+  const wayOut = approved
+    ? [
+        "Use this approved launch instead:",
+        ...approved.config
+          .trimEnd()
+          .split("\n")
+          .map((line) => `  ${line}`),
+      ]
+    : [`To ask for it: ${requestLine(server)}`];
+  const lines = [
+    formatLaunch(server),
+    `Why: ${reason}`,
+    ...(enforced ? [] : [`${clientLabels[client]} cannot enforce this, so it may still load.`]),
+    ...wayOut,
+  ];
+  const heading = `${red("blocked")}  ${bold(safeText(name))}  ${dim(safeText(`${clientLabels[client]}, ${path}`))}`;
+  return [heading, ...lines.map((line) => `  ${safeText(line)}`)];
+}
+
+function verdictLine({ servers, release, partial }: Status, blocked: number): string {
+  const all = counted(servers.length, "server");
+  const caveat = partial ? " Some of your configuration could not be read; `ambit scan` says which." : "";
+  if (!release) return `You have ${all}. This device has no release yet, so Ambit blocks nothing.${caveat}`;
+  return `You have ${all}, and ${blocked === 0 ? "none" : blocked} ${blocked > 1 ? "are" : "is"} blocked.${caveat}`;
+}
+
+export function statusText(status: Status): string {
+  const { server, syncedAt, release, proof, servers, requests } = status;
+  const blocked = servers.filter(({ verdict }) => verdict === "blocked");
+  const heading = [
+    ...(release ? [`Release ${release.number} of the group ${release.group}, in ${release.mode} mode.`] : []),
+    syncedAt
+      ? `Last synced with ${server} on ${new Date(syncedAt).toLocaleString()}.`
+      : `Not yet synced with ${server}.`,
+  ];
+  const requestLines = requests.map(({ name, status: state, answer }) =>
+    safeText(`  ${name}: ${requestWords[state]}${answer ? ` (${answer})` : ""}`),
+  );
+  const sections = [
+    [...heading, ...proofLines(proof)],
+    [verdictLine(status, blocked.length)],
+    ...blocked.map(blockedLines),
+    ...(requests.length > 0 ? [[coloursFor("stdout").bold("Your requests"), ...requestLines]] : []),
+  ];
+  return sections.map((lines) => lines.join("\n")).join("\n\n");
+}

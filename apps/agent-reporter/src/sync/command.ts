@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { defineCommand } from "../cli/command.ts";
+import { coloursFor, isTerminal, print, printError, safeText } from "../cli/terminal.ts";
+import { UserError } from "../cli/user-error.ts";
+import { proofLines } from "../prove/proof-text.ts";
+import { stateDirectory } from "../state/directory.ts";
+import { asUserError } from "../state/local-fault.ts";
+import { withStateLock } from "../state/lock.ts";
+import { requireIdentity } from "../state/records.ts";
+import { rehearse } from "./dry-run.ts";
+import { changeLine, exitCodeOf, statusLine } from "./outcome-text.ts";
+import { type Outcome, sync } from "./sync.ts";
+
+const MAX_JITTER_SECONDS = 3600;
+
+async function waitAtRandom(seconds: string): Promise<void> {
+  if (!/^\d+$/.test(seconds) || Number(seconds) > MAX_JITTER_SECONDS) {
+    throw new UserError(`--jitter takes a whole number of seconds, up to ${MAX_JITTER_SECONDS}.`);
+  }
+  await sleep(Math.random() * Number(seconds) * 1000);
+}
+
+async function attemptSync(home: string | undefined, isDryRun: boolean): Promise<Outcome> {
+  const directory = stateDirectory();
+  try {
+    const identity = requireIdentity(directory);
+    if (isDryRun) return await rehearse(directory, identity);
+    // Read again, since the sync that held the lock may have changed it.
+    return await withStateLock(directory, () => sync(directory, requireIdentity(directory), home));
+  } catch (error) {
+    return { changes: [], faults: [asUserError(error)] };
+  }
+}
+
+function rehearsalLines({ release, changes }: Outcome): string[] {
+  if (!release) return ["This device has no release, so a sync would write no policy."];
+  const heading = `Release ${release.number} of the group ${release.group}, with ${release.delivery} delivery:`;
+  const lines = changes.map((change) => safeText(changeLine(change, true)));
+  return [heading, ...(lines.length > 0 ? lines : ["No policy file would change."])];
+}
+
+function syncLines(outcome: Outcome): string[] {
+  if (!isTerminal("stdout")) return [statusLine(outcome)];
+  const changes = outcome.changes.map((change) => safeText(changeLine(change, false)));
+  return [...changes, ...proofLines(outcome.proof), statusLine(outcome)];
+}
+
+function printFaults(faults: UserError[]): void {
+  for (const { message, nextStep } of new Map(faults.map((fault) => [fault.message, fault])).values()) {
+    printError(`${coloursFor("stderr").red("ambit:")} ${safeText(message)}`);
+    if (nextStep) printError(safeText(nextStep));
+  }
+}
+
+export const command = defineCommand({
+  usage: ["sync [--home DIR] [--dry-run]"],
+  details: [
+    "Exit codes: 0 synced, 2 local fault, 3 not enrolled or revoked, 4 service not reached or failed,",
+    "5 release refused, 6 policy not written, 7 another sync is running.",
+  ].join("\n"),
+  options: {
+    home: { value: "DIR", help: "Scan only this home folder" },
+    "dry-run": { help: "Show which policy files would change; upload and write nothing" },
+    jitter: { value: "SECONDS", help: "First wait a random time up to this long" },
+  },
+  examples: [
+    { command: "sudo ambit sync", purpose: "Report every account, and verify or install the policy" },
+    { command: "sudo ambit sync --dry-run", purpose: "See what the release would change on this machine" },
+  ],
+  async run({ options }) {
+    const isDryRun = options["dry-run"] === true;
+    if (options.jitter) await waitAtRandom(options.jitter);
+    const outcome = await attemptSync(options.home, isDryRun);
+    printFaults(outcome.faults);
+    print((isDryRun ? rehearsalLines(outcome) : syncLines(outcome)).join("\n"));
+    return exitCodeOf(outcome);
+  },
+});
