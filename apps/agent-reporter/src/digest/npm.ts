@@ -101,7 +101,7 @@ function packageAt(folder: string, where: Where): InstalledPackage | undefined {
   return path ? { path, version: String(version), listFiles: () => filesUnder(path, where) } : undefined;
 }
 
-function filesUnder(root: string, { files }: Where): FileList | undefined {
+export function filesUnder(root: string, { files }: Pick<Where, "files">): FileList | undefined {
   const names: string[] = [];
   const folders = [""];
   for (const folder of folders) {

@@ -2,7 +2,7 @@ import { isAbsolute, resolve } from "node:path";
 import type { AccountFiles } from "./account-files.ts";
 import { child } from "./paths.ts";
 
-const PROFILES = [
+export const PROFILES = [
   ".profile",
   ".bash_profile",
   ".bashrc",

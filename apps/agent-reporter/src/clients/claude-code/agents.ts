@@ -1,6 +1,7 @@
 import { isRecord, parseConfig, valueAt } from "@ambit/policy/formats";
 import { type Places, within } from "../../scan/places.ts";
 import type { Definition, Origin, Project } from "../client.ts";
+import { frontMatterSection } from "../shared/front-matter.ts";
 import { definitionsIn } from "../shared/server-map.ts";
 import { filesInFolders, optionalFiles, projectFiles } from "../shared/sources.ts";
 import { dialect } from "./dialect.ts";
@@ -10,6 +11,10 @@ const MAX_DEPTH = 4;
 
 /** Servers that an agent defines in its front matter. A bare name there only refers to one defined elsewhere. */
 export function agentServers(places: Places, projects: Project[]): Definition[] {
+  return agentFiles(places, projects).flatMap((agent) => serversOf(places, agent));
+}
+
+export function agentFiles(places: Places, projects: Project[]): Origin[] {
   let folders = [
     ...optionalFiles(within(configFolders(places), "agents")),
     ...optionalFiles(within([managedFolder(places)], ".claude/agents")),
@@ -21,23 +26,16 @@ export function agentServers(places: Places, projects: Project[]): Definition[] 
     agents.push(entries.filter(({ path }) => path.endsWith(".md")));
     folders = entries.filter(({ path }) => !path.endsWith(".md") && places.files.realPath(path) === path);
   }
-  return agents.flat().flatMap((agent) => serversOf(places, { ...agent, scope: "agent" }));
+  return agents.flat().map((agent) => ({ ...agent, scope: "agent" }));
 }
 
 function serversOf(places: Places, agent: Origin): Definition[] {
   const { files } = places;
   if (!places.claim(`agent ${agent.path}`)) return [];
   const text = files.readText(agent.path, { client: "claude-code" }) ?? "";
-  const end = text.startsWith("---") ? text.indexOf("\n---") : -1;
-  const frontMatter = text.slice(0, end + 1);
-  // Only this key is parsed: descriptions are often not valid YAML, and the client tolerates that.
-  const start = frontMatter.search(/^mcpServers:/m);
-  if (start === -1) return [];
-  const length = frontMatter.slice(start).search(/\n[A-Za-z]/);
-  const parsed = parseConfig(
-    frontMatter.slice(start, length === -1 ? undefined : start + length + 1),
-    "yaml",
-  );
+  const section = frontMatterSection(text, "mcpServers");
+  if (section === undefined) return [];
+  const parsed = parseConfig(section, "yaml");
   if ("error" in parsed) {
     files.note(agent.path, {
       status: "invalid",

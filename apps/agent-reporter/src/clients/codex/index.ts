@@ -21,17 +21,23 @@ const dialect: Dialect = {
 export const codex: Client = {
   id: "codex",
   program: { npm: "@openai/codex", homebrew: "codex" },
-  traces: folders,
+  traces: codexFolders,
   knownProjects: (places) =>
-    folders(places).flatMap((folder) => Object.keys(recordAt(configIn(places, folder), "projects"))),
+    codexFolders(places).flatMap((folder) => Object.keys(recordAt(configIn(places, folder), "projects"))),
   projectMarkers: [".codex"],
   // The system's config.toml gives defaults. What it enforces is in requirements.toml.
   precedence: ["project", "user", "managed"],
   definitions,
 };
 
-function folders(places: Places): string[] {
+export function codexFolders(places: Places): string[] {
   return places.movable("CODEX_HOME", ".codex");
+}
+
+export function codexSystemFolder(places: Places): string {
+  return places.platform === "macos"
+    ? places.inRoot("etc/codex")
+    : places.systemFolder({ linux: "codex", macos: "codex", windows: "OpenAI/Codex" });
 }
 
 function configIn(places: Places, folder: string): unknown {
@@ -59,11 +65,8 @@ function translate(entry: Entry): Entry {
 }
 
 function definitions(places: Places, projects: Project[]): Definition[] {
-  const homes = folders(places);
-  const system =
-    places.platform === "macos"
-      ? places.inRoot("etc/codex")
-      : places.systemFolder({ linux: "codex", macos: "codex", windows: "OpenAI/Codex" });
+  const homes = codexFolders(places);
+  const system = codexSystemFolder(places);
   const layered = readLayers(places, dialect, [
     ...expectedFiles([child(system, "config.toml")], "managed"),
     ...expectedFiles(within(homes, "config.toml")),

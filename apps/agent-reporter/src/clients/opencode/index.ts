@@ -1,9 +1,9 @@
 import { type Places, within } from "../../scan/places.ts";
-import type { Client } from "../client.ts";
+import type { Client, Project } from "../client.ts";
 import { hasLaunch } from "../shared/definition.ts";
 import type { Dialect } from "../shared/dialect.ts";
 import { readLayers } from "../shared/layers.ts";
-import { expectedFiles, optionalFiles, projectFiles } from "../shared/sources.ts";
+import { expectedFiles, optionalFiles, projectFiles, type ServerFile } from "../shared/sources.ts";
 
 const FILES = ["opencode.json", "opencode.jsonc"];
 
@@ -30,21 +30,22 @@ export const opencode: Client = {
   traces: (places) => [...places.inConfig("opencode"), places.inHome(".local/share/opencode")],
   projectMarkers: [...FILES, ".opencode"],
   precedence: ["managed", "project", "user"],
-  definitions: (places, projects) =>
-    readLayers(places, dialect, [
-      ...optionalFiles(places.inConfig("opencode/config.json")),
-      ...expectedFiles(places.inConfig("opencode/opencode.json")),
-      ...optionalFiles(otherUserFiles(places)),
-      ...projectFiles(projects, ...FILES, ...FILES.map((name) => `.opencode/${name}`)),
-      ...optionalFiles(
-        within(
-          [places.systemFolder({ linux: "opencode", macos: "opencode", windows: "opencode" })],
-          ...FILES,
-        ),
-        "managed",
-      ),
-    ]),
+  definitions: (places, projects) => readLayers(places, dialect, opencodeFiles(places, projects)),
 };
+
+/** Weakest first. */
+export function opencodeFiles(places: Places, projects: Project[]): ServerFile[] {
+  return [
+    ...optionalFiles(places.inConfig("opencode/config.json")),
+    ...expectedFiles(places.inConfig("opencode/opencode.json")),
+    ...optionalFiles(otherUserFiles(places)),
+    ...projectFiles(projects, ...FILES, ...FILES.map((name) => `.opencode/${name}`)),
+    ...optionalFiles(
+      within([places.systemFolder({ linux: "opencode", macos: "opencode", windows: "opencode" })], ...FILES),
+      "managed",
+    ),
+  ];
+}
 
 function otherUserFiles(places: Places): string[] {
   return [

@@ -1,0 +1,54 @@
+import { advisoryFindings, bundledAdvisories } from "@ambit/policy/advisories";
+import { raise } from "@ambit/policy/findings";
+import type { AccountReport, Finding, GuardedServer, Source } from "@ambit/schema";
+import { clients } from "../clients/index.ts";
+import { installedVersion } from "../clients/installed-version.ts";
+import { assessReach } from "../reach/index.ts";
+import type { Discovery } from "./discover.ts";
+import { describeDefinitions } from "./installations.ts";
+import type { Places } from "./places.ts";
+
+/** Not yet redacted, sorted or trimmed. */
+export function buildAccountReport(
+  places: Places,
+  discovery: Discovery,
+  guardedServers: GuardedServer[],
+): AccountReport {
+  const { files } = places;
+  const { servers, findings: entryFindings } = describeDefinitions(
+    places,
+    discovery.definitions,
+    guardedServers,
+  );
+  const reach = assessReach({ places, ...discovery, entryFindings });
+  const accountClients = clients
+    .filter(({ id }) => discovery.clients.includes(id))
+    .map(({ id, program }) => ({
+      client: id,
+      version: installedVersion(places, program),
+      gates: reach.gates[id],
+    }));
+  const { sources } = files;
+  return {
+    name: files.account.name,
+    partial: files.partial,
+    sources,
+    clients: accountClients,
+    servers,
+    skills: reach.skills,
+    hooks: reach.hooks,
+    findings: [
+      ...entryFindings,
+      ...servers.flatMap((server) =>
+        server.state === "active" ? advisoryFindings(server, bundledAdvisories) : [],
+      ),
+      ...reach.findings,
+      ...sources.filter(({ status }) => status === "invalid").map(invalidConfig),
+    ],
+    hasUntrustedContentRule: reach.hasUntrustedContentRule,
+  };
+}
+
+function invalidConfig({ path, line, client, detail = "It cannot be parsed." }: Source): Finding {
+  return raise("invalid-config", { path, line, client, evidence: detail });
+}

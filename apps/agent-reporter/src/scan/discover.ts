@@ -1,0 +1,49 @@
+import type { ClientId } from "@ambit/schema";
+import type { Definition, Project } from "../clients/client.ts";
+import { clients } from "../clients/index.ts";
+import { resolveNameClashes } from "../clients/name-clashes.ts";
+import { isCredentialFileName } from "../reach/index.ts";
+import { isInside } from "./paths.ts";
+import type { Places } from "./places.ts";
+import { walk } from "./walk.ts";
+import { noteWsl } from "./wsl.ts";
+
+/** What one account has on disk, unredacted and with absolute paths. */
+export interface Discovery {
+  projects: Project[];
+  walkedFiles: string[];
+  clients: ClientId[];
+  definitions: Definition[];
+}
+
+/** The clients that also load a project's `.mcp.json`, which is listed under Claude Code. */
+const SHARING_MCP_JSON: ClientId[] = ["vscode", "copilot-cli"];
+
+/** With `project`, the account's own configs and that project's; otherwise every project that can be found. */
+export function discover(places: Places, walkDeadline: number, project: string | undefined): Discovery {
+  noteWsl(places);
+  const { projects, files: walkedFiles } = walk(places.files, {
+    root: project ?? places.home,
+    listed: project ? [] : clients.flatMap((client) => client.knownProjects?.(places) ?? []),
+    markers: new Set(clients.flatMap(({ projectMarkers }) => projectMarkers)),
+    keepsFile: isCredentialFileName,
+    deadline: walkDeadline,
+  });
+  const present = clients
+    .filter((client) => places.existing(client.traces(places)).length > 0)
+    .map(({ id }) => id);
+  const sharing = SHARING_MCP_JSON.filter((id) => present.includes(id));
+  const definitions = clients
+    .flatMap((client) => resolveNameClashes(client.definitions(places, projects), client.precedence))
+    .filter((definition) => isWanted(definition, project));
+  for (const definition of definitions) {
+    const isShared = definition.client === "claude-code" && definition.scope === "project";
+    if (isShared && definition.state === "active" && sharing.length > 0) definition.alsoLoadedBy = sharing;
+  }
+  return { projects, walkedFiles, clients: present, definitions };
+}
+
+function isWanted({ scope, project }: Definition, wanted: string | undefined): boolean {
+  if (scope !== "local" || !project || !wanted) return true;
+  return isInside(project, wanted) || isInside(wanted, project);
+}

@@ -1,0 +1,106 @@
+import { parseConfig } from "@ambit/policy/formats";
+import { guardedName } from "@ambit/policy/identity";
+import { redactReport } from "@ambit/policy/redaction";
+import type { AccountReport, GuardedServer, Report, Usage } from "@ambit/schema";
+import type { Definition } from "../clients/client.ts";
+import { readUsage } from "../reach/index.ts";
+import { AccountFiles } from "./account-files.ts";
+import { buildAccountReport } from "./account-report.ts";
+import {
+  type Account,
+  asAccount,
+  currentAccount,
+  listAccounts,
+  needsSwitch,
+  realAccounts,
+} from "./accounts.ts";
+import { discover } from "./discover.ts";
+import { currentHost, type Host } from "./host.ts";
+import { isInside } from "./paths.ts";
+import { Places, type Standing, windowsFolders } from "./places.ts";
+import { tidyReport } from "./tidy.ts";
+
+export const DEFAULT_DEADLINE_MS = 120_000;
+
+export interface ScanOptions {
+  home?: string;
+  /** An absolute, real path. Other projects are left out, and root scans only the account that it belongs to. */
+  project?: string;
+  collectUsage?: boolean;
+  deadlineMs?: number;
+  includeProtected?: boolean;
+  host?: Host;
+  onAccount?(account: Account, index: number, count: number): void;
+}
+
+export interface Scan {
+  /** Redacted, sorted and within the limits: exactly what is uploaded. */
+  report: Report;
+  usage: Usage[];
+  accounts: Account[];
+}
+
+export async function scanDevice(options: ScanOptions = {}): Promise<Scan> {
+  const { host = currentHost(), deadlineMs = DEFAULT_DEADLINE_MS } = options;
+  const end = Date.now() + deadlineMs;
+  const accounts = accountsToScan(options, host);
+  const homes = [currentAccount(), ...realAccounts(host)].map(({ home }) => home);
+  // The YAML parser loads on first use, which must not be as an account that may not read Ambit's own files.
+  if (accounts.some(needsSwitch)) parseConfig("", "yaml");
+
+  const reports: AccountReport[] = [];
+  let usage: Usage[] = [];
+  for (const [index, account] of accounts.entries()) {
+    options.onAccount?.(account, index, accounts.length);
+    // One slow home may use half of what is left, so that the others still get their turn.
+    const allowance = (end - Date.now()) / (index === accounts.length - 1 ? 1 : 2);
+    const walkDeadline = Date.now() + allowance / 2;
+    const places = placesOf(account, { ...options, host }, homes, Date.now() + allowance);
+
+    const discovery = asAccount(account, () => discover(places, walkDeadline, options.project));
+    const guardedServers = await guardedServersFor(discovery.definitions);
+    asAccount(account, () => {
+      reports.push(buildAccountReport(places, discovery, guardedServers));
+      if (options.collectUsage) usage = usage.concat(readUsage(places));
+    });
+  }
+  const report = tidyReport(redactReport({ format: 1, platform: host.platform, accounts: reports }));
+  return { report, usage, accounts };
+}
+
+function accountsToScan({ home, project }: ScanOptions, host: Host): Account[] {
+  const accounts = listAccounts({ home, host });
+  if (!project || accounts.length === 1) return accounts;
+  const holders = accounts.filter((account) => isInside(project, account.home));
+  return [holders.sort((a, b) => b.home.length - a.home.length)[0] ?? currentAccount()];
+}
+
+function placesOf(
+  account: Account,
+  options: ScanOptions & { host: Host },
+  homes: string[],
+  deadline: number,
+): Places {
+  const { host, project, includeProtected } = options;
+  const standing = standingOf(account, options);
+  const confined = host.platform === "windows" && standing === "other";
+  const files = new AccountFiles(account, host.platform, {
+    deadline,
+    includeProtected,
+    confined,
+    otherHomes: homes,
+    allowedFolders: [...(project ? [project] : []), ...(confined ? Object.values(windowsFolders(host)) : [])],
+  });
+  return new Places(files, host, standing);
+}
+
+function standingOf(account: Account, { home }: ScanOptions): Standing {
+  if (home !== undefined) return "given";
+  return account.home === currentAccount().home ? "own" : "other";
+}
+
+async function guardedServersFor(definitions: Definition[]): Promise<GuardedServer[]> {
+  if (!definitions.some((definition) => guardedName(definition))) return [];
+  const { readHeldRelease, stateDirectory } = await import("../state/index.ts");
+  return readHeldRelease(stateDirectory())?.guard.servers ?? [];
+}

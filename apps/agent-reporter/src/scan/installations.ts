@@ -1,0 +1,110 @@
+import { delimiter, isAbsolute, resolve } from "node:path";
+import { inspectEntry, raise } from "@ambit/policy/findings";
+import { guardedCommand, guardedName } from "@ambit/policy/identity";
+import {
+  clientLabels,
+  type Finding,
+  type GuardedServer,
+  type Installation,
+  type Launch,
+} from "@ambit/schema";
+import type { Definition } from "../clients/client.ts";
+import { mapTexts } from "../clients/shared/definition.ts";
+import { artifactDigest, type Where } from "../digest/index.ts";
+import { lineOf } from "./entry-lines.ts";
+import { type Places, within } from "./places.ts";
+
+const CACHE_VARIABLES = ["npm_config_cache", "BUN_INSTALL_CACHE_DIR", "UV_CACHE_DIR", "UV_TOOL_DIR"];
+
+export interface Described {
+  servers: Installation[];
+  findings: Finding[];
+}
+
+/** Builds each installation field by field, so that no value of a variable or header can come along. */
+export function describeDefinitions(
+  places: Places,
+  definitions: Definition[],
+  guardedServers: GuardedServer[],
+): Described {
+  const { files } = places;
+  const env = launcherEnvironment(places);
+  const described: Described = { servers: [], findings: [] };
+  for (const definition of definitions) {
+    const entry = mapTexts(definition, files.portable);
+    entry.path = files.portable(definition.path);
+    entry.project = definition.project && files.portable(definition.project);
+    described.findings.push(...findingsOf(entry, lineOf(files, definition)));
+    if (!entry.command && !entry.url) continue;
+
+    const guarded = guardedLaunch(entry, guardedServers);
+    const artifact = artifactDigest(guarded ?? definition, { files, env, cwd: startFolder(definition) });
+    described.servers.push({
+      name: entry.name,
+      client: entry.client,
+      alsoLoadedBy: entry.alsoLoadedBy,
+      scope: entry.scope,
+      path: entry.path,
+      project: entry.project,
+      state: entry.state,
+      transport: entry.transport,
+      command: entry.command,
+      url: entry.url,
+      guarded,
+      envNames: Object.keys(entry.env).sort(),
+      headerNames: Object.keys(entry.headers).sort(),
+      digest: artifact?.digest,
+      installedVersion: artifact?.version,
+    });
+  }
+  return described;
+}
+
+function findingsOf(entry: Definition, line: number | undefined): Finding[] {
+  const { name, client, path, state, objection } = entry;
+  // An entry that does not run can still leak a secret, but nothing else.
+  const findings = inspectEntry({ ...entry, line }).filter(
+    ({ code }) => state === "active" || code === "inline-secret",
+  );
+  if (!objection) return findings;
+  const evidence = `${clientLabels[client]} cannot load it: ${objection}.`;
+  return [
+    ...findings,
+    raise("unloadable-server", { server: name, client, path, line, subject: objection, evidence }),
+  ];
+}
+
+function guardedLaunch(launch: Launch, guardedServers: GuardedServer[]): Launch | undefined {
+  const command = guardedCommand(launch);
+  if (command) return { command };
+  const name = guardedName(launch);
+  const server = name === undefined ? undefined : guardedServers.find((candidate) => candidate.name === name);
+  return server && { command: server.command, url: server.url };
+}
+
+function startFolder({ raw: { cwd }, project }: Definition): string | undefined {
+  if (typeof cwd !== "string" || cwd === "${workspaceFolder}") return project;
+  if (isAbsolute(cwd)) return cwd;
+  return project && resolve(project, cwd);
+}
+
+/** The usual program folders stand in for `PATH`, so that a scheduled scan and the account's own agree. */
+function launcherEnvironment(places: Places): Where["env"] {
+  const programFolders = [
+    ...within(
+      [places.home],
+      ".local/bin",
+      "bin",
+      ".cargo/bin",
+      "go/bin",
+      ".bun/bin",
+      ".npm-global/bin",
+      ".dotnet/tools",
+    ),
+    ...within([places.host.root], "opt/homebrew/bin", "usr/local/bin", "usr/bin"),
+  ];
+  return {
+    ...Object.fromEntries(CACHE_VARIABLES.map((name) => [name, places.relocations(name)[0]])),
+    PATH: programFolders.join(delimiter),
+  };
+}
