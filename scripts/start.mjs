@@ -1,0 +1,5 @@
+import { build, install } from "./steps.mjs";
+
+install();
+build();
+await import("../apps/api/bin/ambit-server.js");

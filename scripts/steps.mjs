@@ -1,0 +1,40 @@
+// What npm start, npm test and npm run demo do first on a fresh clone. It may import only Node's own modules.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+
+export const root = resolve(import.meta.dirname, "..");
+
+/** Runs a command with the project's tools on PATH, and exits with its status if it fails. */
+export function run(command, args, cwd = root) {
+  const env = {
+    ...process.env,
+    PATH: join(root, "node_modules/.bin") + delimiter + process.env.PATH,
+    TURBO_TELEMETRY_DISABLED: "1",
+    TURBO_NO_UPDATE_NOTIFIER: "1",
+  };
+  const { status, error } = spawnSync(command, args, {
+    cwd,
+    env,
+    stdio: "inherit",
+    shell: process.platform === "win32",
+  });
+  if (error) console.error(`Cannot run ${command}: ${error.message}`);
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+/** Installs a folder's locked packages, unless that lock file is installed already. */
+export function install(folder = root, flags = ["--ignore-scripts"]) {
+  const wanted = createHash("sha256")
+    .update(readFileSync(join(folder, "package-lock.json")))
+    .digest("hex");
+  const stamp = join(folder, "node_modules/.installed-lock");
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
+  run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error", ...flags], folder);
+  writeFileSync(stamp, wanted);
+}
+
+export function build() {
+  run("turbo", ["run", "build", "--output-logs=errors-only"]);
+}
