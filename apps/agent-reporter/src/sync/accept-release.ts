@@ -1,4 +1,4 @@
-import { managedPaths, validatePolicyFile } from "@ambit/policy/clients";
+import { managedPaths, policyClients, validatePolicyFile } from "@ambit/policy/clients";
 import { isOlder, type VerifiedRelease, verifyRelease } from "@ambit/policy/signing";
 import type { DeviceRelease, Platform, SignedRelease } from "@ambit/schema";
 import { UserError } from "../cli/user-error.ts";
@@ -26,7 +26,11 @@ function checkFiles({ files, platform }: DeviceRelease): void {
   const unused = new Set(managedPaths(platform));
   for (const file of files) {
     if (file.path === undefined) continue;
-    if (!unused.delete(file.path))
+    const isClients = policyClients
+      .find(({ id }) => id === file.client)
+      ?.paths?.(platform)
+      .includes(file.path);
+    if (!isClients || !unused.delete(file.path))
       throw refusal(`${file.path} is not a policy path, or is named twice`, MISMATCH);
     const fault = validatePolicyFile(file);
     if (fault) throw refusal(`${file.path} is not valid (${fault})`, MISMATCH);

@@ -1,0 +1,93 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "plist";
+import { expect, it } from "vitest";
+import { scratchDirectory } from "../state/testing/scratch.ts";
+import { layoutUnder } from "./layout.ts";
+import { installProgram, removeProgram } from "./program.ts";
+import { installSchedule, removeSchedule, scheduleState } from "./schedule.ts";
+
+const AWKWARD = `it's "a" $(root) 100% <&>`;
+
+function bundle(chunk: string) {
+  const bundleFolder = scratchDirectory();
+  writeFileSync(
+    join(bundleFolder, chunk),
+    "module.exports = [process.argv.slice(2), process.env.AMBIT_STATE_DIR]",
+  );
+  writeFileSync(join(bundleFolder, "main.cjs"), `console.log(JSON.stringify(require("./${chunk}")))`);
+  return { executable: process.execPath, bundleFolder };
+}
+
+it("installs a bundle whose command needs no PATH and ignores NODE_OPTIONS, and upgrades it", () => {
+  const layout = layoutUnder(join(scratchDirectory(), AWKWARD), "linux");
+  installProgram(layout, bundle("old.cjs"));
+  installProgram(layout, bundle("new.cjs"));
+  const output = execFileSync(layout.commandPath, ["a b"], {
+    env: { PATH: "/nowhere", NODE_OPTIONS: "--require=/nowhere" },
+  });
+  expect(JSON.parse(output.toString())).toEqual([["a b"], layout.stateDirectory]);
+  expect(readdirSync(layout.programFolder)).not.toContain("old.cjs");
+  removeProgram(layout);
+  expect([layout.commandPath, layout.programFolder].filter(existsSync)).toEqual([]);
+});
+
+it("installs a single executable, even from the path that its command takes over", () => {
+  const layout = layoutUnder(scratchDirectory(), "linux");
+  mkdirSync(join(layout.commandPath, ".."), { recursive: true });
+  writeFileSync(layout.commandPath, '#!/bin/sh\necho "ran $1 [$BUN_BE_BUN]"');
+  installProgram(layout, { executable: layout.commandPath });
+  expect(execFileSync(layout.commandPath, ["sync"], { env: { BUN_BE_BUN: "1" } }).toString()).toBe(
+    "ran sync []\n",
+  );
+});
+
+it("does not put a program that cannot run on the path", () => {
+  const layout = layoutUnder(scratchDirectory(), "linux");
+  const executable = join(scratchDirectory(), "ambit");
+  writeFileSync(executable, "#!/bin/sh\nexit 1");
+  expect(() => installProgram(layout, { executable })).toThrow("does not run");
+  expect(existsSync(layout.commandPath)).toBe(false);
+});
+
+it.runIf(existsSync("/usr/bin/systemd-analyze"))(
+  "writes units that systemd accepts without a warning",
+  () => {
+    const layout = layoutUnder(scratchDirectory(), "linux");
+    installSchedule(layout, [`/opt/${AWKWARD}/ambit`]);
+    const units = ["service", "timer"].map((kind) => layout.place(`/etc/systemd/system/ambit-sync.${kind}`));
+    const { status, stderr } = spawnSync("systemd-analyze", ["verify", ...units], { encoding: "utf8" });
+    expect({ status, warnings: stderr.split("\n").filter((line) => line.includes("ambit")) }).toEqual({
+      status: 0,
+      warnings: [],
+    });
+  },
+);
+
+it("writes a launch daemon with a clean environment and a random delay", () => {
+  const layout = layoutUnder(scratchDirectory(), "macos");
+  installSchedule(layout, [AWKWARD]);
+  expect(parse(readFileSync(layout.place("/Library/LaunchDaemons/dev.ambit.sync.plist")))).toMatchObject({
+    StartInterval: 300,
+    ProgramArguments: [
+      "/usr/bin/env",
+      "-i",
+      expect.stringMatching(/^PATH=/),
+      AWKWARD,
+      "sync",
+      "--jitter",
+      "60",
+    ],
+  });
+});
+
+it("writes a task in UTF-16 that runs as SYSTEM, and removes it", () => {
+  const layout = layoutUnder(scratchDirectory(), "windows");
+  installSchedule(layout, ["C:\\A & B\\ambit.exe"]);
+  const xml = readFileSync(layout.place("C:\\Program Files\\Ambit\\sync-task.xml"), "utf16le");
+  expect(xml).toMatch(/^\ufeff<\?xml[^]*PT5M[^]*S-1-5-18[^]*<Command>&#34;C:\\A &#38; B\\ambit.exe&#34;</);
+  expect(scheduleState(layout)).toBe("on");
+  removeSchedule(layout);
+  expect(scheduleState(layout)).toBe("absent");
+});
