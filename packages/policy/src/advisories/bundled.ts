@@ -63,6 +63,9 @@ export const bundledAdvisories: readonly Advisory[] = [
     "Alternates and linked worktrees lead out of the allowed repository",
     { introduced: "2026.10.28", fixed: "2026.11.11" },
   ),
+  advisory(git, ["GHSA-6hqx-gqrx-c5r2"], "high", "A repository's own git config can run a command", {
+    fixed: "2026.11.11",
+  }),
   advisory(
     "pypi:mcp",
     ["GHSA-84m7-p3x7-pcfv", "CVE-2026-59951"],

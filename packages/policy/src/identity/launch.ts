@@ -31,3 +31,8 @@ export function launchPlatforms({ command }: Launch): Platform[] {
     ? ["macos", "linux"]
     : [...platforms];
 }
+
+/** A server's name as Claude Code writes it in `mcp__NAME__tool`. */
+export function usageName(name: string): string {
+  return name.replace(/[^\w-]/g, "_");
+}

@@ -1,0 +1,3 @@
+export { assessReach } from "./assess-reach.ts";
+export { denyBlock, denyBlockCaveat, isCredentialFileName } from "./credential-files.ts";
+export { readUsage } from "./usage.ts";

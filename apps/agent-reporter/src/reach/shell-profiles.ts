@@ -1,0 +1,73 @@
+import { holdsSecret, isSecretName } from "@ambit/policy/redaction";
+import type { ClientId, Finding } from "@ambit/schema";
+import type { Places } from "../scan/places.ts";
+import { PROFILES } from "../scan/relocations.ts";
+import { raiseAt } from "./input.ts";
+
+export interface Profiles {
+  secretNames: Set<string>;
+  /** Variables that are exported as 1 or true. */
+  switches: Set<string>;
+  findings: Finding[];
+}
+
+const MAX_LINE_LENGTH = 8192;
+const exportLine = /^\s*(?:export|declare -g?x|typeset -g?x)\s+(.*)/;
+const exportedWord = /([A-Za-z_]\w*)(?:=("[^"]*"?|'[^']*'?|\$\([^)]*\)?|\S*))?|#.*/g;
+const otherShells = /^\s*(?:set -\w?x\w? +(\w+) +|setenv +(\w+) +|\$env:(\w+) *= *)(.*)/;
+const bypassFlags: [ClientId, RegExp][] = [
+  ["claude-code", /--dangerously-skip-permissions|--permission-mode[ =]bypassPermissions/],
+  ["codex", /--dangerously-bypass-approvals-and-sandbox|\bcodex (?:\S+ ){0,4}--yolo/],
+  ["gemini-cli", /\bgemini (?:\S+ ){0,4}--yolo/],
+];
+
+/** Each name with its value, which is undefined for `export NAME`. */
+function exportsOf(line: string): [string, string | undefined][] {
+  const other = otherShells.exec(line);
+  if (other) return [[other[1] ?? other[2] ?? other[3] ?? "", other[4]]];
+  const words = exportLine.exec(line)?.[1] ?? "";
+  return [...words.matchAll(exportedWord)].flatMap(([, name, value]) =>
+    name ? [[name, value] as [string, string | undefined]] : [],
+  );
+}
+
+/** A value that a command fetches is exported all the same; an empty one, a path or a setting is no secret. */
+function exportsSecret(name: string, value: string | undefined): boolean {
+  if (value === undefined || /^(?:\$\(|`|\(|\$\{?\w+\}?$)/.test(value)) return isSecretName(name);
+  return holdsSecret(name, value);
+}
+
+/** Reads the profiles as text. Only the names of variables are kept. */
+export function readProfiles(places: Places): Profiles {
+  const profiles: Profiles = { secretNames: new Set(), switches: new Set(), findings: [] };
+  for (const path of PROFILES.map((name) => places.inHome(name))) {
+    const lines = places.files.readText(path, { unlisted: true })?.split(/\r?\n/) ?? [];
+    for (const [index, whole] of lines.entries()) {
+      const text = whole.slice(0, MAX_LINE_LENGTH);
+      const line = index + 1;
+      for (const [subject, written] of exportsOf(text)) {
+        const value = written?.trim().replace(/^["']|["'];?$/g, "");
+        if (value === "1" || value === "true") profiles.switches.add(subject);
+        if (!exportsSecret(subject, value)) continue;
+        profiles.secretNames.add(subject);
+        const evidence = `${subject} is exported to everything that the shell starts.`;
+        profiles.findings.push(raiseAt(places, path, "exported-secret", { line, subject, evidence }));
+      }
+      const client = text.trimStart().startsWith("#")
+        ? undefined
+        : bypassFlags.find(([, flag]) => flag.test(text))?.[0];
+      if (!client) continue;
+      const evidence = "An alias or function starts the client with its prompts turned off.";
+      profiles.findings.push(
+        raiseAt(places, path, "bypass-mode", {
+          line,
+          client,
+          subject: "shell alias",
+          evidence,
+          fix: "Take the flag out of the profile.",
+        }),
+      );
+    }
+  }
+  return profiles;
+}

@@ -1,0 +1,149 @@
+import { basename } from "node:path";
+import { stringsAt } from "@ambit/policy/formats";
+import { isSecretName, redactCommand, redactText } from "@ambit/policy/redaction";
+import { type Finding, limits, type Skill } from "@ambit/schema";
+import { configFolders, managedFolder } from "../clients/claude-code/locations.ts";
+import type { Origin } from "../clients/client.ts";
+import { codexFolders } from "../clients/codex/index.ts";
+import { frontMatterValue } from "../clients/shared/front-matter.ts";
+import { filesInFolders, optionalFiles, projectFiles } from "../clients/shared/sources.ts";
+import { digestFiles } from "../digest/hash.ts";
+import { filesUnder } from "../digest/npm.ts";
+import { child } from "../scan/paths.ts";
+import { type Places, within } from "../scan/places.ts";
+import { frontMatterLayer } from "./hooks.ts";
+import { type ReachInput, raiseAt } from "./input.ts";
+import type { Layer, Settings } from "./settings.ts";
+
+const MAX_SCRIPTS_READ = 50;
+const MAX_TEXT_BYTES = 1024 * 1024;
+const SHARED_FOLDERS = [".agents/skills", ".cursor/skills", ".gemini/skills"];
+
+const scriptName = /\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1|bat|cmd)$|^(?:scripts|bin)\/[^.]+$/;
+const inlineCommand = /(?:^|\s)!`[^`\n]|^```!/m;
+const shellBlock = /^ {0,8}```(?:bash|sh|shell|zsh|powershell)\b/m;
+const hostName =
+  /\bhttps?:\/\/(?:[^\s/@]{0,256}@)?((?:[a-z0-9-]{1,63}\.){1,8}[a-z0-9]{1,24})(?=[/:?#\s"'`)>,]|\.?$|\.\s)/gim;
+const variableName = /\b[A-Z][A-Z0-9]{0,31}(?:_[A-Z0-9]{1,31}){1,8}\b/g;
+const toolGrant = /[^\s,()[\]"']+(?:\([^()]*\))?/g;
+const harmlessTool = /^(?:Read|Grep|Glob|LS|TodoWrite|AskUserQuestion)(?:\(|$)/;
+
+interface SkillReading {
+  skill: Skill;
+  origin: Origin;
+  text: string;
+}
+
+function skillFolders({ places, projects }: ReachInput, pluginRoots: string[]): Origin[] {
+  const personal = [
+    ...within([...configFolders(places), ...codexFolders(places)], "skills"),
+    ...within([places.home], ...SHARED_FOLDERS, ".copilot/skills"),
+    ...places.inConfig("opencode/skills"),
+  ];
+  const parents = [
+    ...projectFiles(
+      projects,
+      ".claude/skills",
+      ".codex/skills",
+      ".opencode/skills",
+      ".github/skills",
+      ...SHARED_FOLDERS,
+    ),
+    ...optionalFiles(within(pluginRoots, "skills"), "plugin"),
+    ...optionalFiles(within([managedFolder(places)], ".claude/skills"), "managed"),
+    ...optionalFiles(personal),
+  ];
+  // The home can be a project too; the later, personal entry wins.
+  return filesInFolders(
+    places,
+    [...new Map(parents.map((parent) => [parent.path, parent])).values()],
+    /^[^.]/,
+  );
+}
+
+function distinct(items: string[]): string[] {
+  return [...new Set(items)].sort().slice(0, limits.namesPerEntry);
+}
+
+function readSkill({ files }: Places, folder: Origin): SkillReading[] {
+  const origin = { ...folder, path: child(folder.path, "SKILL.md") };
+  const text = files.readText(origin.path, { maxBytes: MAX_TEXT_BYTES });
+  const root = files.realPath(folder.path);
+  if (text === undefined || root === undefined) return [];
+  const names = filesUnder(root, { files })?.names.filter(
+    (name) => !/(?:^|\/)(?:\.git\/|__pycache__\/|\.DS_Store$)/.test(name),
+  );
+  const scripts = distinct(names?.filter((name) => scriptName.test(name)) ?? []);
+  const sources = scripts
+    .slice(0, MAX_SCRIPTS_READ)
+    .map((name) => files.readText(child(root, name), { unlisted: true, maxBytes: MAX_TEXT_BYTES }));
+  const allText = [text, ...sources].join("\n");
+  const grants = stringsAt([frontMatterValue(text, "allowed-tools")].flat());
+  const grantedTools = distinct(grants.flatMap((list) => redactCommand(list).match(toolGrant) ?? []));
+  const name = frontMatterValue(text, "name");
+  const skill: Skill = {
+    name: typeof name === "string" ? name : basename(folder.path),
+    path: files.portable(origin.path),
+    scope: folder.scope,
+    digest: digestFiles(files, names && { root, names }),
+    usesShell:
+      inlineCommand.test(text) ||
+      shellBlock.test(text) ||
+      scripts.length > 0 ||
+      grantedTools.some((tool) => tool.startsWith("Bash")),
+    scripts,
+    grantedTools,
+    hosts: distinct([...allText.matchAll(hostName)].map(([, host = ""]) => redactText(host).toLowerCase())),
+    secretNames: distinct(allText.match(variableName)?.filter(isSecretName) ?? []),
+  };
+  return [{ skill, origin, text }];
+}
+
+function findingsOf(places: Places, { skill, origin, text }: SkillReading, settings: Settings): Finding[] {
+  const { name: subject, scope, scripts, secretNames } = skill;
+  const findings: Finding[] = [];
+  const runsInline =
+    inlineCommand.test(text) &&
+    (scope === "managed" || settings.get("disableSkillShellExecution").value !== true);
+  if (runsInline || scripts.length > 0) {
+    const evidence = runsInline
+      ? `${subject} runs a command as soon as it loads.`
+      : `${subject} bundles scripts, such as ${scripts[0]}.`;
+    findings.push(
+      raiseAt(places, origin.path, "skill-shell", {
+        subject,
+        evidence,
+        severity: runsInline ? "medium" : undefined,
+      }),
+    );
+  }
+  const areGrantsIgnored =
+    (scope === "user" || scope === "project") && settings.isManagedOn("allowManagedPermissionRulesOnly");
+  const grants = skill.grantedTools.filter((tool) => !harmlessTool.test(tool));
+  if (grants.length > 0 && !areGrantsIgnored) {
+    const evidence = `${subject} lets ${grants.join(", ")} run without asking.`;
+    findings.push(raiseAt(places, origin.path, "skill-grants-tools", { subject, evidence }));
+  }
+  const isManual = ["true", true].some(
+    (value) => value === frontMatterValue(text, "disable-model-invocation"),
+  );
+  if (skill.usesShell && secretNames.length > 0 && !isManual) {
+    const evidence = `${subject} runs commands and names ${secretNames[0]}, and the model may start it.`;
+    findings.push(raiseAt(places, origin.path, "skill-auto-invoked", { subject, evidence }));
+  }
+  return findings;
+}
+
+/** A skill's digest covers every file in its folder, but for `.git`, `node_modules` and caches. */
+export function readSkills(
+  input: ReachInput,
+  pluginRoots: string[],
+  settings: Settings,
+): { skills: Skill[]; findings: Finding[]; hookLayers: Layer[] } {
+  const readings = skillFolders(input, pluginRoots).flatMap((folder) => readSkill(input.places, folder));
+  return {
+    skills: readings.map(({ skill }) => skill),
+    findings: readings.flatMap((reading) => findingsOf(input.places, reading, settings)),
+    hookLayers: readings.map(({ origin, text }) => frontMatterLayer(origin, text)),
+  };
+}
