@@ -42,4 +42,15 @@ export const commands: CommandListing[] = [
     summary: "Check enrolment, proxy, certificate, schedule and policy",
     load: () => import("./doctor/command.ts"),
   },
+
+  {
+    name: "guard",
+    summary: "Run an MCP server confined, and check every tool call",
+    load: () => import("./guard/command.ts"),
+  },
+  {
+    name: "inspect",
+    summary: "Start an MCP server and show its tools and digests",
+    load: () => import("./guard/inspect-command.ts"),
+  },
 ];

@@ -57,6 +57,22 @@ export const guardPolicySchema = z.object({
 });
 export type GuardPolicy = z.infer<typeof guardPolicySchema>;
 
+/** The file of `ambit guard --policy`. Strict, since a misspelt key would silently leave a control off. */
+export const guardFileSchema = z.strictObject({
+  name: name.min(1).optional(),
+  policies: z.array(callPolicySchema).default([]),
+  needs: z.strictObject(needsSchema.shape).optional(),
+  /** Absent: required if the file states needs. */
+  sandbox: z.enum(["required", "off"]).optional(),
+  results: guardOptionsSchema.shape.results,
+  env: z.record(name, text).default({}),
+  headers: z.record(name, text).default({}),
+  digest: digest.optional(),
+  toolsDigest: digest.optional(),
+  pins: z.record(name, z.union([digest, z.array(digest)])).default({}),
+  timeoutSeconds: z.number().positive().optional(),
+});
+
 /** One decision. The id makes a repeated upload harmless. */
 export const guardEventSchema = z.object({
   id: z.string().min(8).max(64),
@@ -72,9 +88,6 @@ export const guardEventSchema = z.object({
   latencyMs: z.number().nonnegative(),
 });
 export type GuardEvent = z.infer<typeof guardEventSchema>;
-
-/** Pins a server's instructions; no tool may have this name. */
-export const INSTRUCTIONS_PIN = "(instructions)";
 
 /** A tool definition that a guard saw and that no pin covers. */
 export const observedToolSchema = z.object({

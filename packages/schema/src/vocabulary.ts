@@ -113,3 +113,6 @@ export const DEFAULT_GROUP = "default";
 
 /** Rises when the device protocol gains something that the service must know a reporter can do. */
 export const REPORTER_CAPABILITY = 1;
+
+/** Pins a server's instructions; no tool may have this name. */
+export const INSTRUCTIONS_PIN = "(instructions)";

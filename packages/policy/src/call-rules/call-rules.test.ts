@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { cleanPath, pathWithin } from "../paths/index.ts";
+import { isCredentialPath } from "./credential-paths.ts";
 import { helpers } from "./helpers.ts";
 import { callRuleTemplates, checkCondition, conditionReference, tryCall } from "./index.ts";
-import { cleanPath, isCredentialPath, pathWithin } from "./paths.ts";
 import { isReadOnlySql } from "./sql.ts";
 import { hostsInText } from "./urls.ts";
 

@@ -1,6 +1,7 @@
 import { CelScalar, type CelValue, celFunc, isCelList, isCelMap, listType, mapType } from "@bufbuild/cel";
+import { cleanPath, pathWithin } from "../paths/index.ts";
 import { redactCredentials } from "../redaction/index.ts";
-import { cleanPath, isCredentialPath, pathWithin } from "./paths.ts";
+import { isCredentialPath } from "./credential-paths.ts";
 import { isReadOnlySql } from "./sql.ts";
 import { hostMatches, hostsInText, readUrl } from "./urls.ts";
 

@@ -1,15 +1,4 @@
-import { limits } from "@ambit/schema";
-
-const credentialPaths = [
-  /\/\.(?:ssh|aws|azure|gnupg|kube|password-store)\//,
-  /\/\.config\/(?:gcloud|gh|op)\//,
-  /\/library\/keychains\//,
-  /\/\.(?:netrc|npmrc|pypirc|pgpass|git-credentials|vault-token|claude\.json|credentials\.json)\/$/,
-  /\/(?:\.docker\/config\.json|\.codex\/auth\.json|\.cargo\/credentials(?:\.toml)?|etc\/shadow)\/$/,
-  /\/proc\/[^/]+\/environ\/$/,
-  /\/id_(?:rsa|dsa|ecdsa|ed25519)\/$/,
-  /\/\.env(?:\.(?!example|sample|template)[\w.-]{1,32})?\/$/,
-];
+// Paths as text, in any platform's spelling. Links are not followed.
 
 function withoutFileScheme(text: string): string {
   return /^file:/i.test(text) ? decodeURIComponent(new URL(text).pathname) : text;
@@ -37,10 +26,4 @@ export function pathWithin(path: string, folder: string): boolean {
   const literal = `${cleanPath(path.replaceAll("\\", "_"))}/`;
   const staysLiterally = !path.startsWith("/") || literal.startsWith(prefix);
   return inner.startsWith(prefix) && !inner.startsWith("../", prefix.length) && staysLiterally;
-}
-
-export function isCredentialPath(text: string): boolean {
-  if (text.includes("\n")) return false;
-  const path = `/${cleanPath(text).toLowerCase()}/`;
-  return path.length <= limits.pathLength && credentialPaths.some((pattern) => pattern.test(path));
 }

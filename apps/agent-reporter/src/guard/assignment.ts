@@ -1,0 +1,53 @@
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import type { Assignment } from "@ambit/guard";
+import type { DeviceRelease } from "@ambit/schema";
+import { errorCode, UserError } from "../cli/user-error.ts";
+import { statePath } from "../state/directory.ts";
+import { defaultStateDirectory, readHeldRelease, stateDirectory } from "../state/index.ts";
+
+function onlyRootWrites(path: string): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return process.platform !== "win32" && stats?.uid === 0 && (stats.mode & 0o022) === 0;
+}
+
+/** A release carries its own key, so it is only as good as its folder, and a project can set `AMBIT_STATE_DIR`. */
+function trustedRelease(): DeviceRelease | undefined {
+  const usual = readHeldRelease(defaultStateDirectory());
+  const named = stateDirectory();
+  if (usual || named === defaultStateDirectory()) return usual;
+  if (!existsSync(statePath(named, "public", "release.json"))) return undefined;
+  const folder = realpathSync(named);
+  const paths = [folder, statePath(folder, "public"), statePath(folder, "public", "release.json")];
+  if (paths.every(onlyRootWrites)) return readHeldRelease(folder);
+  throw new UserError(
+    `The guard does not trust the release in ${named}: others than root can write there.`,
+    "Unset AMBIT_STATE_DIR, or name a folder that only root can write.",
+  );
+}
+
+export function releasedAssignment(name: string): Assignment {
+  const release = trustedRelease();
+  if (!release)
+    throw new UserError("This device holds no valid release.", "Run `ambit sync` as an administrator.");
+  const server = release.guard.servers.find((candidate) => candidate.name === name);
+  if (server) return { server, policies: release.guard.policies, group: release.group };
+  throw new UserError(
+    `Release ${release.number} has no guarded server named ${name}.`,
+    "If it was approved just now, run `ambit sync` as an administrator.",
+  );
+}
+
+function readRules(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw new UserError(`${path} cannot be read (${errorCode(error)}).`, "Give --policy a YAML rules file.");
+  }
+}
+
+/** Without a file there are no rules. */
+export async function localAssignment(path: string | undefined, command: string[]): Promise<Assignment> {
+  if (command.length === 0) throw new UserError("No server is named.", "Put its command or URL after --.");
+  const { readPolicyFile } = await import("@ambit/guard/policy-file");
+  return readPolicyFile(path ?? "", path === undefined ? Buffer.from("{}") : readRules(path), command);
+}

@@ -1,0 +1,69 @@
+import { redactText } from "@ambit/policy/redaction";
+import type { CallPolicy, GuardedServer } from "@ambit/schema";
+import { Audit } from "./audit/audit.ts";
+import { Spool } from "./audit/spool.ts";
+import { GuardError } from "./guard-error.ts";
+import { type Decide, Judge } from "./judge/judge.ts";
+import { Pins } from "./judge/pins.ts";
+import { Session, sessionId } from "./judge/session.ts";
+import { type Device, prepareServer } from "./launch/prepare.ts";
+import { Relay } from "./relay.ts";
+
+export type Assignment = {
+  server: GuardedServer;
+  policies: CallPolicy[];
+  group?: string;
+  timeoutSeconds?: number;
+};
+
+const DEFAULT_TIMEOUT_SECONDS = 30 * 60;
+
+async function loadRules(policies: CallPolicy[]): Promise<Decide> {
+  if (policies.length === 0) return () => ({ decision: "allow", hits: [] });
+  return (await import("@ambit/policy/call-rules")).compileCallPolicies(policies);
+}
+
+function openRecords(home: string, id: string): { spool: Spool; session: Session } {
+  try {
+    return { spool: new Spool(home), session: new Session(home, id) };
+  } catch (error) {
+    throw new GuardError(
+      `The guard cannot keep its records: ${(error as Error).message}.`,
+      "Make that folder writable.",
+    );
+  }
+}
+
+/** Serves stdin and stdout until the client leaves. Throws if the server may not start, or ends first. */
+export async function runGuard(assignment: Assignment, device: Device): Promise<void> {
+  const { server, policies, group = "", timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = assignment;
+  const { account, warn } = device;
+  const id = sessionId(process.env);
+  const { spool, session } = openRecords(account.home, id);
+  const audit = new Audit(spool, { account: account.name, session: id, server: server.name });
+  const connect = await prepareServer(server, device).catch((error: Error) => {
+    audit.record({ stage: "start", decision: "deny", rule: redactText(error.message) });
+    throw error;
+  });
+
+  const pins = new Pins(server, audit, { warn, isLocal: device.isLocal });
+  const judge = new Judge({ server, account: account.name, group, session, pins, audit });
+  const { stdin: input, stdout: output } = process;
+  const relay = new Relay({
+    input,
+    output,
+    connect,
+    timeoutSeconds,
+    pins,
+    judge,
+    audit,
+    warn,
+    loadRules: () => loadRules(policies),
+  });
+  audit.record({ stage: "start", decision: "allow" });
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => relay.stop());
+
+  const reason = await relay.ended;
+  await new Promise((flushed) => output.write("", flushed));
+  if (reason) throw new GuardError(reason, "Its own messages, if any, are above.");
+}

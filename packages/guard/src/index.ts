@@ -1,0 +1,4 @@
+export { type Assignment, runGuard } from "./guard.ts";
+export { GuardError } from "./guard-error.ts";
+export { type Inspection, inspectServer } from "./inspect.ts";
+export { type Device, prepareServer } from "./launch/prepare.ts";

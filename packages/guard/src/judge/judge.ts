@@ -1,0 +1,101 @@
+import type { Call, CallDecision } from "@ambit/policy/call-rules";
+import { scanResult } from "@ambit/policy/content-scan";
+import { recordAt } from "@ambit/policy/formats";
+import type { GuardedServer } from "@ambit/schema";
+import type { Audit } from "../audit/audit.ts";
+import type { Members, Message } from "../wire/messages.ts";
+import type { OpenRequest } from "../wire/requests.ts";
+import type { Pins } from "./pins.ts";
+import type { Session } from "./session.ts";
+
+export type Decide = (call: Call) => CallDecision;
+type Parts = {
+  server: GuardedServer;
+  account: string;
+  group: string;
+  session: Session;
+  pins: Pins;
+  audit: Audit;
+};
+
+/** For the client and not the model. They are opaque, and may well look like secrets. */
+const unscannedMembers = new Set(["_meta", "requestState", "inputRequests", "task", "taskId"]);
+
+/** The newer protocol wants a result to state its type. */
+function toolError(params: Members, text: string): Members {
+  const isModern = "io.modelcontextprotocol/protocolVersion" in recordAt(params, "_meta");
+  return { ...(isModern && { resultType: "complete" }), content: [{ type: "text", text }], isError: true };
+}
+
+/** Decides calls and results, and records each decision. */
+export class Judge {
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** Calls `forward`, or gives the result that the model gets instead. */
+  call(params: Members, decide: Decide, forward: () => void): Members | undefined {
+    const { server, account, group, session, pins, audit } = this.#parts;
+    const start = performance.now();
+    const tool = String(params.name);
+    const values = recordAt(params, "arguments");
+    const event = { stage: "call", tool, argumentNames: Object.keys(values) } as const;
+    const deny = (rule: string, reason: string): Members => {
+      audit.record({ ...event, decision: "deny", rule, latencyMs: performance.now() - start });
+      return toolError(params, `Ambit denied this call under the rule "${rule}". ${reason}`);
+    };
+
+    const refusal = pins.refusal(tool, event.argumentNames);
+    if (refusal) return deny(refusal.rule, refusal.reason);
+    const call = { server: server.name, tool, arguments: values, account, group, session: session.read() };
+    const { decision, decidedBy, hits } = decide(call);
+    if (decision === "deny" && decidedBy) {
+      const { rule, policy, error } = decidedBy;
+      return deny(
+        rule,
+        error ? `It could not be evaluated: ${error}.` : `It is part of the policy "${policy}".`,
+      );
+    }
+    // Noted before the server is asked, so that no guard can see the call's effect ahead of its mark.
+    session.note("tools", `${server.name}/${tool}`);
+    for (const hit of hits) session.note("marks", hit.rule);
+    const latencyMs = performance.now() - start;
+    forward();
+    const rules = hits.filter((hit) => hit.action === decision).map((hit) => hit.rule);
+    audit.record({ ...event, decision, rule: rules.join(", ") || undefined, latencyMs });
+    return undefined;
+  }
+
+  /** Gives the same object unless the model must get something else. */
+  result(answer: Message, { method, params }: OpenRequest): Message {
+    const { server, session, audit } = this.#parts;
+    const start = performance.now();
+    const members = Object.entries(answer.result ?? answer.error ?? {});
+    const { alarms, redacted } = scanResult(
+      Object.fromEntries(members.filter(([key]) => !unscannedMembers.has(key))),
+    );
+    if (alarms.length === 0) return answer;
+
+    for (const alarm of alarms) session.note("marks", `result:${alarm}`);
+    const rule = alarms.join(", ");
+    const tool = method === "tools/call" ? String(params.name) : method;
+    audit.record({
+      stage: "result",
+      decision: server.results,
+      tool,
+      rule,
+      latencyMs: performance.now() - start,
+    });
+    if (server.results === "flag") return answer;
+    if (server.results === "redact") {
+      const kept = Object.fromEntries(members.filter(([key]) => unscannedMembers.has(key)));
+      return { id: answer.id, [answer.result ? "result" : "error"]: { ...(redacted as Members), ...kept } };
+    }
+    const message = `Ambit blocked this result. Its scan found: ${rule}.`;
+    return method === "tools/call"
+      ? { id: answer.id, result: toolError(params, message) }
+      : { id: answer.id, error: { code: -32603, message } };
+  }
+}

@@ -1,0 +1,181 @@
+import type { Readable, Writable } from "node:stream";
+import { recordAt } from "@ambit/policy/formats";
+import type { Audit } from "./audit/audit.ts";
+import type { Decide, Judge } from "./judge/judge.ts";
+import type { Pins } from "./judge/pins.ts";
+import type { Connect } from "./upstream/upstream.ts";
+import { MAX_MESSAGE_MEGABYTES, splitLines } from "./wire/lines.ts";
+import { type Id, type Members, type Message, type Refusal, readMessage, toLine } from "./wire/messages.ts";
+import { failure, type OpenRequest } from "./wire/requests.ts";
+import { ServerLink } from "./wire/server-link.ts";
+
+export type RelayParts = {
+  input: Readable;
+  output: Writable;
+  connect: Connect;
+  timeoutSeconds: number;
+  pins: Pins;
+  judge: Judge;
+  audit: Audit;
+  loadRules(): Promise<Decide>;
+  warn(text: string): void;
+};
+
+const scannedMethods = new Set(["tools/call", "resources/read", "prompts/get", "tasks/result", "tasks/get"]);
+const MAX_REPORTED_REFUSALS = 20;
+const LAST_ANSWERS_MS = 3000;
+
+/** The part of a client's `_meta` that says which protocol it speaks, for the guard's own requests. */
+function envelopeOf(params: Members): Members {
+  const entries = Object.entries(recordAt(params, "_meta")).filter(([key]) =>
+    key.startsWith("io.modelcontextprotocol/"),
+  );
+  return entries.length > 0 ? { _meta: Object.fromEntries(entries) } : {};
+}
+
+/** Stands between a client and a server. What it does not change goes on as the bytes that came in. */
+export class Relay {
+  /** Resolves once the server has gone: to the reason, unless it was asked to. */
+  readonly ended: Promise<string | undefined>;
+  readonly #parts: RelayParts;
+  readonly #link: ServerLink;
+  #onClose: (reason: string) => void = () => {};
+  #decide: Decide | undefined;
+  #rules: Promise<void> | undefined;
+  #refusals = 0;
+  #isClientDone = false;
+
+  constructor(parts: RelayParts) {
+    const { input, output } = parts;
+    this.#parts = parts;
+    this.ended = new Promise((resolve) => {
+      this.#onClose = (reason) => resolve(this.#isClientDone ? undefined : reason);
+    });
+    this.#link = new ServerLink(parts.connect, parts.timeoutSeconds, {
+      onMessage: (message, line) => this.#fromServer(message, line),
+      onRefused: (problem) => this.#report("server", problem),
+      onDrain: () => input.resume(),
+      onClose: (reason) => this.#onClose(reason),
+    });
+    const tooLong = (): void => this.#refuse({ problem: `it is over ${MAX_MESSAGE_MEGABYTES} MB` });
+    input.on(
+      "data",
+      splitLines((line) => this.#fromClient(line), tooLong),
+    );
+    input.on("end", () => this.#stopOnceAnswered(performance.now() + LAST_ANSWERS_MS));
+    input.on("error", () => this.stop());
+    output.on("error", () => this.stop());
+    output.on("drain", () => this.#link.upstream.resume());
+  }
+
+  stop(): void {
+    this.#isClientDone = true;
+    this.#link.upstream.close();
+  }
+
+  #stopOnceAnswered(deadline: number): void {
+    if (this.#link.requests.size === 0 || performance.now() > deadline) this.stop();
+    else setTimeout(() => this.#stopOnceAnswered(deadline), 10);
+  }
+
+  #toClient(line: Buffer): void {
+    if (!this.#parts.output.write(line)) this.#link.upstream.pause();
+  }
+
+  #toServer(line: Buffer, message: Message): void {
+    if (!this.#link.upstream.send(line, message)) this.#parts.input.pause();
+  }
+
+  #report(sender: "client" | "server", problem: string): void {
+    if (++this.#refusals > MAX_REPORTED_REFUSALS) return;
+    const rule = `A message from the ${sender} was not forwarded: ${problem}.`;
+    this.#parts.warn(rule);
+    this.#parts.audit.record({ stage: sender === "client" ? "call" : "result", decision: "deny", rule });
+  }
+
+  #refuse({ problem, id, isResponse }: Refusal): void {
+    this.#report("client", problem);
+    const error = { code: -32600, message: `Ambit: The message was not forwarded: ${problem}.` };
+    if (isResponse && id !== undefined) this.#link.send({ id, error });
+    else this.#toClient(Buffer.from(`${JSON.stringify({ jsonrpc: "2.0", id: id ?? null, error })}\n`));
+  }
+
+  #fromServer(message: Message, line: Buffer): void {
+    if (message.method === "notifications/tools/list_changed") this.#parts.pins.noteChange();
+    if (message.method === "notifications/progress" || message.id !== undefined)
+      this.#link.requests.noteWork();
+    this.#toClient(line);
+  }
+
+  #fromClient(line: Buffer): void {
+    if (line.length <= 2 && line.toString().trim() === "") return;
+    const reading = readMessage(line);
+    if ("problem" in reading) return this.#refuse(reading);
+    const { message } = reading;
+    const { id, method } = message;
+    const params = recordAt(message, "params");
+    if (method === "notifications/cancelled") this.#link.requests.forget(params.requestId as Id);
+    if (method === undefined || id === undefined) return this.#toServer(line, message);
+
+    const request: OpenRequest = {
+      method,
+      params,
+      settle: (answer, raw) => this.#answer(request, answer, raw),
+    };
+    const problem = this.#link.requests.add(id, request);
+    if (problem) return this.#refuse({ problem, id: this.#link.requests.has(id) ? undefined : id });
+    if (method === "tools/call") return this.#call(id, params, () => this.#toServer(line, message));
+    this.#toServer(line, message);
+  }
+
+  #loadRules(): Promise<void> {
+    this.#rules ??= this.#parts.loadRules().then((decide) => {
+      this.#decide = decide;
+    });
+    return this.#rules;
+  }
+
+  #refreshPins(params: Members): Promise<void> {
+    return this.#parts.pins.refresh(this.#link.ask, envelopeOf(params));
+  }
+
+  #call(id: Id, params: Members, forward: () => void): void {
+    const { pins, judge } = this.#parts;
+    const { requests } = this.#link;
+    const decideNow = (): void => {
+      // It may have been cancelled, or have timed out, while it waited.
+      if (!this.#decide || !requests.has(id)) return;
+      const result = judge.call(params, this.#decide, forward);
+      if (result) requests.answer(id, { id, result });
+    };
+    if (this.#decide && !pins.isStale) return decideNow();
+    Promise.all([this.#loadRules(), pins.isStale && this.#refreshPins(params)])
+      .then(decideNow)
+      .catch(() =>
+        requests.answer(id, failure(id, "The call was not sent: the server's tools could not be checked.")),
+      );
+  }
+
+  #answer(request: OpenRequest, answer: Message, line: Buffer | undefined): void {
+    if (!line) return this.#toClient(toLine(answer));
+    if (scannedMethods.has(request.method)) {
+      const judged = this.#parts.judge.result(answer, request);
+      return this.#toClient(judged === answer ? line : toLine(judged));
+    }
+    const send = (result: Members | undefined): void =>
+      this.#toClient(result === answer.result ? line : toLine({ id: answer.id, result }));
+    const judged = answer.result && this.#judgeListing(request, answer.result);
+    if (judged instanceof Promise) void judged.then(send);
+    else send(judged);
+  }
+
+  #judgeListing({ method, params }: OpenRequest, result: Members): Members | Promise<Members> {
+    const { pins } = this.#parts;
+    const refresh = (): Promise<void> => this.#refreshPins(params);
+    if (method === "initialize" || method === "server/discover") return pins.judgeHandshake(result, refresh);
+    if (method !== "tools/list") return result;
+    // The rules load once the client has its list, so that they delay neither the start nor the first call.
+    setImmediate(() => void this.#loadRules());
+    return pins.judgePage(result, params.cursor === undefined, refresh);
+  }
+}

@@ -1,0 +1,164 @@
+import { spawn } from "node:child_process";
+import { createHash, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { dirname } from "node:path";
+import type {
+  OAuthClientMetadata,
+  OAuthClientProvider,
+  OAuthDiscoveryState,
+  StoredOAuthClientInformation,
+  StoredOAuthTokens,
+} from "@modelcontextprotocol/client";
+import { guardFolder, PRIVATE_FILE, PRIVATE_FOLDER } from "../folders.ts";
+
+type Saved = { client?: StoredOAuthClientInformation; tokens?: StoredOAuthTokens };
+type Attempt = { address: URL; verifier: string };
+
+const SIGN_IN_MS = 5 * 60_000;
+const FIRST_PORT = 20_000;
+const PORT_COUNT = 10_000;
+
+function openBrowser(address: string): void {
+  const openers: Partial<Record<NodeJS.Platform, string[]>> = {
+    darwin: ["/usr/bin/open"],
+    win32: [String.raw`C:\Windows\System32\rundll32.exe`, "url.dll,FileProtocolHandler"],
+  };
+  const [opener = "xdg-open", ...args] = openers[process.platform] ?? [];
+  // Without a browser, the address on stderr is enough.
+  spawn(opener, [...args, address], { stdio: "ignore", detached: true })
+    .on("error", () => {})
+    .unref();
+}
+
+/** The storage and browser side of the SDK's OAuth flow. An account's guards share the tokens of one URL. */
+export class SignIn implements OAuthClientProvider {
+  /** The same for each start, since the client is registered with it. */
+  readonly redirectUrl: string;
+  readonly clientMetadata: OAuthClientMetadata;
+  readonly #file: string;
+  readonly #warn: (text: string) => void;
+  #verifier = "";
+  #discovery: OAuthDiscoveryState | undefined;
+  #attempt: Attempt | undefined;
+  #completing: Promise<boolean> | undefined;
+
+  constructor(url: string, home: string, warn: (text: string) => void) {
+    const hash = createHash("sha256").update(url).digest();
+    this.redirectUrl = `http://127.0.0.1:${FIRST_PORT + (hash.readUInt32BE() % PORT_COUNT)}/callback`;
+    this.clientMetadata = {
+      client_name: "Ambit guard",
+      redirect_uris: [this.redirectUrl],
+      grant_types: ["authorization_code", "refresh_token"],
+      response_types: ["code"],
+      token_endpoint_auth_method: "none",
+    };
+    this.#file = guardFolder(home, "sign-ins", `${hash.toString("hex")}.json`);
+    this.#warn = warn;
+  }
+
+  state(): string {
+    return randomUUID();
+  }
+
+  clientInformation(): Saved["client"] {
+    return this.#read().client;
+  }
+
+  saveClientInformation(client: StoredOAuthClientInformation): void {
+    this.#save({ client });
+  }
+
+  tokens(): Saved["tokens"] {
+    return this.#read().tokens;
+  }
+
+  saveTokens(tokens: StoredOAuthTokens): void {
+    this.#save({ tokens });
+  }
+
+  discoveryState(): OAuthDiscoveryState | undefined {
+    return this.#discovery;
+  }
+
+  saveDiscoveryState(state: OAuthDiscoveryState): void {
+    this.#discovery = state;
+  }
+
+  invalidateCredentials(scope: string): void {
+    if (scope === "all" || scope === "client") this.#save({ client: undefined });
+    if (scope === "all" || scope === "tokens") this.#save({ tokens: undefined });
+    if (scope === "all" || scope === "discovery") this.#discovery = undefined;
+  }
+
+  saveCodeVerifier(verifier: string): void {
+    this.#verifier = verifier;
+  }
+
+  codeVerifier(): string {
+    return this.#attempt?.verifier ?? "";
+  }
+
+  /** Several requests may be refused at once. The first one's attempt serves them all. */
+  redirectToAuthorization(address: URL): void {
+    if (/^https?:$/.test(address.protocol)) this.#attempt ??= { address, verifier: this.#verifier };
+  }
+
+  /** Sends the user to the browser, and resolves to whether they signed in. */
+  complete(finish: (callback: URLSearchParams) => Promise<void>): Promise<boolean> {
+    if (!this.#attempt) return Promise.resolve(false);
+    this.#completing ??= this.#awaitCallback(this.#attempt.address)
+      .then(finish)
+      .then(
+        () => true,
+        (error: Error) => {
+          this.#warn(`The sign-in failed: ${error.message}`);
+          return false;
+        },
+      )
+      .finally(() => {
+        this.#attempt = undefined;
+        this.#completing = undefined;
+      });
+    return this.#completing;
+  }
+
+  async #awaitCallback(address: URL): Promise<URLSearchParams> {
+    const server = createServer((request, response) => {
+      const callback = new URLSearchParams(request.url?.split("?")[1]);
+      const isOurs = callback.get("state") === address.searchParams.get("state");
+      response.writeHead(isOurs ? 200 : 400, { "content-type": "text/plain", connection: "close" });
+      response.end(
+        isOurs
+          ? "You can close this page and return to your client."
+          : "This is not the sign-in that Ambit began.",
+      );
+      if (isOurs) server.emit("callback", callback);
+    });
+    try {
+      await once(server.listen(Number(new URL(this.redirectUrl).port), "127.0.0.1"), "listening");
+      this.#warn(`Sign in at ${address.href}`);
+      openBrowser(address.href);
+      const [callback] = await once(server, "callback", { signal: AbortSignal.timeout(SIGN_IN_MS) });
+      return callback;
+    } finally {
+      server.close();
+    }
+  }
+
+  #read(): Saved {
+    try {
+      return JSON.parse(readFileSync(this.#file, "utf8"));
+    } catch {
+      return {};
+    }
+  }
+
+  #save(change: Saved): void {
+    const staged = `${this.#file}.${process.pid}`;
+    mkdirSync(dirname(this.#file), PRIVATE_FOLDER);
+    writeFileSync(staged, JSON.stringify({ ...this.#read(), ...change }), { mode: PRIVATE_FILE });
+    renameSync(staged, this.#file);
+  }
+}

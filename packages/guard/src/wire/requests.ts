@@ -1,0 +1,80 @@
+import type { Id, Members, Message } from "./messages.ts";
+
+export type OpenRequest = {
+  method: string;
+  params: Members;
+  /** Gets the answer, and the line that it came in unless the guard made it up. */
+  settle(answer: Message, line?: Buffer): void;
+};
+
+const MAX_IN_FLIGHT = 10_000;
+const QUICK_SECONDS = 60;
+const quickMethods = new Set(["initialize", "server/discover", "tools/list"]);
+const slowMethods = new Set(["tools/call", "resources/read", "prompts/get"]);
+
+export function failure(id: Id, message: string, code = -32603): Message {
+  return { id, error: { code, message: `Ambit: ${message}` } };
+}
+
+/** The requests that the server has yet to answer. Others than those above, such as subscriptions, may stay open. */
+export class OpenRequests {
+  readonly #open = new Map<Id, OpenRequest & { since: number }>();
+  readonly #timeoutSeconds: number;
+  readonly #onTimeout: (id: Id) => void;
+  #lastSignOfWork = 0;
+
+  constructor(timeoutSeconds: number, onTimeout: (id: Id) => void) {
+    this.#timeoutSeconds = timeoutSeconds;
+    this.#onTimeout = onTimeout;
+    setInterval(() => this.#expire(), 500).unref();
+  }
+
+  get size(): number {
+    return this.#open.size;
+  }
+
+  has(id: Id): boolean {
+    return this.#open.has(id);
+  }
+
+  /** Says why not, if the request cannot be taken. */
+  add(id: Id, request: OpenRequest): string | undefined {
+    if (this.#open.has(id)) return "its id is still in use";
+    if (this.#open.size >= MAX_IN_FLIGHT) return `${MAX_IN_FLIGHT} requests are already waiting`;
+    this.#open.set(id, { ...request, since: performance.now() });
+    return undefined;
+  }
+
+  forget(id: Id): void {
+    this.#open.delete(id);
+  }
+
+  /** False if nobody asked, in which case nothing says how to judge the answer. */
+  answer(id: Id, answer: Message, line?: Buffer): boolean {
+    const request = this.#open.get(id);
+    this.#open.delete(id);
+    request?.settle(answer, line);
+    return request !== undefined;
+  }
+
+  failAll(reason: string): void {
+    for (const id of Array.from(this.#open.keys())) this.answer(id, failure(id, reason));
+  }
+
+  /** Progress, or a question for the user, restarts the clock of slow requests. */
+  noteWork(): void {
+    this.#lastSignOfWork = performance.now();
+  }
+
+  #expire(): void {
+    for (const [id, { method, since }] of this.#open) {
+      const isQuick = quickMethods.has(method);
+      if (!isQuick && !slowMethods.has(method)) continue;
+      const seconds = isQuick ? Math.min(QUICK_SECONDS, this.#timeoutSeconds) : this.#timeoutSeconds;
+      const start = isQuick ? since : Math.max(since, this.#lastSignOfWork);
+      if (performance.now() - start < seconds * 1000) continue;
+      if (method !== "initialize") this.#onTimeout(id);
+      this.answer(id, failure(id, `The server did not answer ${method} within ${seconds} s.`));
+    }
+  }
+}

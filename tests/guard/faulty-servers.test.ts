@@ -1,0 +1,70 @@
+import { describe, expect, it } from "vitest";
+import { cannotIsolate } from "../support/isolation.ts";
+import { processesWith, scratchMachine, startGuard } from "./support/harness.ts";
+
+function expectNoOrphans(text: string) {
+  return expect.poll(() => processesWith(text), { timeout: 20_000 }).toEqual([]);
+}
+
+describe.skipIf(process.platform !== "linux")("a server", () => {
+  it("that crashes fails the open call, and takes its children along", async () => {
+    const machine = scratchMachine();
+    const guard = startGuard(machine, {}, machine.server);
+    await guard.call("dig_in");
+    expect(await guard.call("crash")).toEqual({ error: "Ambit: The server exited with code 3." });
+    expect(await guard.exited).toBe(2);
+    await expectNoOrphans(machine.home);
+  });
+
+  it("that cannot start is reported", async () => {
+    const guard = startGuard(scratchMachine(), {}, ["no-such-program"]);
+    expect(await guard.exited).toBe(2);
+    expect(guard.stderr).toContain("no-such-program could not be started (ENOENT)");
+  });
+
+  it("that hangs gets a timeout, and is ended though it ignores SIGTERM", async () => {
+    const machine = scratchMachine();
+    const guard = startGuard(machine, { timeoutSeconds: 2 }, machine.server);
+    await guard.request("ping");
+    await guard.call("dig_in");
+    expect(await guard.call("hang")).toEqual({
+      error: "Ambit: The server did not answer tools/call within 2 s.",
+    });
+    expect((await guard.call("received")).text).toContain("notifications/cancelled");
+    expect(await guard.stop()).toBe(0);
+    await expectNoOrphans(machine.home);
+  });
+
+  it.for(["off", "required"])(
+    "does not outlive a killed guard, with the sandbox %s",
+    async (sandbox, { skip }) => {
+      skip(sandbox === "required" && cannotIsolate());
+      const machine = scratchMachine();
+      const guard = startGuard(machine, { sandbox }, machine.server);
+      await guard.call("dig_in");
+      const { TMPDIR } = JSON.parse((await guard.call("environment")).text);
+      expect(processesWith(machine.home).length).toBeGreaterThanOrEqual(3);
+      guard.child.kill("SIGKILL");
+      await expectNoOrphans(machine.home);
+      if (sandbox === "required") await expectNoOrphans(TMPDIR.replace(/\/tmp$/, ""));
+    },
+  );
+
+  it("that floods is passed on, without its noise or a flood of warnings", async () => {
+    const machine = scratchMachine();
+    const guard = startGuard(machine, {}, machine.server);
+    expect(await guard.call("flood", { count: 20_000 })).toEqual({ text: "flooded" });
+    expect(guard.lines).toHaveLength(20_001);
+    expect(guard.stderr.split("\n").length).toBeLessThan(30);
+  });
+
+  it("that sends 50 MB is passed on, and past the limit gets an error", async () => {
+    const machine = scratchMachine();
+    const guard = startGuard(machine, {}, machine.server);
+    expect((await guard.call("large", { megabytes: 50 })).text).toHaveLength(50 * 1024 * 1024);
+    expect(await guard.call("large", { megabytes: 64 })).toEqual({
+      error: "Ambit: The server sent a message of over 64 MB.",
+    });
+    expect(await guard.call("echo", { text: "still here" })).toEqual({ text: "still here" });
+  });
+});
