@@ -77,6 +77,7 @@ export function startClient(
     },
   };
   onTestFinished(async () => {
+    child.stdin.end();
     child.kill();
     await exited;
   });
