@@ -44,7 +44,7 @@ export function createMachine() {
       );
       return path;
     },
-    run(argv: string[], options: { env?: Record<string, string>; cwd?: string } = {}) {
+    run(argv: string[], options: { env?: Record<string, string>; cwd?: string; timeoutMs?: number } = {}) {
       const assignments = Object.entries(options.env ?? {}).map(([name, value]) => `${name}=${value}`);
       return new Promise<{ status: number; stdout: string; stderr: string }>((done) => {
         const child = execFile(
@@ -54,7 +54,7 @@ export function createMachine() {
             cwd: options.cwd ?? home,
             env: { PATH: isolatedPath },
             maxBuffer: 256 * 1024 * 1024,
-            timeout: 110_000,
+            timeout: options.timeoutMs ?? 110_000,
             killSignal: "SIGKILL",
           },
           (_error, stdout, stderr) => done({ status: child.exitCode ?? -1, stdout, stderr }),

@@ -1,6 +1,7 @@
 import type { Stats } from "node:fs";
 import { userInfo } from "node:os";
-import type { Account } from "../scan/accounts.ts";
+import { type Account, realAccounts } from "../scan/accounts.ts";
+import { currentHost } from "../scan/host.ts";
 import { askPowerShell } from "../state/windows.ts";
 
 // An owner is a user id, or on Windows `DOMAIN\name`.
@@ -22,6 +23,8 @@ export function shortOwner(owner: string): string {
 /** The name under which reports know that owner. */
 export function accountOf(owner: string, accounts: Account[]): string {
   const short = shortOwner(owner);
-  const account = accounts.find(({ name, uid }) => (isWindows ? name.toLowerCase() : String(uid)) === short);
+  const account = [...accounts, ...realAccounts(currentHost())].find(
+    ({ name, uid }) => (isWindows ? name.toLowerCase() : String(uid)) === short,
+  );
   return account?.name ?? (isWindows ? short : `uid-${owner}`);
 }

@@ -40,7 +40,7 @@ it("leaves one owner's excess for later syncs", () => {
   expect(readdirSync(statePath(directory, "requests"))).toHaveLength(3);
 });
 
-it("names an owner as reports do, and by number when the scan did not meet it", () => {
+it("names an owner as reports do, and by number when no account has that id", () => {
   const accounts = [{ name: "dev-1", home: "/home/dev-1", uid: 1001 }];
-  expect(["1001", "1002"].map((owner) => accountOf(owner, accounts))).toEqual(["dev-1", "uid-1002"]);
+  expect(["1001", "77777"].map((owner) => accountOf(owner, accounts))).toEqual(["dev-1", "uid-77777"]);
 });
