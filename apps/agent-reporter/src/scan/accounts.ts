@@ -39,7 +39,7 @@ export function listAccounts(options: { home?: string; host?: Host } = {}): Acco
   const own = currentAccount();
   // Root's HOME may be a container's working folder, or the home of whoever ran sudo.
   if (accounts.some((account) => account.home === own.home)) return accounts;
-  if (host.platform === "windows" && isPrivileged(host)) return accounts;
+  if (isPrivileged(host) && (host.platform === "windows" || isRootFolder(own.home))) return accounts;
   return [own, ...accounts.filter((account) => account.name !== own.name)];
 }
 
@@ -66,7 +66,7 @@ function accountAt(home: string, host: Host): Account {
 export function realAccounts(host: Host): Account[] {
   const candidates =
     host.platform === "linux"
-      ? [...passwdAccounts(host), ...folderAccounts(join(host.root, "home"), FIRST_LINUX_UID)]
+      ? [...passwdAccounts(host), ...directoryAccounts(host)]
       : folderAccounts(join(host.root, "Users"), host.platform === "macos" ? FIRST_MACOS_UID : 0);
   const byHome = new Map<string, Account>();
   const names = new Set<string>();
@@ -84,19 +84,33 @@ function passwdAccounts(host: Host): Account[] {
     const [name = "", , uidText, gidText, , home = "", shell = ""] = line.split(":");
     const uid = Number.parseInt(uidText ?? "", 10);
     const isPerson = uid === 0 || (uid >= FIRST_LINUX_UID && uid !== NOBODY_UID);
-    if (!isPerson || NO_LOGIN_SHELL.test(shell) || home === parse(home).root || !folderOwner(home)) return [];
+    if (!isPerson || NO_LOGIN_SHELL.test(shell) || isRootFolder(home) || !folderOwner(home)) return [];
     return [{ name, home: resolve(home), uid, gid: Number(gidText) }];
   });
 }
 
-/** Finds directory-service accounts too, which no local file lists. */
+/** No local file lists the accounts of a directory service. Without one, other folders are those of former accounts. */
+function directoryAccounts(host: Host): Account[] {
+  const services = orNothing(() => readFileSync(join(host.root, "etc/nsswitch.conf"), "utf8")) ?? "";
+  const sources = /^passwd:([^#\n]*)/m.exec(services)?.[1]?.match(/\S+/g) ?? [];
+  return sources.some((source) => source !== "files")
+    ? folderAccounts(join(host.root, "home"), FIRST_LINUX_UID)
+    : [];
+}
+
 function folderAccounts(parent: string, firstUid: number): Account[] {
   const entries = orNothing(() => readdirSync(parent, { withFileTypes: true })) ?? [];
   return entries.flatMap((entry) => {
     const home = join(parent, entry.name);
     const owner = SHARED_PROFILES.has(entry.name) ? undefined : folderOwner(home);
-    return owner && owner.uid >= firstUid ? [{ name: entry.name, home, ...owner }] : [];
+    return owner && owner.uid >= firstUid && owner.uid !== NOBODY_UID
+      ? [{ name: entry.name, home, ...owner }]
+      : [];
   });
+}
+
+export function isRootFolder(path: string): boolean {
+  return path === parse(path).root;
 }
 
 function folderOwner(path: string): { uid: number; gid: number } | undefined {

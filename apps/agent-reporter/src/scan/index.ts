@@ -2,6 +2,7 @@ import { parseConfig } from "@ambit/policy/formats";
 import { guardedName } from "@ambit/policy/identity";
 import { redactReport } from "@ambit/policy/redaction";
 import type { AccountReport, GuardedServer, Report, Usage } from "@ambit/schema";
+import { errorCode } from "../cli/user-error.ts";
 import type { Definition } from "../clients/client.ts";
 import { readUsage } from "../reach/index.ts";
 import { AccountFiles } from "./account-files.ts";
@@ -10,6 +11,7 @@ import {
   type Account,
   asAccount,
   currentAccount,
+  isRootFolder,
   listAccounts,
   needsSwitch,
   realAccounts,
@@ -18,7 +20,7 @@ import { discover } from "./discover.ts";
 import { currentHost, type Host } from "./host.ts";
 import { isInside } from "./paths.ts";
 import { Places, type Standing, windowsFolders } from "./places.ts";
-import { tidyReport } from "./tidy.ts";
+import { tidyReport, tidyUsage } from "./tidy.ts";
 
 export const DEFAULT_DEADLINE_MS = 120_000;
 
@@ -40,32 +42,61 @@ export interface Scan {
   accounts: Account[];
 }
 
+interface AccountScan {
+  report: AccountReport;
+  usage: Usage[];
+}
+
 export async function scanDevice(options: ScanOptions = {}): Promise<Scan> {
   const { host = currentHost(), deadlineMs = DEFAULT_DEADLINE_MS } = options;
   const end = Date.now() + deadlineMs;
   const accounts = accountsToScan(options, host);
-  const homes = [currentAccount(), ...realAccounts(host)].map(({ home }) => home);
+  const homes = [currentAccount(), ...realAccounts(host)]
+    .map(({ home }) => home)
+    .filter((home) => !isRootFolder(home));
   // The YAML parser loads on first use, which must not be as an account that may not read Ambit's own files.
   if (accounts.some(needsSwitch)) parseConfig("", "yaml");
 
-  const reports: AccountReport[] = [];
-  let usage: Usage[] = [];
+  const scanned: AccountScan[] = [];
   for (const [index, account] of accounts.entries()) {
     options.onAccount?.(account, index, accounts.length);
     // One slow home may use half of what is left, so that the others still get their turn.
-    const allowance = (end - Date.now()) / (index === accounts.length - 1 ? 1 : 2);
-    const walkDeadline = Date.now() + allowance / 2;
-    const places = placesOf(account, { ...options, host }, homes, Date.now() + allowance);
-
-    const discovery = asAccount(account, () => discover(places, walkDeadline, options.project));
-    const guardedServers = await guardedServersFor(discovery.definitions);
-    asAccount(account, () => {
-      reports.push(buildAccountReport(places, discovery, guardedServers));
-      if (options.collectUsage) usage = usage.concat(readUsage(places));
-    });
+    const deadline = Date.now() + (end - Date.now()) / (index === accounts.length - 1 ? 1 : 2);
+    const places = placesOf(account, { ...options, host }, homes, deadline);
+    scanned.push(await scanAccount(places, deadline, options).catch((error) => failedScan(places, error)));
   }
-  const report = tidyReport(redactReport({ format: 1, platform: host.platform, accounts: reports }));
-  return { report, usage, accounts };
+  const report = redactReport({
+    format: 1,
+    platform: host.platform,
+    accounts: scanned.map((scan) => scan.report),
+  });
+  return { report: tidyReport(report), usage: tidyUsage(scanned.flatMap(({ usage }) => usage)), accounts };
+}
+
+async function scanAccount(places: Places, deadline: number, options: ScanOptions): Promise<AccountScan> {
+  const { account } = places.files;
+  const walkDeadline = (Date.now() + deadline) / 2;
+  const discovery = asAccount(account, () => discover(places, walkDeadline, options.project));
+  const guardedServers = await guardedServersFor(discovery.definitions);
+  return asAccount(account, () => ({
+    report: buildAccountReport(places, discovery, guardedServers),
+    usage: options.collectUsage ? readUsage(places) : [],
+  }));
+}
+
+/** One account's failure must not hide the others. The message is left out, since it may quote a file. */
+function failedScan({ files }: Places, error: unknown): AccountScan {
+  if (process.env.AMBIT_DEBUG) throw error;
+  const cause = errorCode(error) ?? (error instanceof Error ? error.name : "unknown error");
+  files.stopEarly(
+    files.account.home,
+    `The scan of this account failed (${cause}). Set AMBIT_DEBUG=1 to see where.`,
+  );
+  const nothing = { clients: [], servers: [], skills: [], hooks: [], findings: [] };
+  return {
+    report: { name: files.account.name, partial: true, sources: files.sources, ...nothing },
+    usage: [],
+  };
 }
 
 function accountsToScan({ home, project }: ScanOptions, host: Host): Account[] {

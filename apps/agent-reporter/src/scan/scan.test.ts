@@ -174,6 +174,12 @@ describe("the report", () => {
     ]);
   });
 
+  it("replaces what the service cannot store", async () => {
+    const device = createDevice();
+    device.write({ "~/.cursor/mcp.json": usual("a\0b\ud800c😀") });
+    expect((await device.scan()).names).toEqual(["a\ufffdb\ufffdc😀"]);
+  });
+
   it("shows the launch behind a local guard", async () => {
     const device = createDevice();
     const args = ["guard", "--policy", "rules.json", "--", "node", "a.js"];

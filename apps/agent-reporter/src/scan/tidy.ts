@@ -1,14 +1,18 @@
-import { type AccountReport, limits, type Report, type Source } from "@ambit/schema";
+import { type AccountReport, limits, type Report, type Source, type Usage } from "@ambit/schema";
 
 const LISTS = ["sources", "servers", "skills", "hooks", "findings"] as const;
 
 /** The longest that a field's text, or each text in its list, may be. Fields not named are paths or short. */
 const TEXT_LIMITS: Record<string, number> = {
   ...fieldsOf("name server event version installedVersion envNames headerNames", limits.nameLength),
-  ...fieldsOf("grantedTools hosts secretNames", limits.nameLength),
+  ...fieldsOf("grantedTools hosts secretNames account tool", limits.nameLength),
   ...fieldsOf("detail subject evidence fix reason", limits.textLength),
   ...fieldsOf("command url", limits.argumentLength),
 };
+
+/** NUL and half a surrogate pair. The service refuses an upload that holds either. */
+// oxlint-disable-next-line no-control-regex
+const UNSTORABLE = /[\0\p{Cs}]/gu;
 
 function fieldsOf(names: string, limit: number): Record<string, number> {
   return Object.fromEntries(names.split(" ").map((name) => [name, limit]));
@@ -27,6 +31,11 @@ export function tidyReport(report: Report): Report {
   }
   shrinkToFit(accounts);
   return { ...report, accounts };
+}
+
+export function tidyUsage(usage: Usage[]): Usage[] {
+  shorten(usage);
+  return usage;
 }
 
 function tidyAccount(account: AccountReport): AccountReport {
@@ -59,7 +68,7 @@ function distinct<Item>(items: Item[], keyOf: (item: Item) => string): Item[] {
   return [...byKey.keys()].sort().map((key) => byKey.get(key) as Item);
 }
 
-/** Cuts texts and lists in place, at any depth. True if anything was cut. */
+/** Makes texts storable, and cuts texts and lists, in place and at any depth. True if anything was cut. */
 function shorten(holder: object, listField?: string): boolean {
   const values = holder as Record<string, unknown>;
   let wasCut = false;
@@ -69,9 +78,9 @@ function shorten(holder: object, listField?: string): boolean {
     if (typeof value === "string") {
       const limit =
         value.length > limits.nameLength ? (TEXT_LIMITS[field] ?? limits.pathLength) : value.length;
-      if (value.length <= limit) continue;
-      values[key] = `${value.slice(0, limit - 2).replace(/[\ud800-\udbff]$/, "")}…`;
-      wasCut = true;
+      const text = value.length > limit ? `${value.slice(0, limit - 1)}…` : value;
+      values[key] = text.replace(UNSTORABLE, "\ufffd");
+      wasCut ||= value.length > limit;
     } else if (Array.isArray(value)) {
       const limit = listLimit(field);
       wasCut = value.splice(limit).length > 0 || wasCut;
@@ -90,7 +99,7 @@ function listLimit(field: string): number {
 
 /** Halves the largest list until the report fits, so that one account cannot crowd out the others. */
 function shrinkToFit(accounts: AccountReport[]): void {
-  const room = limits.reportBytes * 0.95;
+  const room = limits.reportBytes * 0.9;
   const sizeOf = (list: unknown[]): number => Buffer.byteLength(JSON.stringify(list));
   const lists = accounts.flatMap((account) =>
     LISTS.map((key) => ({ account, key, size: sizeOf(account[key]) })),
