@@ -1,0 +1,121 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { callRuleTemplates } from "@ambit/policy/call-rules";
+import { echoServer, type Peer, startStdio, startSupergateway } from "./guard/peers.ts";
+
+type Figure = { name: string; value: number; target: number | null; met: boolean };
+
+const ambit = join(import.meta.dirname, "../node_modules/.bin/ambit");
+const BLOCK = 100;
+const conditions = [
+  (index: number) => `tool == "delete_${index}"`,
+  (index: number) => `has(arguments.url) && arguments.url.startsWith("https://blocked-${index}.example")`,
+  (index: number) => `has(arguments.sql) && arguments.sql.matches("(?i)\\\\bsecret_table_${index}\\\\b")`,
+  (index: number) => `group == "group-${index}" && server == "payments"`,
+];
+
+/** Every template, then more rules up to `count`. None denies, so each call is held against all of them. */
+function guardCommand(home: string, count: number): string[] {
+  const templates = callRuleTemplates.map((template) => template.policy);
+  const rules = Array.from(
+    { length: count - templates.flatMap((policy) => policy.rules).length },
+    (_, index) => ({
+      name: `rule-${index}`,
+      condition: conditions[index % conditions.length]?.(index),
+      action: "deny",
+    }),
+  );
+  const file = join(home, `rules-${count}.yaml`);
+  writeFileSync(file, JSON.stringify({ policies: [...templates, { name: "more", rules }] }));
+  return [ambit, "guard", "--policy", file, "--", ...echoServer];
+}
+
+function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+}
+
+function figure(name: string, value: number, target: number | null = null): Figure {
+  const round = (number: number): number => Number(number.toPrecision(3));
+  return {
+    name: `guard: ${name}`,
+    value: round(value),
+    target: target && round(target),
+    met: target === null || value <= target,
+  };
+}
+
+/** Milliseconds for each call, by peer. The peers take turns, so that they meet the same noise. */
+async function timeCalls(peers: Peer[], count: number, size: "small" | "large"): Promise<number[][]> {
+  const params = {
+    name: "query",
+    arguments: { sql: "SELECT * FROM customers WHERE id < 3", url: "https://example.com/a", size },
+  };
+  const times = peers.map((): number[] => []);
+  for (let done = 0; done < count; done += BLOCK) {
+    for (const [index, peer] of peers.entries()) {
+      for (let call = 0; call < Math.min(BLOCK, count); call++) {
+        const start = performance.now();
+        const answer = await peer.call(params);
+        times[index]?.push(performance.now() - start);
+        if (!answer.includes("Customer 2")) throw new Error(`A call failed: ${answer}`);
+      }
+    }
+  }
+  return times;
+}
+
+function megabytesOf({ pid }: Peer): number {
+  return Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" })) / 1024;
+}
+
+async function timeStart(argv: string[], home: string, runs: number): Promise<number> {
+  const times: number[] = [];
+  while (times.length < runs) {
+    const start = performance.now();
+    const peer = await startStdio(argv, home);
+    times.push(performance.now() - start);
+    await peer.stop();
+  }
+  return median(times);
+}
+
+export async function measureGuard({ quick }: { quick: boolean }): Promise<Figure[]> {
+  const home = mkdtempSync(join(tmpdir(), "ambit-bench-"));
+  const peers: Peer[] = [];
+  try {
+    const bareStart = await timeStart(echoServer, home, quick ? 3 : 15);
+    const guardedStart = await timeStart(guardCommand(home, 20), home, quick ? 5 : 15);
+    const direct = await startStdio(echoServer, home);
+    const guard = await startStdio(guardCommand(home, 20), home);
+    peers.push(direct, guard, await startStdio(guardCommand(home, 200), home), await startSupergateway());
+
+    const calls = quick ? 1500 : 10_000;
+    const times = await timeCalls(peers, calls, "small");
+    const [bare = 0, ...fronted] = times.map(median);
+    const [added = 0, addedByMany = 0, addedByGateway = 0] = fronted.map((time) => time - bare);
+    const tenths = [times[1]?.slice(0, calls / 10), times[1]?.slice(-calls / 10)].map((part = []) =>
+      median(part),
+    );
+    const memory = megabytesOf(guard);
+    const [bareLarge = 0, guardedLarge = 0] = (
+      await timeCalls([direct, guard], quick ? 10 : 50, "large")
+    ).map(median);
+    return [
+      figure("a direct call, ms", bare),
+      figure("added by supergateway --stateful, ms", addedByGateway),
+      figure("added with 20 rules, ms", added, 0.25),
+      figure("added with 20 rules, as a share of supergateway's", added / addedByGateway, 0.25),
+      figure("added with 200 rules, ms", addedByMany),
+      figure("added to a 1 MB result, ms", guardedLarge - bareLarge),
+      figure(`last tenth of ${calls} calls over the first`, (tenths[1] ?? 0) / (tenths[0] ?? 1), 1.5),
+      figure(`memory after ${calls} calls, MB`, memory, 80),
+      figure("the server's own start, ms", bareStart),
+      figure("ready, the server's start included, ms", guardedStart, 150),
+    ];
+  } finally {
+    await Promise.all(peers.map((peer) => peer.stop()));
+    rmSync(home, { recursive: true, force: true });
+  }
+}
