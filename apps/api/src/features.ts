@@ -1,5 +1,6 @@
 import { auditFeature } from "./audit/routes.ts";
 import { authFeature } from "./auth/routes.ts";
+import { deliveryFeature } from "./delivery/routes.ts";
 import { housekeepingFeature } from "./operations/housekeeping.ts";
 import type { Feature } from "./platform/api.ts";
 import { settingsFeature } from "./settings/routes.ts";
@@ -12,5 +13,6 @@ export const features: Feature[] = [
   auditFeature,
   webhookFeature,
   housekeepingFeature,
+  deliveryFeature,
   settingsFeature,
 ];

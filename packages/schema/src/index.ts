@@ -2,6 +2,7 @@ export * from "./api/advisories.ts";
 export * from "./api/audit.ts";
 export * from "./api/auth.ts";
 export * from "./api/contract.ts";
+export * from "./api/delivery.ts";
 export * from "./api/device-protocol.ts";
 export * from "./api/devices.ts";
 export * from "./api/enrollment.ts";

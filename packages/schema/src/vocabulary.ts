@@ -116,3 +116,14 @@ export const REPORTER_CAPABILITY = 1;
 
 /** Pins a server's instructions; no tool may have this name. */
 export const INSTRUCTIONS_PIN = "(instructions)";
+
+export const mdms = ["jamf", "intune", "kandji", "fleet", "ansible"] as const;
+export type Mdm = (typeof mdms)[number];
+
+export const mdmPlatforms: Record<Mdm, readonly Platform[]> = {
+  jamf: ["macos"],
+  intune: ["macos", "windows"],
+  kandji: ["macos"],
+  fleet: platforms,
+  ansible: platforms,
+};

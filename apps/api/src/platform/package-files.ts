@@ -9,3 +9,4 @@ function locate(besideBundle: string, inCheckout: string): string {
 
 export const migrationsFolder = locate("migrations", "migrations");
 export const dashboardFolder = locate("dashboard", "apps/web/dist");
+export const downloadsFolder = locate("downloads", "apps/api/dist/downloads");

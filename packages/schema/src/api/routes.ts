@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { advisoryRoutes } from "./advisories.ts";
 import { auditRoutes } from "./audit.ts";
 import { authRoutes } from "./auth.ts";
+import { deliveryRoutes } from "./delivery.ts";
 import { deviceProtocolRoutes } from "./device-protocol.ts";
 import { deviceRoutes } from "./devices.ts";
 import { enrollmentRoutes } from "./enrollment.ts";
@@ -23,6 +24,7 @@ import { webhookRoutes } from "./webhooks.ts";
 
 /** The whole API. The service registers nothing that is not here, and the dashboard takes its types from it. */
 export const routes = {
+  ...deliveryRoutes,
   ...webhookRoutes,
   ...userRoutes,
   ...settingsRoutes,
