@@ -1,11 +1,5 @@
-import { isIPv4 } from "node:net";
+import { isLoopback } from "@ambit/policy/loopback";
 import { UserError } from "../cli/user-error.ts";
-
-function isLoopback(hostname: string): boolean {
-  return (
-    hostname === "localhost" || hostname === "[::1]" || (isIPv4(hostname) && hostname.startsWith("127."))
-  );
-}
 
 /** The service's address with no trailing slash. Errors leave the text out, since it may hold a password. */
 export function checkServerAddress(text: string): string {
@@ -22,7 +16,7 @@ export function checkServerAddress(text: string): string {
       `Write it as ${url.origin}, and give the token in AMBIT_ENROLL_TOKEN.`,
     );
   }
-  if (url.protocol === "http:" && !isLoopback(url.hostname)) {
+  if (url.protocol === "http:" && !isLoopback(url)) {
     throw new UserError(
       `Plain HTTP to ${url.host} would expose this device's credential and reports.`,
       "Use the service's https:// address. Plain HTTP is allowed only on loopback.",

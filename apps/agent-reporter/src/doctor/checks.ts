@@ -61,9 +61,9 @@ async function connectionChecks(directory: string, identity: Identity): Promise<
   ];
   if (settings.some(({ result }) => result === "fault")) return settings;
   const service = await check("service", async () => {
-    const { peer, call } = await connectAs(directory, identity, Date.now() + PATIENCE_MS);
-    await call("GET /device/requests", undefined);
-    return ok(`${peer} accepts this device's credential.`);
+    const connection = await connectAs(directory, identity, Date.now() + PATIENCE_MS);
+    await connection.call("GET /device/requests", undefined);
+    return ok(`${connection.peer} accepts this device's credential.`);
   });
   return [...settings, service];
 }

@@ -19,7 +19,7 @@ export interface Layout {
   commandPath: string;
   stateDirectory: string;
   /** Moves a system path under the root. */
-  place(path: string): string;
+  place: (path: string) => string;
 }
 
 export function layoutUnder(root: string | undefined, platform: Platform = currentPlatform()): Layout {

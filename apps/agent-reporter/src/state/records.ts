@@ -20,7 +20,8 @@ export interface Progress {
   sequence: number;
   /** Set from before a check-in is sent until it is acknowledged. */
   nonce?: string;
-  releaseTag?: string | null;
+  releaseTag?: string;
+  releaseFetchedAt?: number;
   requestsTag?: string | null;
   usageSentAt?: number;
   /** Repairs that the service has not heard of yet: the path, by client. */

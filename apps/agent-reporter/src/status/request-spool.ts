@@ -24,7 +24,7 @@ export interface SpooledRequest {
   owner: string;
   /** Unchecked, and undefined if it is not JSON: any account can write anything here. */
   value: unknown;
-  remove(): void;
+  remove: () => void;
 }
 
 export function leaveRequest(directory: string, request: DeviceRequest): void {
