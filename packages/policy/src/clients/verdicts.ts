@@ -9,6 +9,7 @@ export function blocked(reason: string): Verdict {
 }
 
 export const DENIED = blocked("It is on the denylist");
+export const NAME_DENIED = blocked("A denied server has this name, and this client denies by name");
 export const LISTED = allowed("It is on the allowlist");
 export const UNLISTED = blocked("It is not on the allowlist");
 export const UNRESTRICTED = allowed("No allowlist is in force");

@@ -13,14 +13,14 @@ export function allowlistWithoutDenied(input: EmitInput): { approvals: Approval[
     const message = "This client has no denylist, so denies take effect in it only outside monitor mode.";
     return { approvals: [], notes: input.denials.length > 0 ? [detectedNote(message)] : [] };
   }
-  const denies = input.denials.flatMap(({ serverUrl }) => patternOf(serverUrl) ?? []);
+  const coversDenied = overlapCheck(input.denials.flatMap(({ serverUrl }) => patternOf(serverUrl) ?? []));
   const approvals: Approval[] = [];
   const notes: Note[] = [];
   for (const approval of input.approvals) {
     const pattern = patternOf(approval.launch.url);
     const url = approval.definition?.url;
     const why = "this client has no denylist, and the rule covers a denied address";
-    if (!pattern || !denies.some((deny) => denyOverlaps(deny, pattern))) approvals.push(approval);
+    if (!pattern || !coversDenied(pattern)) approvals.push(approval);
     else if (url === undefined || hasVariable(url)) notes.push(leftOutNote(why, approval.rule));
     else {
       approvals.push({ ...approval, launch: { url: exactly(url) } });
@@ -28,6 +28,16 @@ export function allowlistWithoutDenied(input: EmitInput): { approvals: Approval[
     }
   }
   return { approvals, notes };
+}
+
+/** Two literal hosts overlap only when they are equal, so most pairs need no comparing. */
+function overlapCheck(denies: UrlPattern[]): (allow: UrlPattern) => boolean {
+  const wildcards = denies.filter(({ host }) => host.includes("*"));
+  const hosts = new Set(denies.map(({ host }) => host));
+  return (allow) =>
+    (hosts.has(allow.host) || allow.host.includes("*") ? denies : wildcards).some((deny) =>
+      denyOverlaps(deny, allow),
+    );
 }
 
 export function patternOf(url: string | undefined): UrlPattern | undefined {

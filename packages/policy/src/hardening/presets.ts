@@ -27,7 +27,7 @@ const strict: Hardening = {
   ...baseline,
   bindingSandbox: true,
   credentialVariables: [...(baseline.credentialVariables ?? []), "GH_TOKEN", "GITHUB_TOKEN", "NPM_TOKEN"],
-  deniedReads: [...credentialPaths, "~/.npmrc", "~/.pypirc", "**/.env", "**/.env.*"],
+  deniedReads: [...credentialPaths, "~/.npmrc", "~/.pypirc", "//**/.env", "//**/.env.*"],
   minimalServerEnvironment: true,
   scrubSubprocessEnvironment: true,
   allowedDomains: ["files.pythonhosted.org", "github.com", "pypi.org", "registry.npmjs.org"],

@@ -29,7 +29,7 @@ const MAX_LABEL_LENGTH = 80;
 
 /** Reads a `managed-mcp.json` or managed settings file as draft rules, each of which passes `checkRule`. */
 export function importPolicyFile(text: string): ImportedPolicy {
-  const parsed = parseConfig(text, "json");
+  const parsed = parseConfig(text.replace(/^\uFEFF/, ""), "json");
   if ("error" in parsed) {
     const { line, cause } = parsed.error;
     return nothing(line ? `line ${line}` : "the file", `It is not valid JSON: ${cause}`);

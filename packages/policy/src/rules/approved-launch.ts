@@ -1,6 +1,7 @@
 import type { ClientId, Launch, Platform, Rule } from "@ambit/schema";
 import { pasteableConfig } from "./pasteable-config.ts";
-import { planRules, type RulePlan } from "./plan.ts";
+import { planRules } from "./plan.ts";
+import { rememberByObject, rememberByText } from "./remember.ts";
 
 export interface ApprovedLaunch {
   name: string;
@@ -19,11 +20,17 @@ interface Setting {
 }
 
 /** A catalogue asks once for each rule of one list, which must not plan that list each time. */
-const plans = new WeakMap<readonly Rule[], Map<string, RulePlan>>();
+const approvalsOf = rememberByObject((rules: readonly Rule[]) =>
+  rememberByText((place) => {
+    const { platform, reporterPath }: Setting = JSON.parse(place);
+    return new Map(planRules(rules, platform, reporterPath).approvals.map((each) => [each.rule.id, each]));
+  }),
+);
 
 /** What a developer should configure. Undefined where the rule gives no usable launch on that platform. */
 export function approvedLaunch(rule: Rule, setting: Setting): ApprovedLaunch | undefined {
-  const approval = planFor(setting).approvals.find((each) => each.rule.id === rule.id);
+  const { rules, platform, reporterPath } = setting;
+  const approval = approvalsOf(rules)(JSON.stringify({ platform, reporterPath })).get(rule.id);
   if (!approval?.definition) return undefined;
   const { name, definition } = approval;
   return {
@@ -31,12 +38,4 @@ export function approvedLaunch(rule: Rule, setting: Setting): ApprovedLaunch | u
     launch: definition.command ? { command: definition.command } : { url: definition.url },
     config: pasteableConfig(name, definition, setting.client),
   };
-}
-
-function planFor({ rules, platform, reporterPath }: Setting): RulePlan {
-  const known = plans.get(rules) ?? new Map<string, RulePlan>();
-  const key = `${platform} ${reporterPath}`;
-  const plan = known.get(key) ?? planRules(rules, platform, reporterPath);
-  plans.set(rules, known.set(key, plan));
-  return plan;
 }

@@ -13,6 +13,7 @@ import { hasVariable, mayExpand } from "./variables.ts";
 
 /** The home, where it starts a path: a whole argument, an option's value or a word of a script. */
 const LEADING_HOME = /(?<=^|[\s=,:"'])\$\{(?:HOME|USERPROFILE)\}(?=[\\/:])/g;
+const LITERAL_HOME = /^(?:\/home\/|\/Users\/(?!Shared\/)|[A-Za-z]:\\Users\\(?!Public\\))/;
 const COMMAND_LINE = /^[\w.-]+ \S/;
 
 export function checkCommand(rule: RuleInput, command: string[]): RuleCheck {
@@ -25,6 +26,10 @@ export function checkCommand(rule: RuleInput, command: string[]): RuleCheck {
       refuse("Clients compare a command element by element. Give the program and each argument separately.", {
         serverCommand: program.trim().split(/\s+/),
       }),
+    command.some((part) => LITERAL_HOME.test(part)) &&
+      warn(
+        "This names one account's home. Reports write that as a variable, so previews cannot match the rule.",
+      ),
     command.some((part) => part.includes("*")) &&
       warn("A * in a command is a literal star: commands have no wildcards."),
     rule.action === "deny"

@@ -41,6 +41,14 @@ export function checkUrl(rule: RuleInput, url: string): RuleCheck {
   }
   if (url.split("*").length > MAX_WILDCARDS + 1)
     return refuse(`Use at most ${MAX_WILDCARDS} wildcards in a URL.`);
+  if (pattern.scheme === "*" && ["80", "443"].includes(pattern.port)) {
+    return refuse(
+      "With * as the scheme, a default port misses the very addresses that use it. Leave it out.",
+      {
+        serverUrl: `*://${pattern.host}${rest}`,
+      },
+    );
+  }
   if (rule.action === "deny") return warnOfDeny(pattern);
   return checkAllowedHost(pattern, rest) ?? warnOfAllow(pattern);
 }

@@ -1,4 +1,5 @@
 import type { Launch } from "@ambit/schema";
+import { rememberByObject } from "./remember.ts";
 import {
   parseUrlPattern,
   parseUrlTarget,
@@ -7,7 +8,10 @@ import {
   type UrlTarget,
   withoutFinalSlashes,
 } from "./url-pattern.ts";
-import { type Environment, expandVariables } from "./variables.ts";
+import { type Environment, expandVariables, hasVariable, variablesIn } from "./variables.ts";
+
+/** The most that a DNS name can have. */
+const MAX_LABELS = 127;
 
 /** A rule, or an entry of a client's list. */
 export interface Matcher {
@@ -46,22 +50,23 @@ export function indexLaunches<Entry extends Matcher>(
     if (!urls.get(shelf)?.push({ pattern, entry })) urls.set(shelf, [{ pattern, entry }]);
   }
 
-  function findOn(shelf: string, target: UrlTarget): Entry | undefined {
-    return urls.get(shelf)?.find(({ pattern }) => matchesUrl(pattern, target))?.entry;
-  }
-
   return (probe) => {
     if ("command" in probe) return commands.get(probe.command);
     const { target } = probe;
     if (!target || urls.size === 0) return matchingAnything;
-    const { host } = target;
-    let found = findOn(pathShelf(host, target.pathname), target) ?? findOn(host, target);
-    for (let dot = host.indexOf("."); !found && dot !== -1; dot = host.indexOf(".", dot + 1)) {
-      found = findOn(host.slice(dot), target);
+    for (const shelf of shelvesFor(target)) {
+      const found = urls.get(shelf)?.find(({ pattern }) => matchesUrl(pattern, target));
+      if (found) return found.entry;
     }
-    return found ?? findOn("", target);
+    return undefined;
   };
 }
+
+/** Its path, its host, each domain above that, and last the patterns that name no domain. */
+const shelvesFor = rememberByObject(({ host, pathname }: UrlTarget) => {
+  const domains = [...host.matchAll(/\./g)].slice(-MAX_LABELS).map(({ index }) => host.slice(index));
+  return [pathShelf(host, pathname), host, ...domains, ""];
+});
 
 function shelfOf({ host, path }: UrlPattern): string {
   if (host.includes("*")) {
@@ -78,10 +83,17 @@ function pathShelf(host: string, pathname: string): string {
 }
 
 function commandKey(command: string[], env: Environment | undefined): string {
-  // No process can be given a NUL, so it cannot be part of an argument.
-  const key = command.join("\0");
-  return env && key.includes("${") ? command.map((part) => expandVariables(part, env)).join("\0") : key;
+  const { key, variables } = asWritten(command);
+  if (!env || !variables.some(({ name, fallback }) => fallback !== undefined || Object.hasOwn(env, name)))
+    return key;
+  return asWritten(command.map((part) => expandVariables(part, env))).key;
 }
+
+// No process can be given a NUL, so it cannot be part of an argument.
+const asWritten = rememberByObject((command: string[]) => ({
+  key: command.join("\0"),
+  variables: command.filter(hasVariable).flatMap(variablesIn),
+}));
 
 function expand(text: string, env: Environment | undefined): string {
   return env ? expandVariables(text, env) : text;

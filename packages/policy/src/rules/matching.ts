@@ -34,7 +34,9 @@ export function ruleMatches(rule: MatchingRule, launch: Launch): boolean {
 
 /** A digest that the command holds is an image's, which every client enforces as part of the command. */
 export function artifactDigestOf({ digest, serverCommand }: RuleInput): string | undefined {
-  return serverCommand?.some((part) => part.endsWith(`@${digest}`)) ? undefined : digest;
+  return digest === undefined || serverCommand?.some((part) => part.endsWith(`@${digest}`))
+    ? undefined
+    : digest;
 }
 
 export function isGuarded(rule: RuleInput): boolean {

@@ -1,6 +1,7 @@
 import type { Rule } from "@ambit/schema";
 import { identifyServer, type ServerIdentity } from "../identity/index.ts";
 import { isGuarded, launchOf } from "./matching.ts";
+import { rememberByObject } from "./remember.ts";
 import { mayExpand } from "./variables.ts";
 
 /** Claude Code loads no server of these names. The last is not safe as a key in JavaScript clients. */
@@ -56,23 +57,29 @@ export function createNameRegister(): (wanted: string) => string {
  * earlier rules before later. A name is all that the guard is told, so two guarded rules never share one.
  */
 export function nameRules(rules: readonly Rule[]): NamedRule[] {
-  const named = rules.map((rule) => ({ rule, name: "", identity: identifyServer(launchOf(rule)) }));
   const register = createNameRegister();
+  const names = new Map<Rule, string>();
   const shared = new Map<string, string>();
   const guardedNames = new Set<string>();
-  for (const item of named.toSorted((a, b) => Number(!a.rule.name) - Number(!b.rule.name))) {
-    const { rule, identity } = item;
-    const wanted = usableName(rule.name ?? derivedName(identity));
-    const purpose = JSON.stringify([identity.key, rule.serverUrl ?? identity.serverArguments]);
-    const key = rule.name ? JSON.stringify([wanted, identity.key]) : purpose;
+  for (const rule of [...rules.filter(({ name }) => name), ...rules.filter(({ name }) => !name)]) {
+    const { wanted, key, purpose } = claimOf(rule);
     const sibling = shared.get(key);
     const shares = sibling !== undefined && !(isGuarded(rule) && guardedNames.has(sibling));
-    item.name = shares ? sibling : register(wanted);
-    if (isGuarded(rule)) guardedNames.add(item.name);
-    for (const each of [key, purpose]) if (!shared.has(each)) shared.set(each, item.name);
+    const name = shares ? sibling : register(wanted);
+    names.set(rule, name);
+    if (isGuarded(rule)) guardedNames.add(name);
+    for (const each of [key, purpose]) if (!shared.has(each)) shared.set(each, name);
   }
-  return named;
+  return rules.map((rule) => ({ rule, name: names.get(rule) ?? "", identity: claimOf(rule).identity }));
 }
+
+/** Rules with equal keys share a name. One with no name of its own goes by its purpose: its server and arguments. */
+const claimOf = rememberByObject((rule: Rule) => {
+  const identity = identifyServer(launchOf(rule));
+  const wanted = usableName(rule.name ?? derivedName(identity));
+  const purpose = JSON.stringify([identity.key, rule.serverUrl ?? identity.serverArguments]);
+  return { identity, wanted, purpose, key: rule.name ? JSON.stringify([wanted, identity.key]) : purpose };
+});
 
 function derivedName({ kind, name }: ServerIdentity): string {
   if (kind === "url") return slug(name.replace(/^[^/]*:\/\//, ""));

@@ -4,6 +4,7 @@ import { type Definition, definitionOf, guardDefinition } from "./definition.ts"
 import { probeFor } from "./launch-index.ts";
 import { indexRules, isGuarded, launchOf, NO_VARIABLES } from "./matching.ts";
 import { type NamedRule, nameRules } from "./names.ts";
+import { rememberByObject } from "./remember.ts";
 
 /** An allow rule, as clients get it. */
 export interface Approval extends NamedRule {
@@ -33,8 +34,10 @@ export function usualReporterPath(platform: Platform): string {
 
 export function appliesTo(rule: Rule, platform: Platform): boolean {
   if (rule.platforms?.length) return rule.platforms.includes(platform);
-  return rule.action === "deny" || launchPlatforms(launchOf(rule)).includes(platform);
+  return rule.action === "deny" || platformsOf(rule).includes(platform);
 }
+
+const platformsOf = rememberByObject((rule: Rule) => launchPlatforms(launchOf(rule)));
 
 /** `rules` are oldest first: the older keeps a contested name, and the newer is the one provided. */
 export function planRules(

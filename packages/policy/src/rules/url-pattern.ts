@@ -1,4 +1,5 @@
 import { globsOverlap, matchesGlob } from "./glob.ts";
+import { rememberByText } from "./remember.ts";
 
 /** A `serverUrl`, normalised. Each part is a glob. */
 export interface UrlPattern {
@@ -28,7 +29,12 @@ const STAR_STAND_IN = "zzstarzz";
 const PARTS = /^(\*|[A-Za-z][A-Za-z0-9+.-]*):\/\/([^/?#]*)(.*)$/s;
 const PORT = /:([\d*]+)$/;
 
-export function parseUrlTarget(url: string): UrlTarget | undefined {
+export const parseUrlTarget = rememberByText(readTarget);
+
+/** Undefined for a pattern that can match nothing. */
+export const parseUrlPattern = rememberByText(readPattern);
+
+function readTarget(url: string): UrlTarget | undefined {
   let parsed: URL;
   try {
     parsed = new URL(url);
@@ -47,15 +53,14 @@ export function parseUrlTarget(url: string): UrlTarget | undefined {
   };
 }
 
-/** Undefined for a pattern that can match nothing. */
-export function parseUrlPattern(text: string): UrlPattern | undefined {
+function readPattern(text: string): UrlPattern | undefined {
   const [, scheme, authority = "", rest = ""] = PARTS.exec(text === "*" ? "*://*" : text) ?? [];
   if (scheme === undefined) return undefined;
   const port = PORT.exec(authority)?.[1] ?? "";
   // The URL parser refuses a star in a port, and cannot tell a default port without a scheme.
   const keepsPort = scheme === "*" || port.includes("*");
   const address = `${keepsPort ? authority.replace(PORT, "") : authority}${rest}`;
-  const target = parseUrlTarget(
+  const target = readTarget(
     `${scheme === "*" ? "https" : scheme}://${address.replaceAll("*", STAR_STAND_IN)}`,
   );
   if (!target) return undefined;

@@ -1,4 +1,5 @@
 import type { Hardening } from "@ambit/schema";
+import { usageName } from "../../identity/index.ts";
 import { unlessEmpty } from "../../rules/definition.ts";
 import type { Approval } from "../../rules/plan.ts";
 import { sortedSet } from "../files.ts";
@@ -77,13 +78,9 @@ function toolRules(approvals: Approval[], choice: "allow" | "ask" | "deny"): str
   return approvals.flatMap(({ name, rule }) => {
     const names = choice === "allow" ? [name] : [name, ...(rule.aliases ?? [])];
     return (rule.tools?.[choice] ?? []).flatMap((tool) =>
-      names.map((server) => `mcp__${toolNamePart(server)}__${tool === "*" ? tool : toolNamePart(tool)}`),
+      names.map((server) => `mcp__${usageName(server)}__${tool === "*" ? tool : usageName(tool)}`),
     );
   });
-}
-
-function toolNamePart(text: string): string {
-  return text.replace(/[^\w-]/g, "_");
 }
 
 /** In a permission rule one leading slash is relative to the settings file, and two are the root. */

@@ -10,7 +10,7 @@ export const copilotCli: PolicyClient = {
     allowlist: "enforced by client",
     denylist: "enforced by client",
     delivery: "File, macOS profile or registry",
-    checked: "Documentation",
+    checked: "Real client",
   },
   preferences: {
     file: SETTINGS_FILE,

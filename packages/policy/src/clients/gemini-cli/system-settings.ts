@@ -13,7 +13,7 @@ import {
 import { enforcedNote } from "../notes.ts";
 import { launchesIn } from "../server-entries.ts";
 import type { EmitInput, Emitted, Evaluator, PolicyClient } from "../types.ts";
-import { DENIED, UNLISTED } from "../verdicts.ts";
+import { NAME_DENIED, UNLISTED } from "../verdicts.ts";
 
 /** What differs between Gemini CLI and Qwen Code, which grew from it. */
 export interface Dialect {
@@ -72,7 +72,7 @@ function evaluator(files: ReadonlyMap<string, string>): Evaluator {
   return (subject) => {
     const pinned = checkPinned(subject);
     if (pinned) return pinned;
-    if (excluded.has(subject.name.toLowerCase())) return DENIED;
+    if (excluded.has(subject.name.toLowerCase())) return NAME_DENIED;
     return hasAllowlist ? UNLISTED : undefined;
   };
 }

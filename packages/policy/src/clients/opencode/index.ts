@@ -7,7 +7,7 @@ import { type Folders, pathIn, readJson, sortedRecord, validateJsonObject } from
 import { minimumVersions } from "../minimum-versions.ts";
 import { detectedNote } from "../notes.ts";
 import type { EmitInput, Emitted, Evaluator, PolicyClient } from "../types.ts";
-import { DENIED } from "../verdicts.ts";
+import { NAME_DENIED } from "../verdicts.ts";
 import { openCodeEntry, openCodeText, ownVariables } from "./entry.ts";
 
 const FILE = "opencode.json";
@@ -82,5 +82,5 @@ function evaluator(files: ReadonlyMap<string, string>): Evaluator {
     }),
   );
   return (subject) =>
-    checkPinned(subject) ?? (valueAt(servers, subject.name, "enabled") === false ? DENIED : undefined);
+    checkPinned(subject) ?? (valueAt(servers, subject.name, "enabled") === false ? NAME_DENIED : undefined);
 }

@@ -1,0 +1,31 @@
+// A publish compiles and judges the same rules and launches for every group and platform.
+
+const MAX_TEXTS = 30_000;
+const MAX_TEXT_LENGTH = 256;
+
+/** For a pure function of an object that is never changed. */
+export function rememberByObject<Key extends object, Value>(
+  compute: (key: Key) => Value,
+): (key: Key) => Value {
+  const known = new WeakMap<Key, Value>();
+  return (key) => {
+    const held = known.get(key);
+    if (held !== undefined) return held;
+    const value = compute(key);
+    known.set(key, value);
+    return value;
+  };
+}
+
+/** For a pure function of text. Bounded, since the text may come from reports. */
+export function rememberByText<Value>(compute: (text: string) => Value): (text: string) => Value {
+  const known = new Map<string, Value>();
+  return (text) => {
+    const held = known.get(text);
+    if (held !== undefined) return held;
+    const value = compute(text);
+    if (known.size === MAX_TEXTS) known.clear();
+    if (text.length <= MAX_TEXT_LENGTH) known.set(text, value);
+    return value;
+  };
+}
