@@ -91,7 +91,7 @@ function homeFiles(places: Places): CredentialFile[] {
     ...inHome
       .filter(([path]) => names.has(path.split("/")[0] ?? ""))
       .map(([path, kind]) => ({ ...kind, path: places.inHome(path), pattern: `~/${path}` })),
-    ...sshKeys.map((path) => ({ ...privateKey, ...named(path, "")[0], path, pattern: "~/.ssh/**" })),
+    ...sshKeys.map((path) => ({ ...(named(path, "")[0] ?? privateKey), path, pattern: "~/.ssh/**" })),
   ];
 }
 

@@ -84,9 +84,9 @@ export function readHooks(
     ...settings.managed,
     ...skills,
     ...pluginRoots.flatMap((root) => pluginLayers(places, root)),
-    ...agentFiles(places, projects).map((agent) =>
-      frontMatterLayer(agent, files.readText(agent.path, { unlisted: true }) ?? ""),
-    ),
+    ...agentFiles(places, projects)
+      .filter(({ path }) => places.claim(`hooks ${path}`))
+      .map((agent) => frontMatterLayer(agent, files.readText(agent.path, { unlisted: true }) ?? "")),
   ];
   const account = new Settings(settings);
   const isLocked = account.isManagedOn("allowManagedHooksOnly") || account.isManagedOn("disableAllHooks");

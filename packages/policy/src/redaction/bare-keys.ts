@@ -43,7 +43,8 @@ export function findBareKeys(text: string, inCommand: boolean, option = ""): Spa
       spans.push(pathSpans(word, start));
       continue;
     }
-    if (/^sha\d{1,3}[:-]/.test(word) || (/[\\/]/.test(word) && !isBase64Key(word))) continue;
+    // Encoded JSON is judged once decoded.
+    if (/^sha\d{1,3}[:-]|%22/.test(word) || (/[\\/]/.test(word) && !isBase64Key(word))) continue;
     const lead = text.slice(Math.max(0, start - NAME_REACH), start);
     const countsOneCase = inCommand || /[?&][\w.-]+=$/.test(lead);
     const keys = [...word.matchAll(/[^:@]{20,}/g)].filter(

@@ -1,6 +1,6 @@
-import { type Launch, REDACTED } from "@ambit/schema";
+import { type Launch, limits, REDACTED } from "@ambit/schema";
 import { namesIdentifier, nameWords, secrecyOf } from "./names.ts";
-import { findSecrets, redact, type Setting } from "./text.ts";
+import { findSecrets, redact, type Setting, withinLimit } from "./text.ts";
 import { secretPart } from "./values.ts";
 
 export interface LaunchSecret {
@@ -21,7 +21,7 @@ export function redactLaunch(launch: Launch): { launch: Launch; secrets: LaunchS
   function clean(text: string, setting: Setting, where: LaunchSecret["where"]): string {
     const result = redact(text, setting);
     for (const label of result.labels) secrets.push({ where, label });
-    return result.text;
+    return withinLimit(text, result.text, limits.argumentLength);
   }
   const redacted: Launch = {};
   if (launch.command) {

@@ -7,21 +7,18 @@ import {
   type Skill,
 } from "@ambit/schema";
 import { redactLaunch } from "./launch.ts";
-import { redactCommand, redactText } from "./text.ts";
+import { redactCommand, redactText, withinLimit } from "./text.ts";
 
 const MEMO_ENTRIES = 20_000;
 const MEMO_TEXT_LENGTH = 512;
 
-/**
- * A fleet repeats the same paths and sentences, so texts found clean are remembered; a secret never is.
- * The marker can be longer than what it replaces, hence the limit.
- */
+/** A fleet repeats the same paths and sentences, so texts found clean are remembered; a secret never is. */
 function field(redactor: (text: string) => string, limit: number): (text: string) => string {
   const clean = new Set<string>();
   return (text) => {
     if (clean.has(text)) return text;
     const result = redactor(text);
-    if (result !== text) return result.slice(0, limit);
+    if (result !== text) return withinLimit(text, result, limit);
     if (clean.size >= MEMO_ENTRIES) clean.clear();
     if (text.length <= MEMO_TEXT_LENGTH) clean.add(text);
     return text;
@@ -86,7 +83,7 @@ function redactClient(client: AccountReport["clients"][number]): AccountReport["
 
 function redactAccount(account: AccountReport): AccountReport {
   return {
-    ...withFields(account, { name: field(redactText, limits.nameLength) }),
+    ...withFields(account, { name }),
     sources: account.sources.map((source) => withFields(source, { path, detail: prose })),
     clients: account.clients.map(redactClient),
     servers: account.servers.map(redactInstallation),

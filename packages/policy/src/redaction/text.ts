@@ -72,6 +72,11 @@ export function redact(text: string, setting: Setting): { text: string; labels: 
   return { text: REDACTED, labels: labels ?? [] };
 }
 
+/** The marker can be longer than what it replaces, and must not push a field past its limit. */
+export function withinLimit(written: string, redacted: string, limit: number): string {
+  return redacted.length > limit && written.length <= limit ? REDACTED : redacted;
+}
+
 export function redactText(text: string): string {
   return redact(text, { kind: "prose" }).text;
 }
