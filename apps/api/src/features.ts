@@ -1,9 +1,18 @@
 import { auditFeature } from "./audit/routes.ts";
 import { authFeature } from "./auth/routes.ts";
+import { catalogueFeature } from "./catalogue/routes.ts";
 import { deliveryFeature } from "./delivery/routes.ts";
+import { groupsFeature } from "./groups/routes.ts";
+import { guardFeature } from "./guard/routes.ts";
 import { housekeepingFeature } from "./operations/housekeeping.ts";
 import type { Feature } from "./platform/api.ts";
+import { policyFileFeature } from "./policy-file/routes.ts";
+import { releasesFeature } from "./releases/routes.ts";
+import { requestsFeature } from "./requests/routes.ts";
+import { rolloutFeature } from "./rollout/routes.ts";
+import { rulesFeature } from "./rules/routes.ts";
 import { settingsFeature } from "./settings/routes.ts";
+import { signingFeature } from "./signing/routes.ts";
 import { userFeature } from "./users/routes.ts";
 import { webhookFeature } from "./webhooks/routes.ts";
 
@@ -15,4 +24,13 @@ export const features: Feature[] = [
   housekeepingFeature,
   deliveryFeature,
   settingsFeature,
+  groupsFeature,
+  rulesFeature,
+  releasesFeature,
+  signingFeature,
+  rolloutFeature,
+  requestsFeature,
+  catalogueFeature,
+  guardFeature,
+  policyFileFeature,
 ];

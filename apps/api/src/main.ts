@@ -31,6 +31,14 @@ const commands: Command[] = [
       ),
   },
   {
+    usage: "policy export|plan FILE|apply FILE",
+    summary: "Keep the policy in one YAML file, through AMBIT_URL with AMBIT_TOKEN",
+    async run(args) {
+      const { runPolicyCommand } = await import("./policy-file/command.ts");
+      process.stdout.write(await runPolicyCommand(args, process.env));
+    },
+  },
+  {
     usage: "backup FILE",
     summary: "Write every row to one file",
     run: async (args) =>

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { callPolicySchema, callRuleSchema, guardEventSchema } from "../guard.ts";
-import { argument, groupName, name, text, timestamp } from "../primitives.ts";
+import { argument, groupName, name, names, text, timestamp } from "../primitives.ts";
 import { done, pageOf, pageQuery, type RouteContracts, uuidParams } from "./contract.ts";
 
 export const callPolicyInputSchema = z.strictObject({
@@ -53,7 +53,7 @@ const activityWindow = z.object({
 
 export const guardRoutes = {
   "GET /call-policies": {
-    summary: "List the draft call policies, in the order that the guard reads them",
+    summary: "List the draft call policies",
     access: "viewer",
     response: pageOf(draftCallPolicySchema),
   },
@@ -79,7 +79,9 @@ export const guardRoutes = {
   "GET /call-policies/templates": {
     summary: "List ready-made call policies",
     access: "viewer",
-    response: z.object({ items: z.array(callPolicySchema.extend({ description: z.string() })) }),
+    response: z.object({
+      items: z.array(callPolicySchema.extend({ title: z.string(), description: z.string() })),
+    }),
   },
   "POST /call-policies/check": {
     summary: "Check a CEL condition",
@@ -99,6 +101,8 @@ export const guardRoutes = {
         arguments: z.record(z.string(), z.unknown()).default({}),
         account: name.optional(),
         group: groupName.optional(),
+        /** What the session has done so far. */
+        session: z.object({ tools: names, marks: names }).partial().optional(),
       }),
     }),
     response: z.object({

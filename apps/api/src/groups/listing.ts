@@ -1,0 +1,37 @@
+import { textDigest } from "@ambit/policy/signing";
+import type { Group } from "@ambit/schema";
+import { count, isNull } from "drizzle-orm";
+import { devices } from "../devices/tables.ts";
+import type { Database } from "../platform/database.ts";
+import { readCurrentReleases } from "../releases/current.ts";
+import { draftPolicy, readDraft } from "../releases/draft.ts";
+import { policyText } from "../releases/policies.ts";
+
+export async function listGroups(db: Database, only?: string): Promise<Group[]> {
+  const draft = await readDraft(db);
+  const current = await readCurrentReleases(db);
+  const sizes = await db
+    .select({ name: devices.groupName, devices: count() })
+    .from(devices)
+    .where(isNull(devices.revokedAt))
+    .groupBy(devices.groupName);
+  return [...draft.groups]
+    .filter(([name]) => only === undefined || name === only)
+    .map(([name, settings]) => {
+      const release = current.get(name);
+      return {
+        name,
+        ...settings,
+        devices: sizes.find((size) => size.name === name)?.devices ?? 0,
+        released: release
+          ? {
+              ...release.settings,
+              number: release.number,
+              at: release.createdAt.toISOString(),
+              rules: release.ruleCount,
+            }
+          : null,
+        hasDraftChanges: release?.build.policy !== textDigest(policyText(draftPolicy(draft, name, settings))),
+      };
+    });
+}

@@ -1,0 +1,74 @@
+import { isGuarded } from "@ambit/policy/rules";
+import type { CallPolicyInput, GroupSettings, Needs, Rule, ToolPin } from "@ambit/schema";
+import { groups } from "../groups/tables.ts";
+import { readCallPolicies } from "../guard/call-policies.ts";
+import { readPins } from "../guard/pins.ts";
+import type { Database } from "../platform/database.ts";
+import { readServerNeeds } from "../reach/needs.ts";
+import { readAllRules, serverKeyOf } from "../rules/queries.ts";
+import { appliesTo, isExpired, type ScopedPolicy, settingsOf } from "./policies.ts";
+
+/** Everything that an administrator edits, and that devices get only through a release. */
+export interface Draft {
+  groups: Map<string, GroupSettings & { description: string }>;
+  /** Oldest first. */
+  rules: Rule[];
+  /** By name. */
+  callPolicies: CallPolicyInput[];
+  needs: Map<string, Needs>;
+  pins: Map<string, ToolPin[]>;
+}
+
+export async function readDraftIn(tx: Database): Promise<Draft> {
+  const groupRows = await tx.select().from(groups).orderBy(groups.name);
+  return {
+    groups: new Map(groupRows.map((row) => [row.name, { description: row.description, ...settingsOf(row) }])),
+    rules: await readAllRules(tx),
+    callPolicies: (await readCallPolicies(tx)).map((row) => row.policy),
+    needs: new Map(Object.entries(await readServerNeeds(tx))),
+    pins: await readPins(tx),
+  };
+}
+
+/** As of one moment, so that half of someone's edit is never released. */
+export function readDraft(db: Database): Promise<Draft> {
+  return db.transaction(readDraftIn, { isolationLevel: "repeatable read", accessMode: "read only" });
+}
+
+const guardedKeys = new WeakMap<Rule, string | null>();
+
+export function guardedServerKeys(rules: Rule[]): Set<string> {
+  const keys = new Set<string>();
+  for (const rule of rules.filter(isGuarded)) {
+    const key = guardedKeys.get(rule) ?? serverKeyOf(rule);
+    guardedKeys.set(rule, key);
+    if (key !== null) keys.add(key);
+  }
+  return keys;
+}
+
+/** The values that exist for these keys. */
+export function pick<Value>(
+  keys: Set<string>,
+  valueOf: (key: string) => Value | undefined,
+): Record<string, Value> {
+  return Object.fromEntries(
+    [...keys].flatMap((key) => {
+      const value = valueOf(key);
+      return value === undefined ? [] : [[key, value]];
+    }),
+  );
+}
+
+export function draftPolicy(draft: Draft, group: string, settings: GroupSettings): ScopedPolicy {
+  const now = Date.now();
+  const rules = draft.rules.filter((rule) => appliesTo(rule, group) && !isExpired(rule, now));
+  const guarded = guardedServerKeys(rules);
+  return {
+    ...settingsOf(settings),
+    rules,
+    callPolicies: draft.callPolicies.filter((policy) => appliesTo(policy, group)),
+    needs: pick(guarded, (key) => draft.needs.get(key)),
+    pins: pick(guarded, (key) => draft.pins.get(key)),
+  };
+}

@@ -1,0 +1,21 @@
+import { createJudge, type Judge } from "@ambit/policy/release";
+import type { Platform } from "@ambit/schema";
+import { LRUCache } from "lru-cache";
+import { readFiles, readPolicy } from "./builds.ts";
+import type { Build } from "./tables.ts";
+import type { Texts } from "./texts.ts";
+
+const CACHED_JUDGES = 64;
+
+const judges = new LRUCache<string, Judge>({ max: CACHED_JUDGES });
+
+/** Groups with the same content get the same function. */
+export async function judgeOf(texts: Texts, build: Build, platform: Platform): Promise<Judge> {
+  const key = `${build.policy} ${build.builtBy} ${platform}`;
+  const known = judges.get(key);
+  if (known) return known;
+  const { rules } = await readPolicy(texts, build.policy);
+  const judge = createJudge(await readFiles(texts, build.outputs[platform]), rules, platform);
+  judges.set(key, judge);
+  return judge;
+}

@@ -1,0 +1,165 @@
+import {
+  type ClientId,
+  type DeviceRollout,
+  type GroupRollout,
+  type Page,
+  type Parsed,
+  type Proof,
+  type ProofState,
+  proofStates,
+} from "@ambit/schema";
+import { and, asc, count, eq, ilike, inArray, isNull, or, type SQL, sql } from "drizzle-orm";
+import { z } from "zod";
+import { isEnrolled, isStale } from "../devices/status.ts";
+import { devices } from "../devices/tables.ts";
+import { readGroupNames } from "../groups/queries.ts";
+import { containing, type Database } from "../platform/database.ts";
+import { readCursor, toPage } from "../platform/paging.ts";
+import { type CurrentRelease, readCurrentReleases } from "../releases/current.ts";
+
+const worstFirst: ProofState[] = [
+  "altered",
+  "shadowed",
+  "widened",
+  "client too old",
+  "pending",
+  "unknown",
+  "in force",
+];
+
+type Progress = Pick<DeviceRollout, "state" | "clients" | "lacksGuard">;
+type DeviceQuery = Parsed<"GET /rollout/devices", "query">;
+
+/** Holds a device's last proof against the release that its group has now. */
+function progressOf(proof: Proof | null, release: CurrentRelease | undefined): Progress {
+  if (!proof || !release) return { state: "unknown", clients: [], lacksGuard: false };
+  const lacksGuard = release.hasGuardedServers && proof.release === release.number && !proof.hasGuard;
+  if (proof.release !== release.number) {
+    const detail = `The device has not proved release ${release.number} yet.`;
+    return {
+      state: "pending",
+      clients: proof.clients.map(({ client }) => ({ client, state: "pending", detail })),
+      lacksGuard,
+    };
+  }
+  const state = worstFirst.find((candidate) => proof.clients.some((client) => client.state === candidate));
+  return { state: state ?? "in force", clients: proof.clients, lacksGuard };
+}
+
+/** Devices with the same group and proof, which a fleet has few distinct pairs of. */
+async function readKinds(
+  db: Database,
+  current: Map<string, CurrentRelease>,
+  where?: SQL,
+): Promise<(Progress & { group: string; summary: string | null; devices: number; stale: number })[]> {
+  const rows = await db
+    .select({
+      group: devices.groupName,
+      summary: devices.proofSummary,
+      devices: count(),
+      stale: sql<number>`count(*) filter (where ${isStale})`,
+    })
+    .from(devices)
+    .where(and(isEnrolled, where))
+    .groupBy(devices.groupName, devices.proofSummary);
+  return rows.map((row) => ({
+    ...row,
+    ...progressOf(JSON.parse(row.summary ?? "null") as Proof | null, current.get(row.group)),
+  }));
+}
+
+function noStates(): Record<ProofState, number> {
+  return Object.fromEntries(proofStates.map((state) => [state, 0])) as Record<ProofState, number>;
+}
+
+export async function readRollout(db: Database): Promise<GroupRollout[]> {
+  const current = await readCurrentReleases(db);
+  const kinds = await readKinds(db, current);
+  return [...(await readGroupNames(db))].map((name) => {
+    const totals = { devices: 0, stale: 0, lackingGuard: 0, states: noStates() };
+    const clients = new Map<ClientId, Record<ProofState, number>>();
+    for (const kind of kinds.filter(({ group }) => group === name)) {
+      totals.devices += kind.devices;
+      totals.stale += kind.stale;
+      totals.states[kind.state] += kind.devices;
+      if (kind.lacksGuard) totals.lackingGuard += kind.devices;
+      for (const { client, state } of kind.clients) {
+        const states = clients.get(client) ?? noStates();
+        states[state] += kind.devices;
+        clients.set(client, states);
+      }
+    }
+    const release = current.get(name);
+    return {
+      name,
+      release: release
+        ? { ...release.settings, number: release.number, at: release.createdAt.toISOString() }
+        : null,
+      ...totals,
+      clients: [...clients.keys()]
+        .sort()
+        .map((client) => ({ client, states: clients.get(client) ?? noStates() })),
+    };
+  });
+}
+
+function isWanted(progress: Progress, { client, state, only }: DeviceQuery): boolean {
+  if (only === "lacking-guard" && !progress.lacksGuard) return false;
+  const subject = client ? progress.clients.find((item) => item.client === client) : progress;
+  return subject !== undefined && (!state || subject.state === state);
+}
+
+async function byProgress(
+  db: Database,
+  current: Map<string, CurrentRelease>,
+  query: DeviceQuery,
+  inGroup?: SQL,
+): Promise<SQL | undefined> {
+  if (!query.client && !query.state && query.only !== "lacking-guard") return undefined;
+  const kinds = (await readKinds(db, current, inGroup)).filter((kind) => isWanted(kind, query));
+  const ofGroups = [...new Set(kinds.map(({ group }) => group))].map((name) => {
+    const summaries = kinds.filter(({ group }) => group === name).map(({ summary }) => summary);
+    const hasSummary = inArray(
+      devices.proofSummary,
+      summaries.filter((summary) => summary !== null),
+    );
+    return and(
+      eq(devices.groupName, name),
+      or(hasSummary, summaries.includes(null) ? isNull(devices.proofSummary) : undefined),
+    );
+  });
+  return or(sql`false`, ...ofGroups);
+}
+
+export async function listRolloutDevices(db: Database, query: DeviceQuery): Promise<Page<DeviceRollout>> {
+  const { id, hostname, platform, groupName, proof, lastSeenAt } = devices;
+  const last = readCursor(query.cursor, z.tuple([z.string(), z.uuid()]));
+  const current = await readCurrentReleases(db);
+  const inGroup = query.group ? eq(groupName, query.group) : undefined;
+  const rows = await db
+    .select({ id, hostname, platform, group: groupName, proof, lastSeenAt, stale: sql<boolean>`${isStale}` })
+    .from(devices)
+    .where(
+      and(
+        isEnrolled,
+        inGroup,
+        query.only === "stale" ? isStale : undefined,
+        query.q ? ilike(hostname, containing(query.q)) : undefined,
+        await byProgress(db, current, query, inGroup),
+        last && sql`(${hostname}, ${id}) > (${last[0]}, ${last[1]}::uuid)`,
+      ),
+    )
+    .orderBy(asc(hostname), asc(id))
+    .limit(query.limit + 1);
+  return toPage(
+    rows,
+    query.limit,
+    (row) => [row.hostname, row.id],
+    (row) => ({
+      ...row,
+      ...progressOf(row.proof, current.get(row.group)),
+      release: row.proof?.release ?? null,
+      lastSeenAt: row.lastSeenAt?.toISOString() ?? null,
+    }),
+  );
+}
