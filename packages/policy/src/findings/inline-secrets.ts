@@ -30,10 +30,9 @@ export function inlineSecrets(entry: ConfiguredEntry, inLaunch: LaunchSecret[]):
     ...credentialBlocks.flatMap((block) =>
       secretNames(raw[block]).map((name) => [name, `the ${block} block`]),
     ),
-    ...secretNames(Object.fromEntries(credentialFields.map((name) => [name, raw[name]]))).map((name) => [
-      name,
-      "the entry",
-    ]),
+    ...secretNames(
+      Object.fromEntries(credentialFields.filter((name) => name in raw).map((name) => [name, raw[name]])),
+    ).map((name) => [name, "the entry"]),
   ];
   const fix = `Rotate the secret, then ${referenceAdvice[entry.client] ?? "write ${NAME} in its place and set that variable"}.`;
   return places.map(([subject, place]) =>

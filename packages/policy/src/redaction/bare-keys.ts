@@ -19,13 +19,13 @@ function pathSpans(address: string, offset: number): Span[] {
   let start = offset;
   for (const [index, segment] of segments.entries()) {
     const previous = segments[index - 1] ?? "";
+    start += index > 0 ? previous.length + 1 : 0;
+    if (index < 3 || segment.length < 12) continue;
     const isNamedKey = index > 3 && secrecyOf(previous) !== undefined && /^(?=.*\d)[\w-]{12,}$/.test(segment);
     const isKey =
       /^[\w+=.~%:-]+$/.test(segment) &&
       (isMixedCaseKey(segment) || (isOneCaseKey(segment) && !namesIdentifier(previous)));
-    if (index > 2 && (isNamedKey || isKey))
-      spans.push({ start, end: start + segment.length, label: "key in a URL's path" });
-    start += segment.length + 1;
+    if (isNamedKey || isKey) spans.push({ start, end: start + segment.length, label: "key in a URL's path" });
   }
   return spans;
 }
@@ -35,6 +35,7 @@ function pathSpans(address: string, offset: number): Span[] {
  * left alone. Hex and UUIDs count in addresses, and anywhere when `inCommand`: prose is full of harmless ones.
  */
 export function findBareKeys(text: string, inCommand: boolean, option = ""): Span[] {
+  if (text.length < 20) return [];
   const spans: Span[][] = [];
   longWord.lastIndex = 0;
   for (let match = longWord.exec(text); match; match = longWord.exec(text)) {

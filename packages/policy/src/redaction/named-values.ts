@@ -1,4 +1,4 @@
-import { type Secrecy, secrecyOf } from "./names.ts";
+import { type Secrecy, secrecyOf, secretHint } from "./names.ts";
 import type { Range, Span } from "./span.ts";
 import { secretPart } from "./values.ts";
 
@@ -110,6 +110,7 @@ function secretAfterName(
 /** Values that their name gives away: assignments, options, headers, query parameters and JSON members. */
 export function findNamedValues(text: string, isArgument: boolean): Span[] {
   const spans: Span[] = [];
+  if (!secretHint.test(text) && !/-[upPkt]\b|--user|Basic /.test(text)) return spans;
   let budget = text.length * REREAD_LIMIT;
   namedValue.lastIndex = 0;
   for (let match = namedValue.exec(text); match; match = namedValue.exec(text)) {

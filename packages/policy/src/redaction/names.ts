@@ -3,6 +3,8 @@ import { oneOf } from "../identity/words.ts";
 /** Under a `certain` name any literal is a secret; under a `likely` one it must also look like a credential. */
 export type Secrecy = "certain" | "likely";
 
+/** Part of every name that can mark a secret: a quick first test. */
+export const secretHint = /tok|sec|p(?:ass|w|at)|cred|key|jwt|bearer|auth|cookie|sig/i;
 const certainWord =
   /(?:token|secret|password|passwd|passphrase|credentials?|apikeys?|accesskey|privatekey|secretkey)$|^(?:pwd|pat|jwt|bearer|authorization|cookie)$/;
 const isLikelyWord = oneOf("key keys tokens secrets auth pass pw creds sig signature");
@@ -28,8 +30,7 @@ export function nameWords(name: string): string[] {
 }
 
 export function secrecyOf(name: string): Secrecy | undefined {
-  if (!/tok|sec|p(?:ass|w|at)|cred|key|jwt|bearer|auth|cookie|sig/i.test(name) || /^(?:OLD)?PWD$/.test(name))
-    return undefined;
+  if (!secretHint.test(name) || /^(?:OLD)?PWD$/.test(name)) return undefined;
   const words = nameWords(name);
   const last = words.at(-1) ?? "";
   const beforeLast = words.at(-2) ?? "";

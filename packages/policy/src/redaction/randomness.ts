@@ -75,6 +75,7 @@ export function isMixedCaseKey(text: string): boolean {
 
 /** Hex, a UUID or one-case noise, which ids are too. Forty hex digits are taken for a commit. */
 export function isOneCaseKey(text: string): boolean {
+  if (text.length < 24) return false;
   const body = text.replace(/^[a-z]{1,12}[_-](?=[a-z0-9]{24})/, "");
   if (/^[0-9a-f]+$/i.test(body)) return body.length >= 32 && body.length !== 40;
   if (/^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text)) return true;

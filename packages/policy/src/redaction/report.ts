@@ -9,20 +9,8 @@ import {
 import { redactLaunch } from "./launch.ts";
 import { redactCommand, redactText, withinLimit } from "./text.ts";
 
-const MEMO_ENTRIES = 20_000;
-const MEMO_TEXT_LENGTH = 512;
-
-/** A fleet repeats the same paths and sentences, so texts found clean are remembered; a secret never is. */
 function field(redactor: (text: string) => string, limit: number): (text: string) => string {
-  const clean = new Set<string>();
-  return (text) => {
-    if (clean.has(text)) return text;
-    const result = redactor(text);
-    if (result !== text) return withinLimit(text, result, limit);
-    if (clean.size >= MEMO_ENTRIES) clean.clear();
-    if (text.length <= MEMO_TEXT_LENGTH) clean.add(text);
-    return text;
-  };
+  return (text) => withinLimit(text, redactor(text), limit);
 }
 
 const name = field(redactCommand, limits.nameLength);

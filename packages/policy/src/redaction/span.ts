@@ -12,6 +12,7 @@ export interface Span extends Range {
 
 /** Sorted, with overlaps joined under the first label. */
 export function mergeSpans(spans: Span[]): Span[] {
+  if (spans.length < 2) return spans;
   const merged: Span[] = [];
   for (const span of spans.toSorted((a, b) => a.start - b.start)) {
     const last = merged.at(-1);

@@ -13,6 +13,8 @@ export interface Setting {
 
 const MAX_ESCAPE_DEPTH = 3;
 const MAX_PASSES = 4;
+const MEMO_ENTRIES = 50_000;
+const MEMO_TEXT_LENGTH = 256;
 const hidingEscape = /\\"|\\\/|%(?:22|3[AD]|20|40)/i;
 const anyEscape = /\\(["\\/])|%([2-7][0-9a-f])/gi;
 
@@ -55,21 +57,33 @@ export function findSecrets(text: string, setting: Setting, depth = 0): Span[] {
   return mergeSpans(spans);
 }
 
+/** A fleet repeats the same arguments, paths and sentences, so clean texts are remembered. A secret never is. */
+const cleanTexts = { prose: new Set<string>(), script: new Set<string>(), argument: new Set<string>() };
+
+function remember(clean: Set<string>, key: string): void {
+  if (clean.size >= MEMO_ENTRIES) clean.clear();
+  if (key.length <= MEMO_TEXT_LENGTH) clean.add(key);
+}
+
 /** Repeats until nothing changes, so that redacting the result again is a no-op. */
 export function redact(text: string, setting: Setting): { text: string; labels: string[] } {
-  let labels: string[] | undefined;
+  const { kind, option = "" } = setting;
+  const prefix = kind === "argument" ? `${option.length} ${option}` : "";
+  let labels: string[] = [];
   let current = text;
   for (let pass = 0; pass < MAX_PASSES; pass++) {
+    if (cleanTexts[kind].has(prefix + current)) return { text: current, labels };
     const spans = findSecrets(current, setting);
     const next = replaceSpans(current, spans);
-    if (next === current) return { text: current, labels: labels ?? [] };
+    if (next === current) {
+      remember(cleanTexts[kind], prefix + current);
+      return { text: current, labels };
+    }
     // A label is a name from the text, and a name can itself be a secret.
-    labels ??= spans.map(({ label }) =>
-      findSecrets(label, { kind: "script" }).length > 0 ? REDACTED : label,
-    );
+    if (pass === 0) labels = spans.map(({ label }) => redactCommand(label));
     current = next;
   }
-  return { text: REDACTED, labels: labels ?? [] };
+  return { text: REDACTED, labels };
 }
 
 /** The marker can be longer than what it replaces, and must not push a field past its limit. */
