@@ -19,12 +19,21 @@ function whyIsolationFails() {
   return existsSync(join(clientsBin, "claude")) ? undefined : "the clients are not installed; run npm test";
 }
 
+function skipsBecause(reason: string | undefined) {
+  if (reason && process.env.CI) throw new Error(`CI must run every test, but ${reason}`);
+  if (reason) console.warn(`Skipping some tests: ${reason}`);
+  return reason !== undefined;
+}
+
 /** True where tests under isolation must be skipped. In CI that is a failure instead. */
 export function cannotIsolate() {
-  const reason = whyIsolationFails();
-  if (reason && process.env.CI) throw new Error(`CI must run the real clients, but ${reason}`);
-  if (reason) console.warn(`Skipping the tests that need isolation: ${reason}`);
-  return reason !== undefined;
+  return skipsBecause(whyIsolationFails());
+}
+
+/** True where tests that need this program must be skipped. In CI that is a failure instead. */
+export function lacksProgram(name: string) {
+  const isInstalled = isolatedPath.split(delimiter).some((folder) => existsSync(join(folder, name)));
+  return skipsBecause(isInstalled ? undefined : `${name} is not on PATH`);
 }
 
 /** A blank machine: `etc/` under its root is its `/etc`, and `home/` its home. */
@@ -52,7 +61,8 @@ export function createMachine() {
           [root, ...assignments, ...argv],
           {
             cwd: options.cwd ?? home,
-            env: { PATH: isolatedPath },
+            // Without SHLVL, bash takes the pipe for a remote login and runs the real .bashrc.
+            env: { PATH: isolatedPath, SHLVL: "1" },
             maxBuffer: 256 * 1024 * 1024,
             timeout: options.timeoutMs ?? 110_000,
             killSignal: "SIGKILL",

@@ -1,3 +1,4 @@
+import { isLoopback } from "@ambit/policy/loopback";
 import { emailSchema, type Role } from "@ambit/schema";
 import { eq } from "drizzle-orm";
 import type { FastifyReply } from "fastify";
@@ -78,8 +79,8 @@ function admit({ db, config, secrets, log }: Context, claims: Claims): Promise<O
 async function discover(config: Config): Promise<[typeof OpenId, OpenId.Configuration]> {
   const openId = await import("openid-client");
   const issuer = new URL(config.AMBIT_OIDC_ISSUER ?? "");
-  const onLoopback = ["127.0.0.1", "localhost", "[::1]"].includes(issuer.hostname);
-  const options = { timeout: 10, execute: onLoopback ? [openId.allowInsecureRequests] : [] };
+
+  const options = { timeout: 10, execute: isLoopback(issuer) ? [openId.allowInsecureRequests] : [] };
   return [
     openId,
     await openId.discovery(

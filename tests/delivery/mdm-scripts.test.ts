@@ -1,0 +1,142 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { bundleRelease, enrollmentScript } from "@ambit/policy/delivery";
+import { type Mode, mdmPlatforms, mdms } from "@ambit/schema";
+import { unzipSync } from "fflate";
+import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { shipmentsFor } from "../../packages/policy/src/delivery/testing/shipments.ts";
+import { cannotIsolate, createMachine, lacksProgram, type Machine } from "../support/isolation.ts";
+
+let machine: Machine;
+beforeEach(() => {
+  machine = createMachine();
+});
+afterEach(() => machine.remove());
+
+/** Unpacks a bundle into the machine's home, under the mode's name. */
+function unpack(mode: Mode) {
+  return Object.entries(unzipSync(bundleRelease(shipmentsFor(mode)))).map(([name, bytes]) =>
+    machine.write(`home/${mode}/${name}`, bytes),
+  );
+}
+
+function everyScript(ending: string) {
+  const executables = [
+    { architecture: "x64", url: "https://ambit.example.test/it's", sha256: "0".repeat(64) } as const,
+  ];
+  const enrollments = mdms.flatMap((mdm) =>
+    mdmPlatforms[mdm].map((platform) =>
+      machine.write(
+        `home/${mdm}-${platform}${platform === "windows" ? ".ps1" : ".sh"}`,
+        enrollmentScript({ mdm, platform, serverUrl: "https://ambit.example.test", executables }),
+      ),
+    ),
+  );
+  return [...unpack("exclusive"), ...enrollments].filter((path) => path.endsWith(ending));
+}
+
+test.skipIf(lacksProgram("shellcheck"))("every shell script passes shellcheck", () => {
+  expect(spawnSync("shellcheck", everyScript(".sh"), { encoding: "utf8" })).toMatchObject({
+    stdout: "",
+    status: 0,
+  });
+});
+
+const variants = [
+  {
+    name: "sh",
+    platform: "linux",
+    skip: cannotIsolate(),
+    command: (mode: Mode, step: string) => ["sh", `${mode}/fleet/${step}-linux.sh`],
+    onDisk: (path: string) => path.slice(1),
+  },
+  {
+    name: "pwsh",
+    platform: "windows",
+    skip: cannotIsolate() || lacksProgram("pwsh"),
+    command: (mode: Mode, step: string) => [
+      "pwsh",
+      "-NoProfile",
+      "-File",
+      `${mode}/intune/${step === "install" ? "remediate" : step}.ps1`,
+    ],
+    onDisk: (path: string) => path.replace("C:", "c").replaceAll("\\", "/"),
+  },
+] as const;
+
+for (const { name, platform, skip, command, onDisk } of variants) {
+  describe.skipIf(skip)(`the ${name} scripts`, () => {
+    const installed = shipmentsFor("exclusive")[platform].files.flatMap(({ path, ...file }) =>
+      path ? [{ ...file, place: onDisk(path) }] : [],
+    );
+    const placeOf = (file: string) => installed.find((candidate) => candidate.file === file)?.place ?? "";
+
+    function run(mode: Mode, step: string) {
+      const env = {
+        ProgramW6432: join(machine.root, "c/Program Files"),
+        ProgramData: join(machine.root, "c/ProgramData"),
+        POWERSHELL_TELEMETRY_OPTOUT: "1",
+      };
+      return machine.run(command(mode, step), { env });
+    }
+
+    test("detect, install, repair, and remove what a later release drops", async () => {
+      unpack("exclusive");
+      unpack("allowlist");
+      expect(await run("exclusive", "detect")).toMatchObject({
+        status: 1,
+        stdout: "Ambit release 7 (default): not installed\n",
+      });
+      expect(await run("exclusive", "install")).toMatchObject({ status: 0, stderr: "" });
+      for (const { place, content } of installed) {
+        expect(readFileSync(join(machine.root, place), "utf8")).toBe(content);
+        expect(statSync(join(machine.root, place)).mode & 0o777).toBe(0o644);
+      }
+      expect(readdirSync(machine.home)).not.toContain("injected");
+      expect(await run("exclusive", "detect")).toMatchObject({
+        status: 0,
+        stdout: "Ambit release 7 (default): installed\n",
+      });
+
+      machine.write(placeOf("requirements.toml"), "# edited");
+      expect((await run("allowlist", "install")).status).toBe(0);
+      expect(existsSync(join(machine.root, placeOf("managed-mcp.json")))).toBe(false);
+      expect((await run("allowlist", "detect")).status).toBe(0);
+    });
+
+    test("another owner's files are neither replaced nor removed", async () => {
+      unpack("allowlist");
+      const others = [placeOf("requirements.toml"), placeOf("managed-mcp.json")].map((place) =>
+        machine.write(place, "another team's"),
+      );
+      expect(await run("allowlist", "install")).toMatchObject({
+        status: 1,
+        stdout: expect.stringContaining("requirements.toml"),
+      });
+      expect(others.map((path) => readFileSync(path, "utf8"))).toEqual(["another team's", "another team's"]);
+      expect(existsSync(join(machine.root, placeOf("managed-settings.json")))).toBe(true);
+    });
+  });
+}
+
+test.skipIf(cannotIsolate())("Jamf's extension attribute answers in result tags, and exits 0", async () => {
+  unpack("allowlist");
+  expect(await machine.run(["sh", "allowlist/jamf/extension-attribute.sh"])).toMatchObject({
+    status: 0,
+    stdout: "<result>Ambit release 7 (default): not installed</result>\n",
+  });
+});
+
+test.skipIf(lacksProgram("pwsh"))("every PowerShell script is ASCII and parses", () => {
+  const scripts = everyScript(".ps1");
+  for (const path of scripts) expect(readFileSync(path, "utf8")).toMatch(/^[ -~\n]*$/);
+  const parseAll =
+    "$input | ForEach-Object { $faults = $null; [void][Management.Automation.Language.Parser]::ParseFile($_, [ref]$null, [ref]$faults); $faults.Count }";
+  const { stdout } = spawnSync("pwsh", ["-NoProfile", "-Command", parseAll], {
+    input: scripts.join("\n"),
+    encoding: "utf8",
+    env: { ...process.env, POWERSHELL_TELEMETRY_OPTOUT: "1" },
+  });
+  expect(stdout).toBe("0\n".repeat(scripts.length));
+});
