@@ -20,7 +20,7 @@ function retryKind(status: number): "unsent" | "maybe" | undefined {
 export function foreignAnswer(peer: string, { status, headers }: Incoming): ServiceFault {
   if (status === 407) {
     return new ServiceFault(
-      `The proxy wants a sign-in before it connects to ${peer} (407).`,
+      `Cannot reach ${peer}: the proxy wants a sign-in (407).`,
       "Put the user and password in the proxy's URL, or exempt the service from proxy sign-in.",
     );
   }

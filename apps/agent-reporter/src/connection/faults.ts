@@ -29,6 +29,10 @@ const UNTRUSTED: [string, string] = [
   "has a TLS certificate from an authority that is not trusted",
   "If you use a private CA or TLS inspection, give its certificate with `ambit enroll --ca-file FILE`.",
 ];
+const NO_HANDSHAKE: [string, string] = [
+  "did not complete a TLS handshake",
+  "Check that this port serves HTTPS.",
+];
 const CHECK_CLOCK = "Check this machine's clock, then the certificate's dates.";
 
 /** Trying again would not help with these. */
@@ -45,7 +49,8 @@ const tlsFaults: Record<string, [string, string]> = {
     "has a TLS certificate for another name",
     "Use the name on the certificate, or add this name to it.",
   ],
-  EPROTO: ["did not complete a TLS handshake", "Check that this port serves HTTPS."],
+  EPROTO: NO_HANDSHAKE,
+  ERR_SSL_WRONG_VERSION_NUMBER: NO_HANDSHAKE,
 };
 
 const neverConnected: Record<string, string> = {

@@ -33,7 +33,7 @@ export async function openTransport(server: URL, settings: Settings): Promise<Tr
   const proxy = proxyFor(server, settings);
   const peer = proxy ? `${server.host} (through the proxy ${proxy.host})` : server.host;
   const tls = server.protocol === "https:" ? await import("./tls.ts") : undefined;
-  const start = (await tls?.secureRequests(server, settings, proxy)) ?? request;
+  const start = (await tls?.secureRequests(settings, proxy)) ?? request;
 
   async function exchange({ method, url, credential, json, timeoutMs }: Outgoing): Promise<Incoming> {
     const signal = AbortSignal.timeout(timeoutMs);

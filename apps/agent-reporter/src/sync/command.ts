@@ -32,8 +32,11 @@ async function attemptSync(home: string | undefined, isDryRun: boolean): Promise
   }
 }
 
-function rehearsalLines({ release, changes }: Outcome): string[] {
-  if (!release) return ["This device has no release, so a sync would write no policy."];
+function rehearsalLines({ release, changes, faults }: Outcome): string[] {
+  if (!release)
+    return [
+      `${faults.length > 0 ? "No release could be fetched" : "There is no release yet"}, so no policy file would change.`,
+    ];
   const heading = `Release ${release.number} of the group ${release.group}, with ${release.delivery} delivery:`;
   const lines = changes.map((change) => safeText(changeLine(change, true)));
   return [heading, ...(lines.length > 0 ? lines : ["No policy file would change."])];
