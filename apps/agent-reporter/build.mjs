@@ -1,12 +1,14 @@
 // Bundles the program into dist/. Each `import()` becomes a chunk, so a command parses only its own code.
 // esbuild splits only ES modules, and Node starts CommonJS sooner, so the chunks are converted afterwards.
-import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { build, transform } from "esbuild";
+import { bytecodePath, compile } from "./load-chunks.cjs";
 
 const root = import.meta.dirname;
 const dist = join(root, "dist");
-const STALE_AFTER_MS = 10 * 60_000;
+const STALE_AFTER_MS = 2 * 60_000;
 
 const shared = {
   absWorkingDir: root,
@@ -50,19 +52,40 @@ async function toCommonJs({ path, text }) {
   return { path, text: code };
 }
 
-const [program, yaml] = await Promise.all([
-  build({ ...shared, entryPoints: ["src/main.ts"], format: "esm", splitting: true, plugins: [lazyYaml] }),
-  build({ ...shared, entryPoints: { yaml: "yaml" }, format: "cjs", minify: true }),
-]);
-const files = [...yaml.outputFiles, ...(await Promise.all(program.outputFiles.map(toCommonJs)))];
+/** Of every function, not only those that run at once. V8 refuses bytecode that was saved under other flags. */
+function bytecodeOf(path, text) {
+  setFlagsFromString("--no-lazy");
+  const script = compile(text, path);
+  setFlagsFromString("--lazy");
+  return script.createCachedData();
+}
 
-// A running `ambit` must always find whole files: the entry goes last, and replaced chunks stay a while.
-const isEntry = ({ path }) => basename(path) === "main.cjs";
-mkdirSync(dist, { recursive: true });
-for (const { path, text } of files.toSorted((a, b) => isEntry(a) - isEntry(b))) {
-  writeFileSync(`${path}.${process.pid}`, text);
+function replaceFile(path, content) {
+  writeFileSync(`${path}.${process.pid}`, content);
   renameSync(`${path}.${process.pid}`, path);
 }
+
+const [program, yaml] = await Promise.all([
+  build({
+    ...shared,
+    entryPoints: { program: "src/main.ts" },
+    entryNames: "[name]-[hash]",
+    format: "esm",
+    splitting: true,
+    plugins: [lazyYaml],
+  }),
+  build({ ...shared, entryPoints: { yaml: "yaml" }, format: "cjs", minify: true }),
+]);
+const chunks = [...yaml.outputFiles, ...(await Promise.all(program.outputFiles.map(toCommonJs)))];
+const entry = chunks.map(({ path }) => basename(path)).find((name) => name.startsWith("program-"));
+
+// A running `ambit` must always find whole files: the entry goes last, and replaced chunks stay a while.
+mkdirSync(dist, { recursive: true });
+for (const { path, text } of chunks) {
+  replaceFile(path, text);
+  replaceFile(bytecodePath(path), bytecodeOf(path, text));
+}
+replaceFile(join(dist, "main.cjs"), `${readFileSync(join(root, "load-chunks.cjs"))}load("./${entry}");\n`);
 for (const path of readdirSync(dist).map((name) => join(dist, name))) {
   const modified = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
   if (Date.now() - modified > STALE_AFTER_MS) rmSync(path, { force: true });

@@ -92,10 +92,10 @@ describe("ambit scan", () => {
     const machine = machineWith({ a: pinned });
     const probe = machine.write(
       "probe.cjs",
-      "process.on('exit', () => console.error(JSON.stringify(Object.keys(require.cache))));",
+      "const fs = require('fs'), read = fs.readFileSync; fs.readFileSync = (...args) => (console.error(args[0]), read(...args));",
     );
     const { stderr } = ambit(["scan", "--home", machine.home], {}, ["--require", probe]);
-    const chunks: string[] = JSON.parse(stderr).filter((path: string) => path.includes("dist"));
+    const chunks = stderr.split("\n").filter((path) => /dist.*\.cjs$/.test(path));
     const code = chunks.map((path) => readFileSync(path, "utf8")).join("\n");
     expect(code.includes("claude_desktop_config.json")).toBe(true);
     expect(chunks.map((path) => basename(path))).not.toContain("yaml.cjs");

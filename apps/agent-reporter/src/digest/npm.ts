@@ -33,10 +33,8 @@ export function findNpmPackage(
   if (launcher === "pnpm" || launcher === "pnpx") return pick(pnpmCopies(name, where));
   if (launcher === "yarn") return undefined;
   // npx and bunx prefer the project's own copy, unless a tag asks for the registry's.
-  const spec = version ? undefined : specOf(launch);
-  const local =
-    where.cwd && (version || spec === name) ? pick([child(where.cwd, `node_modules/${name}`)]) : undefined;
-  if (local) return local;
+  const local = where.cwd && pick([child(where.cwd, `node_modules/${name}`)]);
+  if (local && (version || specOf(launch) === name)) return local;
   if (launcher.startsWith("bun")) return pick(bunCopies(name, where));
 
   const copies = npxCopies(name, where);

@@ -37,8 +37,12 @@ export function findPythonPackage(identity: ServerIdentity, where: Where): Insta
     );
   }
   // uvx prefers a tool that is installed to its cache.
+  const tools = where.files.once("uv tools", () =>
+    subfolders(where, launcherFolders(where, "UV_TOOL_DIR", UV_TOOLS)),
+  );
+  const tool = tools.find((folder) => basename(folder) === name);
   return (
-    pick(`uv tool ${name}`, () => within(launcherFolders(where, "UV_TOOL_DIR", UV_TOOLS), name)) ??
+    (tool ? pick(tool, () => [tool]) : undefined) ??
     pick("uv cache", () => {
       const versions = subfolders(
         where,

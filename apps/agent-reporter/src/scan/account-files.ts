@@ -6,16 +6,14 @@ import {
   openSync,
   readdirSync,
   readSync,
-  realpathSync,
   type Stats,
-  statSync,
 } from "node:fs";
-import { resolve } from "node:path";
 import { type ConfigFormat, decodeText, isRecord, parseConfig } from "@ambit/policy/formats";
 import type { ClientId, Platform, Source } from "@ambit/schema";
 import { errorCode } from "../cli/user-error.ts";
 import type { Account } from "./accounts.ts";
 import { type BoundaryOptions, createBoundary, spellings } from "./boundary.ts";
+import { createLocator, normalised } from "./locator.ts";
 import { homeAbbreviator } from "./paths.ts";
 
 const MEGABYTE = 1024 * 1024;
@@ -54,6 +52,7 @@ export class AccountFiles {
   partial = false;
   readonly #deadline: number;
   readonly #refusal: (path: string) => string | undefined;
+  readonly #locate = createLocator();
   readonly #sources = new Map<string, Source>();
   readonly #results = new Map<string, unknown>();
   readonly #texts = new Map<string, string>();
@@ -225,12 +224,12 @@ export class AccountFiles {
     use: (real: string, stats: Stats) => Value,
   ): Value | undefined {
     if (this.outOfTime()) return undefined;
-    const refused = this.#refusal(resolve(path));
+    const refused = this.#refusal(normalised(path));
     if (refused) return this.#giveUp(path, { status: "skipped", detail: refused }, options);
     try {
-      const stats = statSync(path, { throwIfNoEntry: false });
-      if (!stats) return this.#giveUp(path, absent, options);
-      const real = realpathSync.native(path);
+      const found = this.#locate(path);
+      if (!found) return this.#giveUp(path, absent, options);
+      const { real, stats } = found;
       const detail = real === path ? undefined : this.#refusal(real);
       return detail ? this.#giveUp(path, { status: "skipped", detail }, options) : use(real, stats);
     } catch (error) {

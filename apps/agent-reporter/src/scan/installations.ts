@@ -34,11 +34,14 @@ export function describeDefinitions(
     const entry = mapTexts(definition, files.portable);
     entry.path = files.portable(definition.path);
     entry.project = definition.project && files.portable(definition.project);
-    described.findings.push(...findingsOf(entry, lineOf(files, definition)));
+    for (const finding of findingsOf(entry)) {
+      finding.line = lineOf(files, definition);
+      described.findings.push(finding);
+    }
     if (!entry.command && !entry.url) continue;
 
     const guarded = guardedLaunch(entry, guardedServers);
-    const artifact = artifactDigest(guarded ?? definition, { files, env, cwd: startFolder(definition) });
+    const artifact = artifactDigest(guarded ?? entry, { files, env, cwd: startFolder(definition) });
     described.servers.push({
       name: entry.name,
       client: entry.client,
@@ -60,17 +63,15 @@ export function describeDefinitions(
   return described;
 }
 
-function findingsOf(entry: Definition, line: number | undefined): Finding[] {
+function findingsOf(entry: Definition): Finding[] {
   const { name, client, path, state, objection } = entry;
   // An entry that does not run can still leak a secret, but nothing else.
-  const findings = inspectEntry({ ...entry, line }).filter(
-    ({ code }) => state === "active" || code === "inline-secret",
-  );
+  const findings = inspectEntry(entry).filter(({ code }) => state === "active" || code === "inline-secret");
   if (!objection) return findings;
   const evidence = `${clientLabels[client]} cannot load it: ${objection}.`;
   return [
     ...findings,
-    raise("unloadable-server", { server: name, client, path, line, subject: objection, evidence }),
+    raise("unloadable-server", { server: name, client, path, subject: objection, evidence }),
   ];
 }
 

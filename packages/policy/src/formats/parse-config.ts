@@ -21,8 +21,10 @@ export function parseConfig(text: string, format: ConfigFormat): ParseResult {
 function isDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (levels === 0) return true;
-  for (const child of Array.isArray(value) ? value : Object.values(value)) {
-    if (typeof child === "object" && isDeeperThan(levels - 1, child)) return true;
+  if (Array.isArray(value)) return value.some((item) => isDeeperThan(levels - 1, item));
+  for (const key in value) {
+    const member = (value as Record<string, unknown>)[key];
+    if (typeof member === "object" && isDeeperThan(levels - 1, member)) return true;
   }
   return false;
 }
