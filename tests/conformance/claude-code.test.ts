@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import { cannotIsolate, createMachine, type Machine } from "../support/isolation.ts";
 import { type ConfiguredServer, launch, matcher, sample, seedsOr } from "../support/random-policies.ts";
-import { isLoaded, realClients } from "../support/real-clients.ts";
+import { hasLaunch, realClients } from "../support/real-clients.ts";
 import recorded from "./fixtures/claude-code-url-matching.json";
 
 type Files = Parameters<typeof claudeCodeEvaluator>[0];
@@ -176,7 +176,9 @@ describe.skipIf(cannotIsolate())("the real Claude Code", () => {
 
   it.each(rows)("agrees on %s", async (_what, files, loading, servers = [local, remote]) => {
     const listed = await listUnder(files, servers);
-    const loaded = servers.filter((server) => isLoaded("claude-code", listed, server));
+    // The client hides the path of a server that the settings provide.
+    const shown = listed.map((each) => ({ ...each, launch: each.launch.replace("/…", "/mcp") }));
+    const loaded = servers.filter((server) => hasLaunch(shown, server));
     expect(loaded.map((server) => server.name)).toEqual(loading);
   });
 

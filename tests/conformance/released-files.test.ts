@@ -1,17 +1,23 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { hardeningPresets } from "@ambit/policy/hardening";
-import type { ClientId } from "@ambit/schema";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import { allow, release } from "../../packages/policy/src/release/testing/policies.ts";
 import { cannotIsolate, createMachine, type Machine } from "../support/isolation.ts";
-import { randomScenario, seedsOr } from "../support/random-policies.ts";
-import { installFiles, isLoaded, type RealClientId, realClients } from "../support/real-clients.ts";
+import { type ConfiguredServer, randomScenario, seedsOr } from "../support/random-policies.ts";
+import {
+  disagreements,
+  hasLaunch,
+  installFiles,
+  type RealClientId,
+  realClients,
+} from "../support/real-clients.ts";
 
 // A seed's remainder by three picks the mode: allowlist, exclusive, monitor.
 const seeds: Record<RealClientId, number[]> = {
   "claude-code": [1, 2, 3, 4, 5, 6],
-  codex: [3, 4],
+  "copilot-cli": [2, 4],
+  codex: [3, 6],
   "gemini-cli": [2, 3],
   opencode: [3],
 };
@@ -41,31 +47,22 @@ describe.skipIf(cannotIsolate())("the real clients under a release", () => {
     realClients[client].configure(machine, servers);
     const listed = await realClients[client].list(machine);
 
-    const judged = servers.map((server) => {
-      const { verdict, enforced } = released.judge(
-        client as ClientId,
-        server.command ?? `${server.url}`,
-        server.name,
-      );
-      // Where a block goes by name, the same launch may still load under another.
-      const own = verdict === "blocked" && enforced && mode === "monitor" ? server.name : undefined;
-      const entries = listed.filter(({ name }) => own === undefined || name === own);
-      const isReplaced = client === "opencode" && verdict === "blocked" && enforced;
-      const loaded = isLoaded(
-        client,
-        isReplaced ? listed.filter(({ name }) => name === server.name) : entries,
-        server,
-      );
-      return { server, loaded, expected: verdict === "allowed" || !enforced };
-    });
-    expect(judged.filter(({ loaded, expected }) => loaded !== expected)).toEqual([]);
-    if (mode !== "monitor" && client !== "opencode") {
-      const unapproved = listed.filter(({ name, launch }) => {
-        const server = servers.find((each) => isLoaded(client, [{ name, launch }], each));
-        return server && released.judge("zed", server.command ?? `${server.url}`).verdict === "blocked";
-      });
-      expect(unapproved).toEqual([]);
-    }
+    const judge = ({ name, command, url = "" }: ConfiguredServer) =>
+      released.judge(client, command ?? url, name);
+    expect(disagreements(client, listed, servers, judge)).toEqual([]);
+
+    // Whatever else a translation does, it must let nothing through that the rules keep out.
+    const forbidden = servers.filter(
+      ({ command, url = "" }) => released.judge("zed", command ?? url).verdict === "blocked",
+    );
+    const leaked =
+      mode === "monitor" || client === "opencode"
+        ? []
+        : forbidden.filter((server) => hasLaunch(listed, server));
+    // The release notes that Copilot CLI does not resolve dot segments.
+    expect(leaked.filter(({ url = "" }) => client !== "copilot-cli" || !/\/(\.\.|%2e)/.test(url))).toEqual(
+      [],
+    );
   });
 
   it.each(["claude-code", "gemini-cli", "opencode"] as const)(

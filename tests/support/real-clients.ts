@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import type { PolicyFile } from "@ambit/schema";
+import type { PolicyFile, Verdict } from "@ambit/schema";
 import { stringify } from "smol-toml";
 import type { Machine } from "./isolation.ts";
 import type { ConfiguredServer } from "./random-policies.ts";
@@ -19,6 +21,7 @@ export interface RealClient {
 
 /** Codex expands no variables, so its config has a home in the usual place written out. */
 const CODEX_HOME_PATH = "/home/dev-1";
+const COPILOT_CONFIG = "home/.copilot/mcp-config.json";
 
 function entriesOf(servers: ConfiguredServer[], entry: (server: ConfiguredServer) => object) {
   return Object.fromEntries(servers.map((server) => [server.name, entry(server)]));
@@ -47,6 +50,28 @@ export const realClients = {
     async list(machine, env) {
       const { text } = await output(machine, ["claude", "mcp", "list"], env);
       return linesOf(text, /^(\S.*?): (.*?)(?: \((?:HTTP|SSE|WS)\))? - [^\w\s]/gm);
+    },
+  },
+  "copilot-cli": {
+    configure(machine, servers) {
+      machine.write(COPILOT_CONFIG, { mcpServers: entriesOf(servers, usualEntry) });
+    },
+    // Its `mcp list` ignores policy. A session names what it loaded, before it fails for want of a model.
+    async list(machine, env) {
+      const offline = {
+        COPILOT_OFFLINE: "true",
+        COPILOT_PROVIDER_BASE_URL: "https://model.invalid",
+        COPILOT_MODEL: "any",
+      };
+      const argv = ["copilot", "-p", "hi", "--output-format", "json"];
+      const { stdout, stderr } = await machine.run(argv, { env: { ...offline, ...env } });
+      const event = stdout.split("\n").find((line) => line.includes('"session.mcp_servers_loaded"'));
+      if (!event) throw new Error(`copilot named no servers: ${stderr}${stdout}`);
+      const { mcpServers } = JSON.parse(readFileSync(join(machine.root, COPILOT_CONFIG), "utf8"));
+      return (JSON.parse(event).data.servers as any[]).map(({ name }): ListedServer => {
+        const { url, command, args } = mcpServers[name];
+        return { name, launch: url ?? [command, ...args].join(" ") };
+      });
     },
   },
   codex: {
@@ -94,13 +119,26 @@ export const realClients = {
 } satisfies Record<string, RealClient>;
 export type RealClientId = keyof typeof realClients;
 
-/**
- * Whether the person has that server. A provided launch counts under whatever name it loads, since it replaces
- * theirs; Codex provides nothing, so there it must be their own entry.
- */
-export function isLoaded(client: RealClientId, listed: ListedServer[], server: ConfiguredServer) {
-  const launch = server.url ?? server.command?.join(" ");
-  return listed.some((each) => each.launch === launch && (client !== "codex" || each.name === server.name));
+/** Under whatever name: a provided launch replaces the person's own entry. */
+export function hasLaunch(listed: ListedServer[], server: ConfiguredServer) {
+  return listed.some(({ launch }) => launch === (server.url ?? server.command?.join(" ")));
+}
+
+/** The servers that the client did not treat as judged. A block that is not enforced leaves the server loading. */
+export function disagreements(
+  client: RealClientId,
+  listed: ListedServer[],
+  servers: ConfiguredServer[],
+  judge: (server: ConfiguredServer) => Verdict & { enforced: boolean },
+) {
+  const provides = client !== "codex" && client !== "copilot-cli";
+  return servers
+    .map((server) => ({ ...server, ...judge(server) }))
+    .filter((server) => {
+      const loads = server.verdict === "allowed" || !server.enforced;
+      const entries = loads && provides ? listed : listed.filter(({ name }) => name === server.name);
+      return hasLaunch(entries, server) !== loads;
+    });
 }
 
 /** Puts a Linux release's files where they belong. */

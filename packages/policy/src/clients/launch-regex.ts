@@ -1,5 +1,5 @@
 import type { Platform } from "@ambit/schema";
-import { portGlob, type UrlPattern } from "../rules/url-pattern.ts";
+import { DEFAULT_PORTS, isEveryPath, portGlob, type UrlPattern } from "../rules/url-pattern.ts";
 import { isHomeVariable, splitVariables } from "../rules/variables.ts";
 
 // Clients match these against a whole value, with engines that have no look-around.
@@ -9,7 +9,6 @@ const USUAL_HOMES: Record<Platform, string> = {
   linux: "(?:/home/[^/.][^/]*|/root)",
   windows: String.raw`[A-Za-z]:\\Users\\[^\\/.][^\\/]*`,
 };
-const DEFAULT_PORTS: Record<string, string> = { http: "80", https: "443", ws: "80", wss: "443" };
 
 /** Neither `@` nor a separator, so that a wildcard cannot reach past the host. */
 const ANY_HOST_TEXT = "[a-z0-9._-]*";
@@ -32,8 +31,7 @@ export function argumentRegex(argument: string, platform: Platform): string {
 
 export function urlRegex(pattern: UrlPattern): string {
   const origin = `${globRegex(pattern.scheme, "[a-z]+")}://${globRegex(pattern.host, ANY_HOST_TEXT)}`;
-  const isEveryPath = pattern.path === "*" || pattern.path === "/*";
-  const path = isEveryPath ? "(?:[/?].*)?" : globRegex(pattern.path, ANY_PATH_TEXT);
+  const path = isEveryPath(pattern.path) ? "(?:[/?].*)?" : globRegex(pattern.path, ANY_PATH_TEXT);
   return `(?i:${origin})${portRegex(pattern)}${path}`;
 }
 
@@ -41,7 +39,7 @@ function portRegex(pattern: UrlPattern): string {
   const port = portGlob(pattern);
   if (port === "*") return "(?::[0-9]+)?";
   if (port !== "") return `:${globRegex(port, "[0-9]*")}`;
-  return Object.hasOwn(DEFAULT_PORTS, pattern.scheme) ? `(?::${DEFAULT_PORTS[pattern.scheme]})?` : "";
+  return DEFAULT_PORTS.has(pattern.scheme) ? `(?::${DEFAULT_PORTS.get(pattern.scheme)})?` : "";
 }
 
 function globRegex(glob: string, wildcard: string): string {

@@ -47,6 +47,14 @@ describe.each(["copilot-cli", "vscode"] as const)("%s", (client) => {
   });
 });
 
+it("closes Copilot CLI's ways around a deny, or says that it cannot", () => {
+  const released = release([deny(`${HOST}/admin`)], { mode: "monitor" });
+  expect(released.json("copilot-cli").deniedMcpServers).toContainEqual({ serverUrl: `${HOST}:443/admin` });
+  expect(released.judge("copilot-cli", `${HOST}/admin#x`).enforced).toBe(true);
+  expect(released.judge("copilot-cli", `${HOST}/x/../admin`).enforced).toBe(false);
+  expect(released.notesOn("copilot-cli")).toMatch(/path as written/);
+});
+
 it("says that VS Code ignores a path's case", () => {
   const released = release([allow(`${HOST}/mcp`)]);
   expect(released.judge("vscode", `${HOST}/MCP`).verdict).toBe("allowed");

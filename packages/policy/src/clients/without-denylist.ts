@@ -1,6 +1,6 @@
 import type { Approval } from "../rules/plan.ts";
-import { denyOverlaps, isExactUrl, parseUrlPattern, type UrlPattern } from "../rules/url-pattern.ts";
-import { hasVariable, variablesAsWildcards } from "../rules/variables.ts";
+import { denyOverlaps, isExactUrl, patternOf, type UrlPattern } from "../rules/url-pattern.ts";
+import { hasVariable } from "../rules/variables.ts";
 import { detectedNote, enforcedNote, leftOutNote, type Note } from "./notes.ts";
 import type { EmitInput } from "./types.ts";
 
@@ -38,10 +38,6 @@ function overlapCheck(denies: UrlPattern[]): (allow: UrlPattern) => boolean {
     (hosts.has(allow.host) || allow.host.includes("*") ? denies : wildcards).some((deny) =>
       denyOverlaps(deny, allow),
     );
-}
-
-export function patternOf(url: string | undefined): UrlPattern | undefined {
-  return url === undefined ? undefined : parseUrlPattern(variablesAsWildcards(url));
 }
 
 /** As a pattern, an address with no path would mean every path. */

@@ -1,6 +1,6 @@
 import type { RuleInput } from "@ambit/schema";
 import { combine, type RuleCheck, refuse, warn } from "./problems.ts";
-import { parseUrlPattern, type UrlPattern } from "./url-pattern.ts";
+import { isEveryPath, parseUrlPattern, type UrlPattern } from "./url-pattern.ts";
 import { mayExpand } from "./variables.ts";
 
 const SCHEMES = ["https", "http", "wss", "ws", "*"];
@@ -80,7 +80,6 @@ function checkAllowedHost({ scheme, host, port }: UrlPattern, rest: string): Rul
 
 function warnOfAllow({ scheme, host, path }: UrlPattern): RuleCheck {
   const shared = SHARED_HOSTS.find((domain) => host === domain || host.endsWith(`.${domain}`));
-  const isEveryPath = path === "*" || path === "/*";
   return combine(
     host.includes("*") &&
       warn(`${host} admits every such host, on any port unless one is named, and those added later.`),
@@ -89,8 +88,7 @@ function warnOfAllow({ scheme, host, path }: UrlPattern): RuleCheck {
         `${shared} is shared hosting. Check that everything this rule matches is the same owner's, and stays so.`,
       ),
     path === "*" && warn("A URL with no path admits every path on its host."),
-    !isEveryPath &&
-      /\*.*[^*]$/s.test(path) &&
+    /\*.*[^*]$/s.test(path) &&
       warn("A * in a path also matches slashes and the query, so text after it restricts little."),
     !["https", "wss"].includes(scheme) &&
       !LOOPBACK.test(host) &&
@@ -100,8 +98,7 @@ function warnOfAllow({ scheme, host, path }: UrlPattern): RuleCheck {
 }
 
 function warnOfDeny({ scheme, host, port, path }: UrlPattern): RuleCheck {
-  const isWholeHost =
-    scheme === "*" && (port === "*" || host.includes("*")) && (path === "*" || path === "/*");
+  const isWholeHost = scheme === "*" && (port === "*" || host.includes("*")) && isEveryPath(path);
   return combine(
     !isWholeHost &&
       warn(`Another scheme, port or path evades this deny. To deny the whole host, use *://${host}:*/*.`),

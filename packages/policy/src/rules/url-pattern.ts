@@ -1,5 +1,6 @@
 import { globsOverlap, matchesGlob } from "./glob.ts";
 import { rememberByText } from "./remember.ts";
+import { replaceVariables } from "./variables.ts";
 
 /** A `serverUrl`, normalised. Each part is a glob. */
 export interface UrlPattern {
@@ -24,6 +25,8 @@ export interface UrlTarget {
 }
 
 export type UrlMatcher = (pattern: UrlPattern, target: UrlTarget) => boolean;
+
+export const DEFAULT_PORTS = new Map(Object.entries({ http: "80", https: "443", ws: "80", wss: "443" }));
 
 const STAR_STAND_IN = "zzstarzz";
 const PARTS = /^(\*|[A-Za-z][A-Za-z0-9+.-]*):\/\/([^/?#]*)(.*)$/s;
@@ -70,6 +73,15 @@ function readPattern(text: string): UrlPattern | undefined {
     port: keepsPort ? port : target.port,
     path: rest === "" || rest.startsWith("#") ? "*" : target.path.replaceAll(STAR_STAND_IN, "*"),
   };
+}
+
+/** For clients that expand no variables. One in a rule matches whatever the user sets, which is what `*` means. */
+export function patternOf(url: string | undefined): UrlPattern | undefined {
+  return url === undefined ? undefined : parseUrlPattern(replaceVariables(url, () => "*"));
+}
+
+export function isEveryPath(path: string): boolean {
+  return path === "*" || path === "/*";
 }
 
 /** A wildcard host with no port covers every port. */

@@ -41,11 +41,6 @@ export function expandVariables(text: string, env: Environment): string {
   return replaceVariables(text, ({ name, fallback }) => (Object.hasOwn(env, name) ? env[name] : fallback));
 }
 
-/** A variable in a URL rule matches whatever the user sets, which is what `*` means. */
-export function variablesAsWildcards(url: string): string {
-  return replaceVariables(url, () => "*");
-}
-
 function readReference(inside: string): Variable {
   const separator = inside.indexOf(":-");
   if (separator === -1) return { name: inside };

@@ -1,12 +1,11 @@
 import type { Platform } from "@ambit/schema";
 import { createNameRegister, isLiteralName } from "../../rules/names.ts";
 import type { Approval } from "../../rules/plan.ts";
-import { isExactUrl } from "../../rules/url-pattern.ts";
+import { isExactUrl, patternOf } from "../../rules/url-pattern.ts";
 import { hasVariable } from "../../rules/variables.ts";
 import { sortedRecord } from "../files.ts";
 import { argumentRegex, escapeRegex, urlRegex } from "../launch-regex.ts";
 import { enforcedNote, leftOutNote, type Note } from "../notes.ts";
-import { patternOf } from "../without-denylist.ts";
 
 export type ValueMatcher = { match: "exact"; value: string } | { match: "regex"; expression: string };
 

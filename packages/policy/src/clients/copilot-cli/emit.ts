@@ -1,8 +1,16 @@
 import type { Launch, Platform, Rule } from "@ambit/schema";
+import { matchesGlob } from "../../rules/glob.ts";
 import type { Matcher } from "../../rules/launch-index.ts";
 import { launchOf } from "../../rules/matching.ts";
-import { deniedPaths, parseUrlPattern, portGlob } from "../../rules/url-pattern.ts";
-import { hasVariable, variablesAsWildcards } from "../../rules/variables.ts";
+import {
+  DEFAULT_PORTS,
+  deniedPaths,
+  isEveryPath,
+  patternOf,
+  portGlob,
+  type UrlPattern,
+} from "../../rules/url-pattern.ts";
+import { hasVariable } from "../../rules/variables.ts";
 import { type Folders, jsonFiles, pathIn, sortedSet } from "../files.ts";
 import { detectedNote, enforcedNote, leftOutNote, type Note } from "../notes.ts";
 import type { EmitInput, Emitted } from "../types.ts";
@@ -30,24 +38,44 @@ export function emitCopilot({ mode, platform, approvals, denials, hardening }: E
   };
   return {
     files: jsonFiles(SETTINGS_FILE, settingsPath(platform), settings),
-    notes: [...allows, ...denies].flatMap(variableNotes),
+    notes: [...[...allows, ...denies].flatMap(variableNotes), ...dotSegmentNotes([...allows, ...denies])],
   };
 }
 
 /** Copilot takes a pattern literally, so the ports and paths that it implies are each spelt out. */
 function entriesFor({ rule, launch }: { rule: Rule; launch: Launch }): Matcher[] {
   if (launch.command) return launch.command.some(hasVariable) ? [] : [{ serverCommand: launch.command }];
-  const pattern = parseUrlPattern(variablesAsWildcards(launch.url ?? ""));
+  const pattern = patternOf(launch.url);
   if (!pattern) return [];
   const isDeny = rule.action === "deny";
-  const port = portGlob(pattern);
-  const ports = port === "*" ? ["", ":*"] : [port && `:${port}`];
-  // VS Code keeps a host's final dot, which would otherwise get past a deny.
+  // VS Code keeps a host's final dot, and Copilot CLI a fragment. Either would get past a deny.
   const hosts = isDeny && /[a-z]$/.test(pattern.host) ? [pattern.host, `${pattern.host}.`] : [pattern.host];
-  const paths = (isDeny ? deniedPaths(pattern) : [pattern.path]).map((path) => (path === "*" ? "/*" : path));
+  const paths = isDeny
+    ? deniedPaths(pattern).flatMap((path) => (path.endsWith("*") ? [path] : [path, `${path}#*`]))
+    : [pattern.path];
   return hosts
-    .flatMap((host) => ports.map((suffix) => `${pattern.scheme}://${host}${suffix}`))
-    .flatMap((origin) => paths.map((path) => ({ serverUrl: `${origin}${path}` })));
+    .flatMap((host) => originsOf({ ...pattern, host }))
+    .flatMap((origin) => paths.map((path) => ({ serverUrl: `${origin}${path === "*" ? "/*" : path}` })));
+}
+
+/** Copilot CLI tells a default port that is written out from one that is not. */
+function originsOf(pattern: UrlPattern): string[] {
+  const { scheme, host } = pattern;
+  const port = portGlob(pattern);
+  if (port === "*") return [`${scheme}://${host}`, `${scheme}://${host}:*`];
+  if (port !== "") return [`${scheme}://${host}:${port}`];
+  const written = ["http", "https"].filter((each) => matchesGlob(scheme, each));
+  return [`${scheme}://${host}`, ...written.map((each) => `${each}://${host}:${DEFAULT_PORTS.get(each)}`)];
+}
+
+function dotSegmentNotes(entries: { rule: Rule; launch: Launch }[]): Note[] {
+  const restrictsPaths = entries.some(({ rule, launch }) => {
+    const path = patternOf(launch.url)?.path ?? "*";
+    return !isEveryPath(path) && (rule.action === "deny" || path.includes("*"));
+  });
+  const message =
+    "Copilot CLI matches a path as written, so /allowed/../other gets past a path's wildcard or deny. Hosts and exact URLs hold.";
+  return restrictsPaths ? [detectedNote(message)] : [];
 }
 
 function variableNotes({ rule, launch }: { rule: Rule; launch: Launch }): Note[] {

@@ -1,9 +1,9 @@
 import { matchesGlob } from "../../rules/glob.ts";
-import { indexLaunches, probeFor } from "../../rules/launch-index.ts";
+import { indexLaunches, type Probe } from "../../rules/launch-index.ts";
 import type { UrlMatcher, UrlPattern, UrlTarget } from "../../rules/url-pattern.ts";
 import { readJson } from "../files.ts";
 import { readList } from "../server-lists.ts";
-import type { Evaluator } from "../types.ts";
+import type { Evaluator, Subject } from "../types.ts";
 import { DENIED, LISTED, UNLISTED, UNRESTRICTED } from "../verdicts.ts";
 import { SETTINGS_FILE } from "./emit.ts";
 
@@ -20,6 +20,7 @@ export function matchesLiterally(pattern: UrlPattern, target: UrlTarget): boolea
 export function copilotEvaluator(
   files: ReadonlyMap<string, string>,
   matchers: { allow: UrlMatcher; deny: UrlMatcher },
+  probeFor: (subject: Subject) => Probe,
 ): Evaluator {
   const settings = readJson(files.get(SETTINGS_FILE));
   const allowlist = readList(settings, "allow");

@@ -1,5 +1,8 @@
+import { type Probe, probeFor } from "../../rules/launch-index.ts";
+import { rememberByText } from "../../rules/remember.ts";
+import { parseUrlTarget, type UrlPattern, type UrlTarget } from "../../rules/url-pattern.ts";
 import { validateLists } from "../server-lists.ts";
-import type { PolicyClient } from "../types.ts";
+import type { PolicyClient, Subject } from "../types.ts";
 import { emitCopilot, SETTINGS_FILE, settingsPath } from "./emit.ts";
 import { copilotEvaluator, matchesLiterally } from "./evaluate.ts";
 
@@ -19,6 +22,23 @@ export const copilotCli: PolicyClient = {
   },
   paths: (platform) => [settingsPath(platform)],
   emit: emitCopilot,
-  evaluator: (files) => copilotEvaluator(files, { allow: matchesLiterally, deny: matchesLiterally }),
+  evaluator: (files) =>
+    copilotEvaluator(files, { allow: matchesLiterally, deny: matchesDeny }, probeAsWritten),
   validate: validateLists,
 };
+
+function probeAsWritten(subject: Subject): Probe {
+  return subject.url === undefined ? probeFor(subject) : { target: writtenTarget(subject.url) };
+}
+
+/** It normalises the host, but not what follows. A default port needs no care: both spellings are emitted. */
+const writtenTarget = rememberByText((url) => {
+  const target = parseUrlTarget(url);
+  const path = url.replace(/^[^/]*\/\/[^/?#]*/, "") || "/";
+  return target && { ...target, path, pathname: path.split(/[?#]/, 1)[0] ?? "" };
+});
+
+/** Each denied path is also emitted with `#*`, which a parsed pattern does not keep. */
+function matchesDeny(pattern: UrlPattern, target: UrlTarget): boolean {
+  return matchesLiterally(pattern, { ...target, path: target.path.split("#", 1)[0] ?? "" });
+}

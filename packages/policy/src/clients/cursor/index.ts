@@ -1,10 +1,10 @@
 import type { Launch } from "@ambit/schema";
-import { isExactUrl } from "../../rules/url-pattern.ts";
+import { isExactUrl, patternOf } from "../../rules/url-pattern.ts";
 import { hasVariable } from "../../rules/variables.ts";
 import { sortedSet } from "../files.ts";
 import { detectedNote, leftOutNote } from "../notes.ts";
 import type { EmitInput, Emitted, PolicyClient } from "../types.ts";
-import { allowlistWithoutDenied, patternOf } from "../without-denylist.ts";
+import { allowlistWithoutDenied } from "../without-denylist.ts";
 
 export const cursor: PolicyClient = {
   id: "cursor",

@@ -17,6 +17,7 @@ export const geminiCli: PolicyClient = {
       windows: "C:\\ProgramData\\gemini-cli",
     },
     remoteAddress: ({ transport, url }) => ({ type: transport, url }),
+    loophole: "A user can point GEMINI_CLI_SYSTEM_SETTINGS_PATH at another file, which replaces this one.",
     withoutBypass: { security: { disableYoloMode: true } },
   }),
 };

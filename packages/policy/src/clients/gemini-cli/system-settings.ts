@@ -10,7 +10,7 @@ import {
   sortedSet,
   validateJsonObject,
 } from "../files.ts";
-import { enforcedNote } from "../notes.ts";
+import { detectedNote, enforcedNote } from "../notes.ts";
 import { launchesIn } from "../server-entries.ts";
 import type { EmitInput, Emitted, Evaluator, PolicyClient } from "../types.ts";
 import { NAME_DENIED, UNLISTED } from "../verdicts.ts";
@@ -21,6 +21,8 @@ export interface Dialect {
   remoteAddress(definition: Definition): object;
   /** The settings that turn its approve-everything mode off, where it has them. */
   withoutBypass?: object;
+  /** How a user can get past the allowlist. */
+  loophole: string;
 }
 
 const FILE = "settings.json";
@@ -60,7 +62,7 @@ function emit(input: EmitInput, dialect: Dialect): Emitted {
     .map(({ rule }) => enforcedNote("This client also expands $NAME, which the rule takes as text.", rule));
   return {
     files: jsonFiles(FILE, pathIn(dialect.folders, input.platform, FILE), settings),
-    notes: [...notes, ...expansions],
+    notes: [...notes, ...expansions, ...(input.mode === "monitor" ? [] : [detectedNote(dialect.loophole)])],
   };
 }
 

@@ -4,11 +4,11 @@ import type { PolicyClient } from "../types.ts";
 export const qwenCode: PolicyClient = {
   id: "qwen-code",
   coverage: {
-    matchesOn: "Name, pinned to a managed definition",
-    allowlist: "enforced by client",
+    matchesOn: "Name, pinned to a managed definition; a user can add names",
+    allowlist: "detected only",
     denylist: "detected only",
     delivery: "File",
-    checked: "Documentation",
+    checked: "Real client, once; no test runs it",
   },
   ...systemSettingsClient({
     folders: {
@@ -16,6 +16,7 @@ export const qwenCode: PolicyClient = {
       linux: "/etc/qwen-code",
       windows: "C:\\ProgramData\\qwen-code",
     },
+    loophole: "Qwen Code adds a user's own mcp.allowed to this list, so a user can admit any other name.",
     remoteAddress: ({ transport, url }) => (transport === "sse" ? { url } : { httpUrl: url }),
   }),
 };

@@ -1,3 +1,4 @@
+import { probeFor } from "../../rules/launch-index.ts";
 import type { UrlPattern, UrlTarget } from "../../rules/url-pattern.ts";
 import { copilotEvaluator, matchesLiterally } from "../copilot-cli/evaluate.ts";
 import { enforcedNote } from "../notes.ts";
@@ -15,11 +16,15 @@ export const vscode: PolicyClient = {
   readsFilesOf: "copilot-cli",
   emit,
   evaluator: (files) =>
-    copilotEvaluator(files, {
-      // Only the denylist has entries for a host with a final dot.
-      allow: (pattern, target) => !target.dotted && matchesIgnoringCase(pattern, target),
-      deny: matchesIgnoringCase,
-    }),
+    copilotEvaluator(
+      files,
+      {
+        // Only the denylist has entries for a host with a final dot.
+        allow: (pattern, target) => !target.dotted && matchesIgnoringCase(pattern, target),
+        deny: matchesIgnoringCase,
+      },
+      probeFor,
+    ),
 };
 
 function emit({ mode, approvals }: EmitInput): Emitted {

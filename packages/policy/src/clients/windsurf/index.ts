@@ -1,10 +1,11 @@
 import type { Launch, Platform } from "@ambit/schema";
+import { patternOf } from "../../rules/url-pattern.ts";
 import { hasVariable } from "../../rules/variables.ts";
 import { jsonText, sortedSet } from "../files.ts";
 import { argumentRegex, urlRegex } from "../launch-regex.ts";
 import { detectedNote } from "../notes.ts";
 import type { EmitInput, Emitted, PolicyClient } from "../types.ts";
-import { allowlistWithoutDenied, patternOf } from "../without-denylist.ts";
+import { allowlistWithoutDenied } from "../without-denylist.ts";
 
 export const windsurf: PolicyClient = {
   id: "windsurf",
