@@ -70,9 +70,10 @@ function megabytesOf({ pid }: Peer): number {
   return Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" })) / 1024;
 }
 
-async function timeStart(argv: string[], home: string, runs: number): Promise<number> {
+async function timeStart(command: () => string[], home: string, runs: number): Promise<number> {
   const times: number[] = [];
   while (times.length < runs) {
+    const argv = command();
     const start = performance.now();
     const peer = await startStdio(argv, home);
     times.push(performance.now() - start);
@@ -85,13 +86,14 @@ export async function measureGuard({ quick }: { quick: boolean }): Promise<Figur
   const home = mkdtempSync(join(tmpdir(), "ambit-bench-"));
   const peers: Peer[] = [];
   try {
-    const bareStart = await timeStart(echoServer, home, quick ? 3 : 15);
-    const guardedStart = await timeStart(guardCommand(home, 20), home, quick ? 5 : 15);
+    const bareStart = await timeStart(() => echoServer, home, quick ? 3 : 15);
+    const guardedStart = await timeStart(() => guardCommand(home, 20), home, quick ? 5 : 15);
+    const firstStart = await timeStart(() => guardCommand(mkdtempSync(join(home, "new-")), 20), home, 3);
     const direct = await startStdio(echoServer, home);
     const guard = await startStdio(guardCommand(home, 20), home);
     peers.push(direct, guard, await startStdio(guardCommand(home, 200), home), await startSupergateway());
 
-    const calls = quick ? 1500 : 10_000;
+    const calls = quick ? 4000 : 10_000;
     const times = await timeCalls(peers, calls, "small");
     const [bare = 0, ...fronted] = times.map(median);
     const [added = 0, addedByMany = 0, addedByGateway = 0] = fronted.map((time) => time - bare);
@@ -113,6 +115,7 @@ export async function measureGuard({ quick }: { quick: boolean }): Promise<Figur
       figure(`memory after ${calls} calls, MB`, memory, 80),
       figure("the server's own start, ms", bareStart),
       figure("ready, the server's start included, ms", guardedStart, 150),
+      figure("ready, with a rules file not seen before, ms", firstStart),
     ];
   } finally {
     await Promise.all(peers.map((peer) => peer.stop()));

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { redactText } from "@ambit/policy/redaction";
 import type { CallPolicy, GuardedServer } from "@ambit/schema";
 import { Audit } from "./audit/audit.ts";
@@ -23,24 +24,20 @@ async function loadRules(policies: CallPolicy[]): Promise<Decide> {
   return (await import("@ambit/policy/call-rules")).compileCallPolicies(policies);
 }
 
-function openRecords(home: string, id: string): { spool: Spool; session: Session } {
-  try {
-    return { spool: new Spool(home), session: new Session(home, id) };
-  } catch (error) {
-    throw new GuardError(
-      `The guard cannot keep its records: ${(error as Error).message}.`,
-      "Make that folder writable.",
-    );
-  }
-}
-
 /** Serves stdin and stdout until the client leaves. Throws if the server may not start, or ends first. */
 export async function runGuard(assignment: Assignment, device: Device): Promise<void> {
   const { server, policies, group = "", timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = assignment;
   const { account, warn } = device;
+  // A busy session would otherwise grow the young heap by 30 MB, in each of a developer's guards.
+  setFlagsFromString("--semi-space-growth-factor=1");
   const id = sessionId(process.env);
-  const { spool, session } = openRecords(account.home, id);
-  const audit = new Audit(spool, { account: account.name, session: id, server: server.name });
+  const session = new Session(account.home, id);
+  const audit = new Audit(new Spool(account.home), {
+    account: account.name,
+    session: id,
+    server: server.name,
+  });
+  process.on("exit", () => audit.flush());
   const connect = await prepareServer(server, device).catch((error: Error) => {
     audit.record({ stage: "start", decision: "deny", rule: redactText(error.message) });
     throw error;

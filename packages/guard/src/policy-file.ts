@@ -1,33 +1,48 @@
-import { checkCondition } from "@ambit/policy/call-rules";
-import { decodeText, parseConfig } from "@ambit/policy/formats";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { identifyServer } from "@ambit/policy/identity";
 import { redactLaunch } from "@ambit/policy/redaction";
-import { type GuardedServer, guardFileSchema, limits, needsSchema } from "@ambit/schema";
+import { type GuardedServer, type GuardFile, limits } from "@ambit/schema";
+import { guardFolder, hashOf, readPrivateJson, writePrivate } from "./folders.ts";
 import type { Assignment } from "./guard.ts";
 import { GuardError } from "./guard-error.ts";
+import type { Device } from "./launch/prepare.ts";
 
-function invalid(path: string, problem: string): GuardError {
-  return new GuardError(`${path} cannot be used: ${problem}.`, "Mend it and start the server again.");
+const noRules: GuardFile = { policies: [], results: "redact", env: {}, headers: {}, pins: {} };
+
+function readBytes(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw new GuardError(
+      `${path} cannot be read (${(error as NodeJS.ErrnoException).code}).`,
+      "Give --policy a YAML rules file.",
+    );
+  }
 }
 
-/** `command` is an argv, or a URL alone. */
-export function readPolicyFile(path: string, bytes: Uint8Array, command: string[]): Assignment {
-  const parsed = parseConfig(decodeText(bytes), "yaml");
-  if ("error" in parsed)
-    throw invalid(path, [parsed.error.cause, parsed.error.line].filter(Boolean).join(", line "));
-  const { data: file, error } = guardFileSchema.safeParse(parsed.value);
-  if (!file)
-    throw invalid(
-      path,
-      error.issues.map((issue) => `${issue.path.join(".") || "top level"}: ${issue.message}`).join("; "),
-    );
-  for (const rule of file.policies.flatMap((policy) => policy.rules)) {
-    const problem = checkCondition(rule.condition);
-    if (problem) throw invalid(path, `rule "${rule.name}": ${problem.message}`);
-  }
+/** Checking a file loads YAML, Zod and CEL, which doubles the start, so the outcome is kept until it changes. */
+async function readPolicyFile(path: string, { account, version }: Device): Promise<GuardFile> {
+  const bytes = readBytes(path);
+  const stamp = `${version} ${hashOf(bytes)}`;
+  const copy = guardFolder(account.home, "checked", hashOf(resolve(path)));
+  const checked = readPrivateJson<{ stamp: string; file: GuardFile }>(copy);
+  if (checked?.stamp === stamp) return checked.file;
+  const file = (await import("./check-policy-file.ts")).checkPolicyFile(path, bytes);
+  writePrivate(copy, JSON.stringify({ stamp, file }));
+  return file;
+}
 
+/** `command` is an argv, or a URL alone. Without a file there are no rules. */
+export async function localAssignment(
+  path: string | undefined,
+  command: string[],
+  device: Device,
+): Promise<Assignment> {
+  const [first] = command;
+  if (first === undefined) throw new GuardError("No server is named.", "Put its command or URL after --.");
+  const file = path === undefined ? noRules : await readPolicyFile(path, device);
   const { policies, timeoutSeconds, digest, pins, needs, name, sandbox, ...options } = file;
-  const [first = ""] = command;
   const launch = command.length === 1 && /^https?:\/\//.test(first) ? { url: first } : { command };
   const server: GuardedServer = {
     ...launch,
@@ -35,7 +50,7 @@ export function readPolicyFile(path: string, bytes: Uint8Array, command: string[
     name: name ?? identifyServer(redactLaunch(launch).launch).name.slice(-limits.nameLength),
     transport: launch.url ? "http" : "stdio",
     sandbox: sandbox ?? (needs ? "required" : "off"),
-    needs: needs ?? needsSchema.parse({}),
+    needs: needs ?? { read: [], write: [], hosts: [], secrets: [], shell: false },
     artifactDigest: digest,
     pins: Object.entries(pins).map(([tool, digests]) => ({ tool, digests: [digests].flat() })),
   };

@@ -72,6 +72,7 @@ export const guardFileSchema = z.strictObject({
   pins: z.record(name, z.union([digest, z.array(digest)])).default({}),
   timeoutSeconds: z.number().positive().optional(),
 });
+export type GuardFile = z.infer<typeof guardFileSchema>;
 
 /** One decision. The id makes a repeated upload harmless. */
 export const guardEventSchema = z.object({

@@ -48,20 +48,20 @@ it("uploads each decision once, under the spool's account, and keeps them throug
   const spool = new Spool(account.home);
   const [first, second, third] = [event(), event(), event()];
   const tool = { server: "db", tool: "query", digest: `sha256:${"a".repeat(64)}`, definition: "{}" };
-  spool.addEvent(first);
+  spool.addEvents([first]);
   spool.addTool(tool);
   spool.addTool(tool);
   await expect(uploadActivity([account], () => Promise.reject(new Error("offline")))).rejects.toThrow(
     "offline",
   );
-  spool.addEvent(second);
+  spool.addEvents([second]);
 
   expect(await collect(account)).toEqual({
     events: [first, second].map((each) => ({ ...each, account: "dev-1" })),
     tools: [tool],
     lost: 0,
   });
-  spool.addEvent(third);
+  spool.addEvents([third]);
   expect((await collect(account)).events.map(({ id }) => id)).toEqual([third.id]);
   expect(readdirSync(spoolFolder(account.home))).toEqual([]);
 });
@@ -73,7 +73,7 @@ it("stays within its bound, and counts what did not fit or was damaged", async (
   appendFileSync(file, '\n{"id":"cut sho');
   const argumentNames = Array.from({ length: 500 }, () => "n".repeat(250));
   for (let count = 0; count < 80; count++)
-    for (const spool of spools) spool.addEvent(event({ argumentNames }));
+    for (const spool of spools) spool.addEvents([event({ argumentNames })]);
   expect(statSync(file).size).toBeLessThanOrEqual(MAX_SPOOL_FILE_BYTES);
 
   const { events, lost } = await collect(account);

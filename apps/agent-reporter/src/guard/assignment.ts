@@ -1,7 +1,7 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import type { Assignment } from "@ambit/guard";
 import type { DeviceRelease } from "@ambit/schema";
-import { errorCode, UserError } from "../cli/user-error.ts";
+import { UserError } from "../cli/user-error.ts";
 import { statePath } from "../state/directory.ts";
 import { defaultStateDirectory, readHeldRelease, stateDirectory } from "../state/index.ts";
 
@@ -35,19 +35,4 @@ export function releasedAssignment(name: string): Assignment {
     `Release ${release.number} has no guarded server named ${name}.`,
     "If it was approved just now, run `ambit sync` as an administrator.",
   );
-}
-
-function readRules(path: string): Buffer {
-  try {
-    return readFileSync(path);
-  } catch (error) {
-    throw new UserError(`${path} cannot be read (${errorCode(error)}).`, "Give --policy a YAML rules file.");
-  }
-}
-
-/** Without a file there are no rules. */
-export async function localAssignment(path: string | undefined, command: string[]): Promise<Assignment> {
-  if (command.length === 0) throw new UserError("No server is named.", "Put its command or URL after --.");
-  const { readPolicyFile } = await import("@ambit/guard/policy-file");
-  return readPolicyFile(path ?? "", path === undefined ? Buffer.from("{}") : readRules(path), command);
 }

@@ -1,7 +1,7 @@
-import { runGuard } from "@ambit/guard";
+import { localAssignment, runGuard } from "@ambit/guard";
 import { defineCommand, exitCodes } from "../cli/command.ts";
 import { UserError } from "../cli/user-error.ts";
-import { localAssignment, releasedAssignment } from "./assignment.ts";
+import { releasedAssignment } from "./assignment.ts";
 import { describeDevice, runToExit } from "./device.ts";
 
 export const command = defineCommand({
@@ -28,8 +28,9 @@ export const command = defineCommand({
           "See `ambit guard --help`.",
         );
       }
-      const assignment = isLocal ? await localAssignment(policy, rest) : releasedAssignment(name);
-      await runGuard(assignment, describeDevice({ isLocal }));
+      const device = describeDevice({ isLocal });
+      const assignment = isLocal ? await localAssignment(policy, rest, device) : releasedAssignment(name);
+      await runGuard(assignment, device);
       return exitCodes.ok;
     }),
 });

@@ -2,6 +2,7 @@ import { userInfo } from "node:os";
 import { type Device, GuardError } from "@ambit/guard";
 import { printError, safeText } from "../cli/terminal.ts";
 import { UserError } from "../cli/user-error.ts";
+import { version } from "../cli/version.ts";
 import { artifactDigest, digestCoverage } from "../digest/index.ts";
 import { AccountFiles } from "../scan/account-files.ts";
 import { type Account, currentAccount } from "../scan/accounts.ts";
@@ -22,6 +23,7 @@ export function describeDevice({ isLocal }: Pick<Device, "isLocal">): Device {
   return {
     account,
     isLocal,
+    version,
     digestCoverage,
     findArtifact: (command, where) =>
       artifactDigest({ command }, { ...where, files: new AccountFiles(account, currentPlatform()) }),

@@ -1,9 +1,8 @@
-import { type Inspection, inspectServer, prepareServer } from "@ambit/guard";
+import { type Inspection, inspectServer, localAssignment, prepareServer } from "@ambit/guard";
 import { valueAt } from "@ambit/policy/formats";
 import { defineCommand, exitCodes } from "../cli/command.ts";
 import { coloursFor, print, safeText } from "../cli/terminal.ts";
 import { UserError } from "../cli/user-error.ts";
-import { localAssignment } from "./assignment.ts";
 import { describeDevice, runToExit } from "./device.ts";
 
 function printInspection({ tools, toolsDigest }: Inspection, artifactDigest: string | undefined): void {
@@ -33,8 +32,8 @@ export const command = defineCommand({
   ],
   run: ({ options, rest }) =>
     runToExit(async () => {
-      const { server } = await localAssignment(options.policy, rest);
       const device = describeDevice({ isLocal: true });
+      const { server } = await localAssignment(options.policy, rest, device);
       // Read first: preparing the server replaces the environment.
       const env = { ...process.env };
       const inspection = await inspectServer(await prepareServer(server, device)).catch((error: Error) => {

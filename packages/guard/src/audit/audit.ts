@@ -9,42 +9,55 @@ type Decision = Pick<GuardEvent, "stage" | "decision" | "tool" | "rule"> & {
   latencyMs?: number;
 };
 
+const BATCH_MS = 20;
+const MAX_REMEMBERED_NAMES = 1000;
 const MAX_DEFINITION_LENGTH = 128 * 1024;
-
-/** A model chooses these names, so they are treated like any other text that leaves the device. */
-function safeName(name: string): string {
-  return redactText(name).slice(0, limits.nameLength);
-}
 
 export class Audit {
   readonly #spool: Spool;
   readonly #identity: Pick<GuardEvent, "account" | "session" | "server">;
+  readonly #safeNames = new Map<string, string>();
+  readonly #batch: GuardEvent[] = [];
 
   constructor(spool: Spool, identity: Pick<GuardEvent, "account" | "session" | "server">) {
     this.#spool = spool;
     this.#identity = identity;
   }
 
+  /** Allowed calls are written in batches, and any other decision at once. */
   record({ stage, decision, tool, rule, argumentNames = [], latencyMs = 0 }: Decision): void {
-    this.#spool.addEvent({
+    const waiting = this.#batch.push({
       id: randomUUID(),
       at: new Date().toISOString(),
       ...this.#identity,
       stage,
       decision,
-      tool: tool && safeName(tool),
+      tool: tool && this.#safeName(tool),
       rule: rule?.slice(0, limits.textLength),
-      argumentNames: argumentNames.slice(0, limits.namesPerEntry).map(safeName),
+      argumentNames: argumentNames.slice(0, limits.namesPerEntry).map((name) => this.#safeName(name)),
       latencyMs: Math.round(latencyMs * 1000) / 1000,
     });
+    if (stage !== "call" || decision === "deny") this.flush();
+    else if (waiting === 1) setTimeout(() => this.flush(), BATCH_MS);
+  }
+
+  flush(): void {
+    if (this.#batch.length > 0) this.#spool.addEvents(this.#batch.splice(0));
   }
 
   observe({ tool, digest, definition }: Described): void {
     this.#spool.addTool({
       server: this.#identity.server,
-      tool: safeName(tool),
+      tool: this.#safeName(tool),
       digest,
       definition: redactText(definition).slice(0, MAX_DEFINITION_LENGTH),
     });
+  }
+
+  /** A model chooses these names, so they are treated like any other text that leaves the device. */
+  #safeName(name: string): string {
+    const safe = this.#safeNames.get(name) ?? redactText(name).slice(0, limits.nameLength);
+    if (safe === name && this.#safeNames.size < MAX_REMEMBERED_NAMES) this.#safeNames.set(name, safe);
+    return safe;
   }
 }

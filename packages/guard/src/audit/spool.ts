@@ -1,9 +1,9 @@
 // Every guard of an account appends to the same files. A sync takes a file by renaming it, so no lock is needed.
 import { randomUUID } from "node:crypto";
-import { closeSync, fstatSync, mkdirSync, openSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { GuardEvent, ObservedTool } from "@ambit/schema";
-import { guardFolder, PRIVATE_FILE, PRIVATE_FOLDER } from "../folders.ts";
+import { guardFolder, makePrivateFolder, PRIVATE_FILE } from "../folders.ts";
 
 export const spoolFiles = { events: "events.jsonl", tools: "tools.jsonl" } as const;
 export const MAX_SPOOL_FILE_BYTES = 16 * 1024 * 1024;
@@ -19,28 +19,27 @@ export class Spool {
   #uncounted = 0;
 
   constructor(home: string) {
-    this.#folder = spoolFolder(home);
-    mkdirSync(this.#folder, PRIVATE_FOLDER);
+    this.#folder = makePrivateFolder(spoolFolder(home));
   }
 
-  addEvent(event: GuardEvent): void {
-    if (!this.#append(spoolFiles.events, event)) this.#uncounted++;
+  addEvents(events: GuardEvent[]): void {
+    if (!this.#append(spoolFiles.events, events)) this.#uncounted += events.length;
     if (this.#uncounted > 0) this.#countLoss();
   }
 
   /** One that does not fit is not lost: the next session sees it again. */
   addTool(tool: ObservedTool): void {
-    this.#append(spoolFiles.tools, tool);
+    this.#append(spoolFiles.tools, [tool]);
   }
 
-  #append(name: string, entry: object): boolean {
+  #append(name: string, entries: object[]): boolean {
     // The leading line feed keeps an entry apart from one that a crash or a full disk cut short.
-    const line = Buffer.from(`\n${JSON.stringify(entry)}`);
+    const lines = Buffer.from(entries.map((entry) => `\n${JSON.stringify(entry)}`).join(""));
     try {
       const descriptor = openSync(join(this.#folder, name), "a", PRIVATE_FILE);
       try {
-        if (fstatSync(descriptor).size + line.length > MAX_SPOOL_FILE_BYTES) return false;
-        writeFileSync(descriptor, line);
+        if (fstatSync(descriptor).size + lines.length > MAX_SPOOL_FILE_BYTES) return false;
+        writeFileSync(descriptor, lines);
         return true;
       } finally {
         closeSync(descriptor);
@@ -52,7 +51,7 @@ export class Spool {
 
   #countLoss(): void {
     try {
-      mkdirSync(this.#folder, PRIVATE_FOLDER);
+      makePrivateFolder(this.#folder);
       const [name, id = randomUUID(), count = 0] =
         readdirSync(this.#folder)
           .map((entry) => LOSS_FILE.exec(entry))

@@ -1,18 +1,8 @@
-import { createHash } from "node:crypto";
-import {
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readSync,
-  rmSync,
-  statSync,
-  writeSync,
-} from "node:fs";
+import { openSync, readdirSync, readFileSync, readSync, rmSync, statSync, writeSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import type { Call } from "@ambit/policy/call-rules";
-import { guardFolder, PRIVATE_FILE, PRIVATE_FOLDER } from "../folders.ts";
+import { guardFolder, hashOf, makePrivateFolder, PRIVATE_FILE } from "../folders.ts";
 import { splitLines } from "../wire/lines.ts";
 
 const MAX_TOOLS = 5000;
@@ -46,9 +36,8 @@ export class Session {
   #position = 0;
 
   constructor(home: string, id: string) {
-    const folder = guardFolder(home, "sessions");
-    mkdirSync(folder, PRIVATE_FOLDER);
-    const name = createHash("sha256").update(id).digest("hex");
+    const folder = makePrivateFolder(guardFolder(home, "sessions"));
+    const name = hashOf(id);
     this.#descriptor = openSync(join(folder, name), "a+", PRIVATE_FILE);
     this.#state = { id, tools: [], marks: [] };
     setTimeout(() => removeOldSessions(folder, name), 5000).unref();

@@ -1,9 +1,8 @@
-import { mkdirSync } from "node:fs";
 import { delimiter } from "node:path";
 import { fenceImage } from "@ambit/policy/fence";
 import { formatLaunch, identifyServer } from "@ambit/policy/identity";
 import type { GuardedServer } from "@ambit/schema";
-import { guardFolder, PRIVATE_FOLDER } from "../folders.ts";
+import { guardFolder, makePrivateFolder } from "../folders.ts";
 import { GuardError } from "../guard-error.ts";
 import { connectStdio, type Program } from "../upstream/stdio.ts";
 import type { Connect } from "../upstream/upstream.ts";
@@ -29,6 +28,7 @@ export type Device = {
   isLocal: boolean;
   findArtifact(command: string[], where: { env: NodeJS.ProcessEnv; cwd?: string }): Artifact | undefined;
   digestCoverage: string;
+  version: string;
   warn: (text: string) => void;
 };
 
@@ -76,8 +76,7 @@ function resolveProgram(
   const find = (): Artifact | undefined => device.findArtifact(argv, { env: launcherEnv, cwd });
   let artifact = find();
   if (packaged && (!artifact || !(identity.pinned || server.artifactDigest))) {
-    const folder = guardFolder(device.account.home, "fetch");
-    mkdirSync(folder, PRIVATE_FOLDER);
+    const folder = makePrivateFolder(guardFolder(device.account.home, "fetch"));
     try {
       packaged.fetch(launcherEnv, folder);
       artifact = find();

@@ -1,9 +1,7 @@
 import { spawn } from "node:child_process";
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { dirname } from "node:path";
 import type {
   OAuthClientMetadata,
   OAuthClientProvider,
@@ -11,7 +9,7 @@ import type {
   StoredOAuthClientInformation,
   StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
-import { guardFolder, PRIVATE_FILE, PRIVATE_FOLDER } from "../folders.ts";
+import { guardFolder, hashOf, readPrivateJson, writePrivate } from "../folders.ts";
 
 type Saved = { client?: StoredOAuthClientInformation; tokens?: StoredOAuthTokens };
 type Attempt = { address: URL; verifier: string };
@@ -45,8 +43,8 @@ export class SignIn implements OAuthClientProvider {
   #completing: Promise<boolean> | undefined;
 
   constructor(url: string, home: string, warn: (text: string) => void) {
-    const hash = createHash("sha256").update(url).digest();
-    this.redirectUrl = `http://127.0.0.1:${FIRST_PORT + (hash.readUInt32BE() % PORT_COUNT)}/callback`;
+    const hash = hashOf(url);
+    this.redirectUrl = `http://127.0.0.1:${FIRST_PORT + (Number.parseInt(hash.slice(0, 8), 16) % PORT_COUNT)}/callback`;
     this.clientMetadata = {
       client_name: "Ambit guard",
       redirect_uris: [this.redirectUrl],
@@ -54,7 +52,7 @@ export class SignIn implements OAuthClientProvider {
       response_types: ["code"],
       token_endpoint_auth_method: "none",
     };
-    this.#file = guardFolder(home, "sign-ins", `${hash.toString("hex")}.json`);
+    this.#file = guardFolder(home, "sign-ins", `${hash}.json`);
     this.#warn = warn;
   }
 
@@ -148,17 +146,10 @@ export class SignIn implements OAuthClientProvider {
   }
 
   #read(): Saved {
-    try {
-      return JSON.parse(readFileSync(this.#file, "utf8"));
-    } catch {
-      return {};
-    }
+    return readPrivateJson<Saved>(this.#file) ?? {};
   }
 
   #save(change: Saved): void {
-    const staged = `${this.#file}.${process.pid}`;
-    mkdirSync(dirname(this.#file), PRIVATE_FOLDER);
-    writeFileSync(staged, JSON.stringify({ ...this.#read(), ...change }), { mode: PRIVATE_FILE });
-    renameSync(staged, this.#file);
+    writePrivate(this.#file, JSON.stringify({ ...this.#read(), ...change }));
   }
 }

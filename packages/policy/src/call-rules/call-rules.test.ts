@@ -72,6 +72,34 @@ describe("arguments", () => {
     );
   });
 
+  it("gives the same verdict with and without its shortcuts", () => {
+    const operand = fc.constantFrom(
+      "has(arguments.a)",
+      "has(arguments.b)",
+      "has(arguments.a.b)",
+      "tool == 'a'",
+      "tool != 'a'",
+      "group == 'b'",
+      "arguments.b > 1",
+    );
+    const values = fc.dictionary(fc.constantFrom("a", "b"), fc.jsonValue({ maxDepth: 1 }));
+    fc.assert(
+      fc.property(
+        fc.array(operand, { minLength: 1 }),
+        values,
+        fc.constantFrom("a", "b"),
+        (operands, given, name) => {
+          const condition = operands.join(" && ");
+          const sample = { tool: name, group: name, arguments: given };
+          expect(tryCall([policy(["deny", condition])], sample)).toEqual(
+            tryCall([policy(["deny", `[${condition}][0]`])], sample),
+          );
+        },
+      ),
+      seeded,
+    );
+  });
+
   it("matches without backtracking", () => {
     const call = { arguments: { text: `${"a".repeat(5000)}!` } };
     expect(tryCall([policy(["deny", "arguments.text.matches('(?i)^(a+)+$')"])], call).decision).toBe("allow");

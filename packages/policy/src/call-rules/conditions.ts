@@ -5,11 +5,11 @@ import { RE2JS } from "@bufbuild/re2";
 import { isRecord } from "../formats/index.ts";
 import { helpers } from "./helpers.ts";
 import { conditionReference } from "./reference.ts";
+import { type Expression, type Facts, requirementsOf } from "./shortcuts.ts";
 
-export type Bindings = Record<keyof typeof conditionReference.variables, CelInput>;
+export type Bindings = Facts & { arguments: Map<string, CelInput>; session: CelInput };
 export type Condition = (bindings: Bindings) => boolean | { error: string };
 export type ConditionProblem = { message: string; line?: number; column?: number };
-type Expression = ReturnType<typeof parse>["expr"];
 
 const MAX_CACHED_PATTERNS = 2000;
 const variableNames = Object.keys(conditionReference.variables);
@@ -24,10 +24,13 @@ function compilePattern(pattern: string): RE2JS {
   return compiled;
 }
 
-/** Maps at every depth, so that keys such as `constructor` are only keys. Null members are left out. */
-export function toCelInput(value: unknown): CelInput {
+function toCelInput(value: unknown): CelInput {
   if (Array.isArray(value)) return value.map(toCelInput);
-  if (!isRecord(value)) return value as CelInput;
+  return isRecord(value) ? toCelMap(value) : (value as CelInput);
+}
+
+/** Maps at every depth, so that keys such as `constructor` are only keys. Null members are left out. */
+export function toCelMap(value: Record<string, unknown>): Map<string, CelInput> {
   const members = new Map<string, CelInput>();
   for (const [key, member] of Object.entries(value)) {
     if (member !== null) members.set(key, toCelInput(member));
@@ -95,8 +98,11 @@ export function checkCondition(source: string): ConditionProblem | undefined {
 
 export function compileCondition(source: string): Condition {
   try {
-    const evaluate = plan(environment, parse(source));
+    const { expr } = parse(source);
+    const evaluate = plan(environment, expr);
+    const requirements = requirementsOf(expr);
     return (bindings) => {
+      if (!requirements.every((holds) => holds(bindings))) return false;
       const result = evaluate(bindings);
       if (typeof result === "boolean") return result;
       return { error: isCelError(result) ? result.message : "The condition gave neither true nor false" };

@@ -1,5 +1,5 @@
 import type { CallPolicy, CallRule } from "@ambit/schema";
-import { type Bindings, compileCondition, toCelInput } from "./conditions.ts";
+import { type Bindings, compileCondition, toCelMap } from "./conditions.ts";
 
 export type Call = {
   server: string;
@@ -21,7 +21,7 @@ export type CallDecision = {
 };
 
 function toBindings(call: Call): Bindings {
-  return { ...call, arguments: toCelInput(call.arguments), session: new Map(Object.entries(call.session)) };
+  return { ...call, arguments: toCelMap(call.arguments), session: new Map(Object.entries(call.session)) };
 }
 
 /**
