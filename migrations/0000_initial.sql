@@ -1,3 +1,21 @@
+CREATE TABLE "advisories" (
+	"id" text PRIMARY KEY NOT NULL,
+	"origin" text NOT NULL,
+	"advisory" jsonb NOT NULL,
+	"search_text" text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "advisory_packages" (
+	"package_key" text NOT NULL,
+	"advisory_id" text NOT NULL,
+	CONSTRAINT "advisory_packages_package_key_advisory_id_pk" PRIMARY KEY("package_key","advisory_id")
+);
+--> statement-breakpoint
+CREATE TABLE "advisory_refreshes" (
+	"source" text PRIMARY KEY NOT NULL,
+	"at" timestamp (3) with time zone NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "audit_events" (
 	"sequence" bigint PRIMARY KEY NOT NULL,
 	"at" timestamp (3) with time zone NOT NULL,
@@ -359,6 +377,7 @@ CREATE TABLE "webhooks" (
 	"last_error" text
 );
 --> statement-breakpoint
+ALTER TABLE "advisory_packages" ADD CONSTRAINT "advisory_packages_advisory_id_advisories_id_fk" FOREIGN KEY ("advisory_id") REFERENCES "public"."advisories"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "sessions" ADD CONSTRAINT "sessions_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "devices" ADD CONSTRAINT "devices_group_name_groups_name_fk" FOREIGN KEY ("group_name") REFERENCES "public"."groups"("name") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "enrollment_tokens" ADD CONSTRAINT "enrollment_tokens_group_name_groups_name_fk" FOREIGN KEY ("group_name") REFERENCES "public"."groups"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -370,6 +389,7 @@ ALTER TABLE "requests" ADD CONSTRAINT "requests_device_id_devices_id_fk" FOREIGN
 ALTER TABLE "tool_usage" ADD CONSTRAINT "tool_usage_device_id_devices_id_fk" FOREIGN KEY ("device_id") REFERENCES "public"."devices"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "api_tokens" ADD CONSTRAINT "api_tokens_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "outbox" ADD CONSTRAINT "outbox_webhook_id_webhooks_id_fk" FOREIGN KEY ("webhook_id") REFERENCES "public"."webhooks"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "advisory_packages_advisory_id_index" ON "advisory_packages" USING btree ("advisory_id");--> statement-breakpoint
 CREATE INDEX "audit_events_action_sequence_index" ON "audit_events" USING btree ("action","sequence");--> statement-breakpoint
 CREATE INDEX "audit_events_actor_sequence_index" ON "audit_events" USING btree ("actor","sequence");--> statement-breakpoint
 CREATE INDEX "audit_events_at_index" ON "audit_events" USING btree ("at");--> statement-breakpoint
