@@ -62,6 +62,9 @@ export const environmentSchema = z.object({
     .optional()
     .describe("A folder of reporter executables to offer for download."),
   AMBIT_WEBHOOKS_ALLOW_LOCAL: flag.describe("Lets webhooks reach loopback and link-local addresses."),
+  AMBIT_OSV_URL: httpUrl
+    .default("https://api.osv.dev")
+    .describe("The OSV API or a mirror of it. It is asked only while `refreshAdvisories` is on."),
   AMBIT_DEMO: flag.describe("Labels every page as a synthetic fleet."),
   AMBIT_OIDC_ISSUER: httpUrl.optional().describe("Turns single sign-on on."),
   AMBIT_OIDC_CLIENT_ID: z.string().optional().describe("The client id at the identity provider."),

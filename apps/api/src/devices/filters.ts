@@ -1,0 +1,107 @@
+import type { DeviceFilter } from "@ambit/schema";
+import { and, type Column, eq, ilike, not, or, type SQL, sql } from "drizzle-orm";
+import { findCause } from "../findings/queries.ts";
+import type { Census } from "../inventory/census.ts";
+import type { Counted } from "../inventory/counted.ts";
+import type { Fleet } from "../inventory/fleet.ts";
+import { hasAnyFact } from "../inventory/holders.ts";
+import { buildsOf } from "../inventory/server-record.ts";
+import { accounts } from "../inventory/tables.ts";
+import { containing } from "../platform/database.ts";
+import { deviceStatus, isPartlyScanned } from "./status.ts";
+import { devices } from "./tables.ts";
+
+function fits<Value>(wanted: Value | undefined, value: Value): boolean {
+  return wanted === undefined || wanted === value;
+}
+
+function factsOfBuilds(census: Census, { launch, digest }: DeviceFilter): Counted[] {
+  const matching: Counted[] = launch ? [] : [...census.skills].filter(({ fact }) => fact.digest === digest);
+  for (const server of census.servers.values()) {
+    for (const record of server.launches) {
+      if (!fits(launch, record.id)) continue;
+      for (const holding of record.holdings) {
+        if (buildsOf(record, holding.fact).some((build) => fits(digest, build.digest)))
+          matching.push(holding);
+      }
+    }
+  }
+  return matching;
+}
+
+/** For each filter, the facts of which an account must have one. */
+function* wantedFacts(fleet: Fleet, filter: DeviceFilter): Generator<Counted[]> {
+  const { census } = fleet;
+  const {
+    server,
+    client,
+    gate,
+    gateState,
+    finding,
+    skill,
+    connector,
+    exposed,
+    check,
+    checkState = "fail",
+  } = filter;
+  if (server)
+    yield census
+      .serverWithId(server)
+      ?.factsOf("server")
+      .filter(({ fact }) => fits(client, fact.client)) ?? [];
+  if (gate || gateState)
+    yield census.settings(
+      "gate",
+      (fact) => fits(client, fact.client) && fits(gate, fact.gate) && fits(gateState, fact.state),
+    );
+  else if (client && !server) yield census.settings("client", (fact) => fact.client === client);
+  if (filter.launch || filter.digest) yield factsOfBuilds(census, filter);
+  if (finding) yield findCause(fleet, finding)?.holders ?? [];
+  if (skill) yield [...census.skills].filter(({ skillId }) => skillId === skill);
+  if (connector) {
+    yield [...census.causes.values()].flatMap(({ code, subject, holders }) =>
+      code === "unlisted-connector" && subject === connector ? holders : [],
+    );
+  }
+  if (exposed !== undefined) yield census.settings("person", (fact) => fact.exposed === exposed);
+  if (check) yield census.settings("check", (fact) => fact.point === check && fact.state === checkState);
+}
+
+/** A condition on `accounts`. */
+export function accountCondition(fleet: Fleet, filter: DeviceFilter): SQL | undefined {
+  return and(...[...wantedFacts(fleet, filter)].map(hasAnyFact));
+}
+
+/** A condition on `devices`. */
+export function deviceCondition({ group, platform, status, partial }: DeviceFilter): SQL | undefined {
+  return and(
+    group === undefined ? undefined : eq(devices.groupName, group),
+    platform && eq(devices.platform, platform),
+    status && eq(deviceStatus, status),
+    partial === undefined ? undefined : partial ? isPartlyScanned : not(isPartlyScanned),
+  );
+}
+
+export function hasAccount(condition: SQL | undefined): SQL | undefined {
+  return (
+    condition &&
+    sql`exists(select from ${accounts} where ${accounts.deviceId} = ${devices.id} and ${condition})`
+  );
+}
+
+/** Quicker than `ILIKE`, which lowers the pattern again for each row. */
+function holds(column: Column, text: string): SQL {
+  return sql`lower(${column}) like lower(${containing(text)})`;
+}
+
+export function deviceNamed(text: string): SQL | undefined {
+  return or(
+    holds(devices.hostname, text),
+    holds(devices.serial, text),
+    /^[\da-f-]{36}$/i.test(text) ? ilike(sql`${devices.id}::text`, text) : undefined,
+  );
+}
+
+export function accountNamed(text: string): SQL {
+  return holds(accounts.name, text);
+}

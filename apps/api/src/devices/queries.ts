@@ -1,0 +1,188 @@
+import type { AccountRow, Device, DeviceFilter, Page, Parsed } from "@ambit/schema";
+import { and, desc, eq, lt, or, type SQL, sql } from "drizzle-orm";
+import { z } from "zod";
+import { occurrencesOf } from "../findings/occurrences.ts";
+import type { Fleet } from "../inventory/fleet.ts";
+import { groupBy } from "../inventory/group-by.ts";
+import { accounts } from "../inventory/tables.ts";
+import type { Database } from "../platform/database.ts";
+import { found } from "../platform/errors.ts";
+import { readCursor, toPage } from "../platform/paging.ts";
+import { compareUsage } from "../usage/matching.ts";
+import { accountCondition, accountNamed, deviceCondition, deviceNamed, hasAccount } from "./filters.ts";
+import { placeInstallation } from "./installations.ts";
+import { deviceStatus, isEnrolled } from "./status.ts";
+import { devices } from "./tables.ts";
+
+type DeviceQuery = Parsed<"GET /devices", "query">;
+
+const storableText = z.string().regex(/^[^\0]*$/);
+const lastContact = sql`coalesce(${devices.lastSeenAt}, ${devices.enrolledAt})`;
+
+interface Ordering {
+  by: SQL[];
+  after: (cursor: string | undefined) => SQL | undefined;
+  positionOf: (device: Device) => unknown;
+}
+
+const orderings: Record<DeviceQuery["sort"], Ordering> = {
+  hostname: {
+    by: [sql`${devices.hostname}`, sql`${devices.id}`],
+    after(cursor) {
+      const position = readCursor(cursor, z.tuple([storableText, z.uuid()]));
+      return position && sql`(${devices.hostname}, ${devices.id}) > (${position[0]}, ${position[1]}::uuid)`;
+    },
+    positionOf: ({ hostname, id }) => [hostname, id],
+  },
+  newest: {
+    by: [desc(devices.id)],
+    after(cursor) {
+      const id = readCursor(cursor, z.uuid());
+      return id ? lt(devices.id, id) : undefined;
+    },
+    positionOf: ({ id }) => id,
+  },
+  "longest-unseen": {
+    by: [lastContact, sql`${devices.id}`],
+    after(cursor) {
+      const position = readCursor(cursor, z.tuple([z.iso.datetime().startsWith("2"), z.uuid()]));
+      return (
+        position && sql`(${lastContact}, ${devices.id}) > (${position[0]}::timestamptz, ${position[1]}::uuid)`
+      );
+    },
+    positionOf: ({ lastSeenAt, enrolledAt, id }) => [lastSeenAt ?? enrolledAt, id],
+  },
+};
+
+const deviceColumns = {
+  hostname: devices.hostname,
+  platform: devices.platform,
+  group: devices.groupName,
+  status: deviceStatus,
+  lastSeenAt: devices.lastSeenAt,
+};
+
+async function readDevices(
+  db: Database,
+  where: SQL | undefined,
+  order: SQL[],
+  limit: number,
+): Promise<Device[]> {
+  const { id, partial, serial, reporterVersion, enrolledAt, reportedAt } = devices;
+  const rows = await db
+    .select({ id, ...deviceColumns, partial, serial, reporterVersion, enrolledAt, reportedAt })
+    .from(devices)
+    .where(where)
+    .orderBy(...order)
+    .limit(limit);
+  const members = await db
+    .select({ deviceId: accounts.deviceId, name: accounts.name, serverCount: accounts.serverCount })
+    .from(accounts)
+    .where(sql`${accounts.deviceId} = any(${`{${rows.map((row) => row.id).join(",")}}`}::text::uuid[])`)
+    .orderBy(accounts.name);
+  const byDevice = groupBy(members, ({ deviceId }) => deviceId);
+  return rows.map((row) => {
+    const own = byDevice.get(row.id) ?? [];
+    return {
+      ...row,
+      accounts: own.map(({ name }) => name),
+      servers: own.reduce((total, { serverCount }) => total + serverCount, 0),
+      enrolledAt: row.enrolledAt.toISOString(),
+      lastSeenAt: row.lastSeenAt?.toISOString() ?? null,
+      reportedAt: row.reportedAt?.toISOString() ?? null,
+    };
+  });
+}
+
+export async function readDevice(db: Database, id: string): Promise<Device> {
+  return found(await readDevices(db, eq(devices.id, id), [], 1), "device");
+}
+
+export async function listDevices(db: Database, fleet: Fleet, query: DeviceQuery): Promise<Page<Device>> {
+  const { by, after, positionOf } = orderings[query.sort];
+  const named = query.q ? or(deviceNamed(query.q), hasAccount(accountNamed(query.q))) : undefined;
+  const where = and(
+    deviceCondition(query),
+    hasAccount(accountCondition(fleet, query)),
+    named,
+    after(query.cursor),
+  );
+  return toPage(
+    await readDevices(db, where, by, query.limit + 1),
+    query.limit,
+    positionOf,
+    (device) => device,
+  );
+}
+
+type StoredAccount = Pick<typeof accounts.$inferSelect, "usedNames"> & {
+  report: typeof accounts.$inferSelect.report | null;
+};
+
+function matchedParts(
+  fleet: Fleet,
+  { report, usedNames }: StoredAccount,
+  filter: DeviceFilter,
+): Pick<AccountRow, "installations" | "findings"> {
+  if (!report) return { installations: [], findings: [] };
+  const { server, launch, digest, finding } = filter;
+  const placed =
+    (server ?? launch ?? digest)
+      ? report.servers.map((installation) => placeInstallation(fleet, installation))
+      : [];
+  return {
+    installations: placed.filter(
+      (item) =>
+        (server ?? item.serverId) === item.serverId &&
+        (launch ?? item.launchId) === item.launchId &&
+        (digest ?? item.digest) === item.digest,
+    ),
+    findings: finding
+      ? occurrencesOf(fleet, report, compareUsage(report, usedNames)).filter(({ id }) => id === finding)
+      : [],
+  };
+}
+
+export async function listAccounts(
+  db: Database,
+  fleet: Fleet,
+  filter: DeviceFilter,
+): Promise<Page<AccountRow>> {
+  const { q, limit } = filter;
+  const after = readCursor(filter.cursor, z.tuple([storableText, z.uuid(), storableText]));
+  const readsReports = (filter.server ?? filter.launch ?? filter.digest ?? filter.finding) !== undefined;
+  const rows = await db
+    .select({
+      account: accounts.name,
+      deviceId: devices.id,
+      ...deviceColumns,
+      usedNames: accounts.usedNames,
+      report: readsReports ? accounts.report : sql<null>`null`,
+    })
+    .from(accounts)
+    .innerJoin(devices, eq(devices.id, accounts.deviceId))
+    .where(
+      and(
+        filter.status === undefined ? isEnrolled : undefined,
+        deviceCondition(filter),
+        accountCondition(fleet, filter),
+        q ? or(deviceNamed(q), accountNamed(q)) : undefined,
+        // The first comparison is the one that the index on host names can serve.
+        after &&
+          sql`(${devices.hostname}, ${devices.id}) >= (${after[0]}, ${after[1]}::uuid)
+            and (${devices.id} <> ${after[1]}::uuid or ${accounts.name} > ${after[2]})`,
+      ),
+    )
+    .orderBy(devices.hostname, devices.id, accounts.name)
+    .limit(limit + 1);
+  return toPage(
+    rows,
+    limit,
+    ({ hostname, deviceId, account }) => [hostname, deviceId, account],
+    ({ report, usedNames, lastSeenAt, ...row }) => ({
+      ...row,
+      lastSeenAt: lastSeenAt?.toISOString() ?? null,
+      ...matchedParts(fleet, { report, usedNames }, filter),
+    }),
+  );
+}

@@ -1,0 +1,47 @@
+import type { Platform, Proof } from "@ambit/schema";
+import { boolean, index, integer, jsonb, pgTable, text, uuid } from "drizzle-orm/pg-core";
+import { groups } from "../groups/tables.ts";
+import { moment } from "../platform/database.ts";
+
+/** Every check-in rewrites its row, so no column that a check-in changes is indexed. */
+export const devices = pgTable(
+  "devices",
+  {
+    /** Time-ordered. */
+    id: uuid().primaryKey(),
+    hostname: text().notNull(),
+    platform: text().$type<Platform>().notNull(),
+    serial: text(),
+    /** The device that this one was a copy of. */
+    splitFrom: uuid(),
+    /** Change it only through `moveDevices`, which keeps the inventory's counts in step. */
+    groupName: text()
+      .notNull()
+      .references(() => groups.name),
+    groupChangedAt: moment().notNull().defaultNow(),
+    enrolledAt: moment().notNull().defaultNow(),
+    revokedAt: moment(),
+
+    lastSeenAt: moment(),
+    sequence: integer().notNull().default(0),
+    nonce: text(),
+    reporterVersion: text(),
+    capability: integer(),
+    requestsTag: text(),
+
+    reportHash: text(),
+    reportedAt: moment(),
+    partial: boolean().notNull().default(false),
+
+    proofHash: text(),
+    proof: jsonb().$type<Proof>(),
+    /** The proof without its details, as JSON. Few distinct values, and quick to group by. */
+    proofSummary: text(),
+  },
+  (table) => [
+    index().on(table.hostname, table.id),
+    index().on(table.groupName),
+    index().on(table.serial),
+    index().on(table.splitFrom),
+  ],
+);

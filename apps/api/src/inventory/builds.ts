@@ -1,0 +1,42 @@
+import { identifyServer, launchKey } from "@ambit/policy/identity";
+import type { Installation, Launch } from "@ambit/schema";
+import { LRUCache } from "lru-cache";
+import type { Build } from "./fact.ts";
+
+const CACHED_CHARACTERS = 4_000_000;
+
+const serverKeys = new LRUCache<string, string>({
+  maxSize: CACHED_CHARACTERS,
+  sizeCalculation: (serverKey, launch) => serverKey.length + launch.length,
+});
+
+/** What really runs: through the guard, the launch that the guard starts. */
+export function launchBehind(installation: Pick<Installation, "command" | "url" | "guarded">): Launch {
+  const { command, url = "" } = installation.guarded ?? installation;
+  return command ? { command } : { url };
+}
+
+/** Worked out here from the launch, so that no report can claim to be another server. */
+export function serverKeyBehind(installation: Installation): string {
+  const launch = launchBehind(installation);
+  const key = launchKey(launch);
+  const known = serverKeys.get(key);
+  if (known !== undefined) return known;
+  const serverKey = identifyServer(launch).key;
+  serverKeys.set(key, serverKey);
+  return serverKey;
+}
+
+export function buildOf(installation: Installation): Build {
+  const { digest, installedVersion } = installation;
+  return {
+    launch: launchBehind(installation),
+    guarded: installation.guarded !== undefined,
+    digest,
+    installedVersion,
+  };
+}
+
+export function buildKey({ launch, guarded, digest, installedVersion }: Build): string {
+  return JSON.stringify([launch.command ?? launch.url, guarded, digest, installedVersion]);
+}

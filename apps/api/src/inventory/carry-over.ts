@@ -1,0 +1,73 @@
+import { type AccountReport, type Finding, limits, type Source } from "@ambit/schema";
+
+function hasFailed({ status }: Source): boolean {
+  return status === "denied" || status === "invalid";
+}
+
+function isUnread(source: Source): boolean {
+  return hasFailed(source) || source.status === "skipped";
+}
+
+/** Whether the scan may have missed something that an earlier one saw. */
+export function hasGaps(account: AccountReport): boolean {
+  return account.partial || account.sources.some(isUnread);
+}
+
+/** Leaves out skipped folders, which are skipped on purpose and on every run. */
+export function isPartial(account: AccountReport): boolean {
+  return account.partial || account.sources.some(hasFailed);
+}
+
+function isAtOrUnder(path: string, folders: Set<string>): boolean {
+  if (folders.has(path)) return true;
+  const lengths = new Set([...path.matchAll(/[\\/]/g)].map((separator) => separator.index));
+  return [...lengths].some((length) => folders.has(path.slice(0, length)));
+}
+
+function withKept<Item>(
+  next: Item[],
+  previous: Item[],
+  isUnconfirmed: (item: Item) => boolean,
+  keyOf: (item: Item) => unknown[],
+): Item[] {
+  const candidates = previous.filter(isUnconfirmed);
+  if (candidates.length === 0) return next;
+  const present = new Set(next.map((item) => JSON.stringify(keyOf(item))));
+  const kept = candidates.filter((item) => !present.has(JSON.stringify(keyOf(item))));
+  return [...next, ...kept].slice(0, limits.itemsPerAccount);
+}
+
+/** The new report, with all that the previous one had in places that the new scan could not read. */
+export function carryOver(next: AccountReport, previous: AccountReport): AccountReport {
+  const unread = new Set(next.sources.filter(isUnread).map(({ path }) => path.replace(/[\\/]$/, "")));
+  const failedClients = new Set(next.sources.filter(hasFailed).map((source) => source.client));
+
+  function isUnconfirmed({ path, client }: Pick<Finding, "path" | "client">): boolean {
+    if (next.partial) return true;
+    return path === undefined ? client !== undefined && failedClients.has(client) : isAtOrUnder(path, unread);
+  }
+
+  return {
+    ...next,
+    clients: withKept(next.clients, previous.clients, isUnconfirmed, (item) => [item.client]),
+    servers: withKept(next.servers, previous.servers, isUnconfirmed, (item) => [
+      item.client,
+      item.path,
+      item.project,
+      item.name,
+    ]),
+    skills: withKept(next.skills, previous.skills, isUnconfirmed, (item) => [item.path]),
+    hooks: withKept(next.hooks, previous.hooks, isUnconfirmed, (item) => [
+      item.path,
+      item.event,
+      item.command,
+    ]),
+    findings: withKept(next.findings, previous.findings, isUnconfirmed, (item) => [
+      item.code,
+      item.client,
+      item.path,
+      item.server,
+      item.subject,
+    ]),
+  };
+}

@@ -1,0 +1,34 @@
+import { indexRules, NO_VARIABLES, probeFor } from "@ambit/policy/rules";
+import type { Launch, LaunchReview, Rule } from "@ambit/schema";
+import { groupBy } from "./group-by.ts";
+
+/** The draft rules, indexed for the review queue. A rule for any group counts as a decision. */
+export interface Draft {
+  reviewOf: (launch: Launch) => LaunchReview;
+  /** The most specific deny rule and allow rule that match. */
+  rulesMatching: (launch: Launch) => Rule[];
+  rulesAbout: (serverKey: string) => Rule[];
+  /** When the first of these rules expires. */
+  validUntil: number;
+}
+
+export function indexDraft(rules: (Rule & { serverKey: string | null })[]): Draft {
+  const [deny, allow] = [indexRules(rules, "deny"), indexRules(rules, "allow")];
+  const byServer = groupBy(rules, (rule) => rule.serverKey);
+  return {
+    reviewOf(launch) {
+      const probe = probeFor(launch, NO_VARIABLES);
+      if (deny(probe)) return "denied";
+      return allow(probe) ? "approved" : "unreviewed";
+    },
+    rulesMatching(launch) {
+      const probe = probeFor(launch, NO_VARIABLES);
+      return [deny(probe), allow(probe)].filter((rule) => rule !== undefined);
+    },
+    rulesAbout: (serverKey) => byServer.get(serverKey) ?? [],
+    validUntil: rules.reduce(
+      (first, { expiresAt }) => (expiresAt ? Math.min(first, Date.parse(expiresAt)) : first),
+      Number.POSITIVE_INFINITY,
+    ),
+  };
+}

@@ -1,0 +1,34 @@
+import { lt, sql } from "drizzle-orm";
+import { acceptances } from "../findings/tables.ts";
+import type { Api } from "../platform/api.ts";
+import type { Context } from "../platform/context.ts";
+import type { Database } from "../platform/database.ts";
+import { DAY_MS, fromNow } from "../platform/time.ts";
+import { readSettings } from "../settings/queries.ts";
+import { createAnnouncer } from "./announcing.ts";
+import { readFleet } from "./fleet.ts";
+import { readServerDetail } from "./server-detail.ts";
+import { listServers } from "./server-list.ts";
+import { isFinding, purgeFacts } from "./tallying.ts";
+
+const TALLY_EVERY_MS = 3000;
+
+async function expireInventory(db: Database): Promise<void> {
+  const { historyDays } = await readSettings(db);
+  await purgeFacts(
+    db,
+    sql`not (${isFinding}) or tallies.changed_at < now() - make_interval(days => ${historyDays}::int)`,
+  );
+  await db.delete(acceptances).where(lt(acceptances.expiresAt, fromNow(-historyDays * DAY_MS)));
+}
+
+export function inventoryFeature(api: Api, { db }: Context): void {
+  api.list("GET /servers", async ({ query }) => listServers(await readFleet(db), query));
+
+  api.route("GET /servers/:id", ({ params }) => readServerDetail(db, params.id));
+
+  // Reading the fleet folds the waiting changes, so that a dashboard never meets many of them.
+  api.job("tally and announce", TALLY_EVERY_MS, createAnnouncer(db));
+
+  api.job("expire inventory", DAY_MS, () => expireInventory(db));
+}

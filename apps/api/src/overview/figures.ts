@@ -1,0 +1,87 @@
+import type { Overview, Severity, TrendPoint } from "@ambit/schema";
+import { count, sql } from "drizzle-orm";
+import { deviceStatus, isPartlyScanned } from "../devices/status.ts";
+import { devices } from "../devices/tables.ts";
+import { allCauses, statusOf } from "../findings/queries.ts";
+import { assessmentOf } from "../inventory/assessment.ts";
+import type { FleetCause } from "../inventory/census.ts";
+import { countPeople } from "../inventory/counted.ts";
+import type { Fleet } from "../inventory/fleet.ts";
+import { isPending } from "../inventory/server-list.ts";
+import type { Database } from "../platform/database.ts";
+import { readinessShare } from "../reach/summaries.ts";
+
+export interface FleetFigures extends Omit<Overview, "devices" | "trend" | "nextSteps"> {
+  openCauses: FleetCause[];
+}
+
+export async function countDevicesByStatus(db: Database): Promise<Overview["devices"]> {
+  const rows = await db
+    .select({
+      status: deviceStatus,
+      devices: count(),
+      partial: sql`count(*) filter (where ${isPartlyScanned})`.mapWith(Number),
+    })
+    .from(devices)
+    .groupBy(sql`1`);
+  const counts = { total: 0, active: 0, waiting: 0, stale: 0, revoked: 0, partial: 0 };
+  for (const row of rows) {
+    counts[row.status] = row.devices;
+    counts.total += row.devices;
+    counts.partial += row.partial;
+  }
+  return counts;
+}
+
+function countServers(fleet: Fleet, openCauses: FleetCause[]): Overview["servers"] {
+  function serversWith(wanted: FleetCause["code"]): number {
+    return new Set(openCauses.filter(({ code }) => code === wanted).map(({ serverKey }) => serverKey)).size;
+  }
+  const counts = {
+    total: 0,
+    pending: 0,
+    approved: 0,
+    denied: 0,
+    drift: serversWith("digest-drift"),
+    vulnerable: serversWith("known-vulnerability"),
+  };
+  for (const server of fleet.census.servers.values()) {
+    const { review } = assessmentOf(fleet, server);
+    counts.total++;
+    counts[isPending(review) ? "pending" : review]++;
+  }
+  return counts;
+}
+
+export function figuresOf(fleet: Fleet): FleetFigures {
+  const { census } = fleet;
+  const openCauses = allCauses(fleet).filter((cause) => statusOf(fleet, cause) === "open");
+  const findings: Record<Severity, number> = { critical: 0, high: 0, medium: 0, low: 0 };
+  for (const { severity } of openCauses) findings[severity]++;
+  return {
+    people: countPeople(census.settings("person")),
+    exposedPeople: countPeople(census.settings("person", ({ exposed }) => exposed)),
+    servers: countServers(fleet, openCauses),
+    findings,
+    readiness: readinessShare(census),
+    openCauses,
+  };
+}
+
+export function todaysPoint({
+  people,
+  exposedPeople,
+  servers,
+  findings,
+  readiness,
+}: FleetFigures): TrendPoint {
+  const day = new Date().toISOString().slice(0, 10);
+  return {
+    day,
+    people,
+    exposedPeople,
+    pendingServers: servers.pending,
+    seriousFindings: findings.critical + findings.high,
+    readiness,
+  };
+}
