@@ -3,10 +3,11 @@ import { and, asc, eq, inArray, sql } from "drizzle-orm";
 import { z } from "zod";
 import { devices } from "../devices/tables.ts";
 import { groupBy } from "../inventory/group-by.ts";
+import { holdsAny } from "../inventory/holders.ts";
 import { accounts } from "../inventory/tables.ts";
 import type { Database } from "../platform/database.ts";
 import { readCursor, toPage } from "../platform/paging.ts";
-import { findEffects } from "./effects.ts";
+import { findEffects, reaches } from "./effects.ts";
 import type { Plan } from "./plan.ts";
 
 const ACCOUNTS_PER_READ = 1000;
@@ -27,7 +28,7 @@ export async function listAffectedPeople(
       (query.serverKey === undefined || installation.fact.serverKey === query.serverKey),
   );
   const byInstallation = groupBy(effects, ({ installation }) => installation.id);
-  const ids = `{${[...byInstallation.keys()].join(",")}}`;
+  const installationIds = [...byInstallation.keys()];
   const people: { position: Position; rows: AffectedPerson[] }[] = [];
   while (effects.length > 0 && people.length <= query.limit) {
     const batch = await db
@@ -47,7 +48,7 @@ export async function listAffectedPeople(
             devices.groupName,
             plan.steps.map(({ name }) => name),
           ),
-          sql`${accounts.factIds} && ${ids}::text::int[]`,
+          holdsAny({ installationIds }),
           last && sql`(${accounts.deviceId}, ${accounts.name}) > (${last[0]}::uuid, ${last[1]})`,
         ),
       )
@@ -56,9 +57,7 @@ export async function listAffectedPeople(
     for (const { factIds, platform, ...person } of batch) {
       const rows = factIds
         .flatMap((id) => byInstallation.get(id) ?? [])
-        .filter(
-          ({ transition }) => transition.platform === platform && transition.groups.includes(person.group),
-        )
+        .filter((effect) => reaches(effect, person.group, platform))
         .map(({ effect, enforced, client, installation: { fact } }) => ({
           ...person,
           effect,

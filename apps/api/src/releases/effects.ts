@@ -1,71 +1,41 @@
 import { setImmediate } from "node:timers/promises";
 import type { Judge, Judgement } from "@ambit/policy/release";
 import { isGuarded } from "@ambit/policy/rules";
-import { type ClientId, type ImpactEffect, type Platform, platforms } from "@ambit/schema";
+import { type ClientId, type ImpactEffect, type Platform } from "@ambit/schema";
+import { clientsLoading } from "../inventory/account-facts.ts";
 import { type Counted, forEachCohort } from "../inventory/counted.ts";
 import type { InstallationFact } from "../inventory/fact.ts";
 import { readFleet } from "../inventory/fleet.ts";
 import type { Database } from "../platform/database.ts";
 import { judgeOf } from "./judges.ts";
-import type { Plan, Step } from "./plan.ts";
-import { EMPTY_POLICY } from "./policies.ts";
-import { changedRules, mayBeTouchedBy, type PlacedRule } from "./touched.ts";
+import type { Plan } from "./plan.ts";
+import { mayBeTouchedBy } from "./touched.ts";
+import { findTransitions, type Transition } from "./transitions.ts";
 
 /** How long the work may hold up check-ins at a stretch. */
 const SLICE_MS = 10;
 const NO_POLICY: Judgement = { verdict: "allowed", reason: "There is no release", enforced: false };
 
-/** The groups that go from one policy to another, on one platform. */
-export interface Transition {
-  step: Step;
-  platform: Platform;
-  groups: string[];
-}
-
-/** What a transition does to one kind of installation in one client. */
-export interface Effect {
-  effect: ImpactEffect;
-  enforced: boolean;
-  reason: string;
-  client: ClientId;
+interface Candidate {
   installation: Counted<InstallationFact>;
-  transition: Transition;
+  /** Those under which somebody has it. */
+  transitions: Transition[];
   /** How many installations that is. */
   count: number;
 }
 
-interface Work extends Transition {
-  candidates: { installation: Counted<InstallationFact>; count: number }[];
-  /** Undefined where every installation must be judged. */
-  changed: PlacedRule[] | undefined;
+/** What a release does to one kind of installation in one client. */
+export interface Effect extends Candidate {
+  effect: ImpactEffect;
+  enforced: boolean;
+  reason: string;
+  client: ClientId;
 }
 
-/** By group and platform. Groups with the same policy before and after share one. */
-async function findTransitions(steps: Step[]): Promise<Map<string, Record<Platform, Work>>> {
-  const distinct = new Map<string, Record<Platform, Work>>();
-  const byGroup = new Map<string, Record<Platform, Work>>();
-  for (const step of steps) {
-    const { name, before, after } = step;
-    const key = [before?.build.policy, before?.build.builtBy, after.build.policy].join(" ");
-    const works = distinct.get(key) ?? ({} as Record<Platform, Work>);
-    for (const platform of platforms) {
-      await setImmediate();
-      const isSameCompiler = !before || before.build.builtBy === after.build.builtBy;
-      works[platform] ??= {
-        step,
-        platform,
-        groups: [],
-        candidates: [],
-        changed: isSameCompiler
-          ? changedRules(before?.policy ?? EMPTY_POLICY, after.policy, platform)
-          : undefined,
-      };
-      works[platform].groups.push(name);
-    }
-    distinct.set(key, works);
-    byGroup.set(name, works);
-  }
-  return byGroup;
+export function reaches({ transitions }: Effect, group: string, platform: Platform): boolean {
+  return transitions.some(
+    (transition) => transition.platform === platform && transition.groups.includes(group),
+  );
 }
 
 function isStopped({ verdict, enforced }: Judgement): boolean {
@@ -94,9 +64,12 @@ function createPacer(): () => boolean {
   };
 }
 
-async function judgeCandidates({ texts }: Plan, transition: Work, found: Effect[]): Promise<void> {
-  const { step, platform, candidates } = transition;
-  if (candidates.length === 0) return;
+async function judgeCandidates(
+  { texts }: Plan,
+  { step, platform }: Transition,
+  candidates: Candidate[],
+): Promise<Effect[]> {
+  const found: Effect[] = [];
   const before: Judge = step.before ? await judgeOf(texts, step.before.build, platform) : () => NO_POLICY;
   await setImmediate();
   const after = await judgeOf(texts, step.after.build, platform);
@@ -104,47 +77,82 @@ async function judgeCandidates({ texts }: Plan, transition: Work, found: Effect[
     step.after.policy.rules.filter(isGuarded).map(({ id }) => id),
   );
   const shouldPause = createPacer();
-  for (const { installation, count } of candidates) {
+  for (const { installation, transitions, count } of candidates) {
     if (shouldPause()) await setImmediate();
     const { fact } = installation;
-    for (const client of [fact.client, ...(fact.alsoLoadedBy ?? [])]) {
+    for (const client of clientsLoading(fact)) {
       const subject = client === fact.client ? fact : { ...fact, client };
       const now = after(subject);
-      const effect = effectOf(before(subject), now, guardedRules);
-      if (effect) found.push({ ...effect, reason: now.reason, client, installation, transition, count });
+      const change = effectOf(before(subject), now, guardedRules);
+      if (!change) continue;
+      found.push({
+        effect: change.effect,
+        enforced: change.enforced,
+        reason: now.reason,
+        client,
+        installation,
+        transitions,
+        count,
+      });
     }
   }
+  return found;
 }
 
-/** Runs each client's evaluator on the files before and after. `installations` counts all that the groups have. */
+/** What must be judged, by the transition whose files judge it, and how many installations the groups have in all. */
+async function findCandidates(
+  db: Database,
+  transitions: Transition[],
+): Promise<{ candidates: Map<Transition, Candidate[]>; installations: number }> {
+  const byGroup = new Map<string, Partial<Record<Platform, Transition>>>();
+  for (const transition of transitions) {
+    for (const group of transition.groups)
+      byGroup.set(group, { ...byGroup.get(group), [transition.platform]: transition });
+  }
+  const mayChange = mayBeTouchedBy(transitions.flatMap(({ changed }) => changed ?? []));
+  const mayDifferByGroup = mayBeTouchedBy(transitions.flatMap(({ like }) => like?.rules ?? []));
+  const candidates = new Map<Transition, Candidate[]>();
+  const shouldPause = createPacer();
+  let installations = 0;
+
+  function consider(installation: Counted<InstallationFact>): void {
+    const { fact } = installation;
+    const isTouched = mayChange(fact);
+    const clients = clientsLoading(fact).length;
+    let differsByGroup: boolean | undefined;
+    forEachCohort(installation, (group, platform, count) => {
+      const transition = byGroup.get(group)?.[platform];
+      if (!transition) return;
+      installations += count * clients;
+      if (transition.changed && (!isTouched || transition.changed.length === 0)) return;
+      differsByGroup ??= mayDifferByGroup(fact);
+      const judging = (!differsByGroup && transition.like?.transition) || transition;
+      const list = candidates.get(judging) ?? [];
+      candidates.set(judging, list);
+      const last = list.at(-1);
+      if (last?.installation !== installation)
+        return void list.push({ installation, transitions: [transition], count });
+      last.count += count;
+      if (!last.transitions.includes(transition)) last.transitions.push(transition);
+    });
+  }
+
+  for (const server of (await readFleet(db)).census.servers.values()) {
+    if (shouldPause()) await setImmediate();
+    for (const installation of server.installations)
+      if (installation.fact.state === "active") consider(installation);
+  }
+  return { candidates, installations };
+}
+
+/** Runs each client's evaluator on the files before and after. */
 export async function findEffects(
   db: Database,
   plan: Plan,
 ): Promise<{ effects: Effect[]; installations: number }> {
-  const effects: Effect[] = [];
-  let installations = 0;
-  if (plan.steps.length === 0) return { effects, installations };
-  const byGroup = await findTransitions(plan.steps);
-  const works = new Set([...byGroup.values()].flatMap((ofGroup) => Object.values(ofGroup)));
-  const mayBeTouched = mayBeTouchedBy([...works].flatMap(({ changed }) => changed ?? []));
-  const shouldPause = createPacer();
-  for (const server of [...(await readFleet(db)).census.servers.values()]) {
-    if (shouldPause()) await setImmediate();
-    for (const installation of server.installations) {
-      if (installation.fact.state !== "active") continue;
-      const clients = 1 + (installation.fact.alsoLoadedBy?.length ?? 0);
-      const isTouched = mayBeTouched(installation.fact);
-      forEachCohort(installation, (group, platform, count) => {
-        const work = byGroup.get(group)?.[platform];
-        if (!work) return;
-        installations += count * clients;
-        if (work.changed && (!isTouched || work.changed.length === 0)) return;
-        const last = work.candidates.at(-1);
-        if (last?.installation === installation) last.count += count;
-        else work.candidates.push({ installation, count });
-      });
-    }
-  }
-  for (const work of works) await judgeCandidates(plan, work, effects);
-  return { effects, installations };
+  if (plan.steps.length === 0) return { effects: [], installations: 0 };
+  const { candidates, installations } = await findCandidates(db, await findTransitions(plan.steps));
+  const effects: Effect[][] = [];
+  for (const [transition, list] of candidates) effects.push(await judgeCandidates(plan, transition, list));
+  return { effects: effects.flat(), installations };
 }

@@ -1,9 +1,11 @@
+import { launchKey } from "@ambit/policy/identity";
 import { type Impact, type ImpactRow, impactEffects } from "@ambit/schema";
 import { forEachCohort } from "../inventory/counted.ts";
 import { groupBy } from "../inventory/group-by.ts";
-import { findHolders } from "../inventory/holders.ts";
+import { findHolders, type InstallationsInCohort } from "../inventory/holders.ts";
 import type { Database } from "../platform/database.ts";
-import type { Effect } from "./effects.ts";
+import { type Effect, reaches } from "./effects.ts";
+import type { Transition } from "./transitions.ts";
 
 const LISTED_ROWS = 200;
 
@@ -28,26 +30,43 @@ export function sumEffects(effects: Effect[]): Totals {
   return totals;
 }
 
+function countOf(effects: Effect[]): number {
+  return effects.reduce((sum, { count }) => sum + count, 0);
+}
+
+/** Most installations are affected wherever they are, and need not be listed for each group and platform. */
+function whereAffected(effects: Effect[]): InstallationsInCohort[] {
+  const everywhere: number[] = [];
+  const byTransition = new Map<Transition, number[]>();
+  for (const [{ id, people }, list] of groupBy(effects, ({ installation }) => installation)) {
+    if (countOf(list.filter(({ client }) => client === list[0].client)) === people) {
+      everywhere.push(id);
+      continue;
+    }
+    for (const transition of list.flatMap(({ transitions }) => transitions)) {
+      if (!byTransition.get(transition)?.push(id)) byTransition.set(transition, [id]);
+    }
+  }
+  const inCohorts = [...byTransition].flatMap(([{ groups, platform }, installationIds]) =>
+    groups.map((group) => ({ group, platform, installationIds })),
+  );
+  return [{ installationIds: everywhere }, ...inCohorts];
+}
+
 async function countPeople(db: Database, effects: Effect[]): Promise<Totals> {
   const people = noTotals();
-  for (const [column, ofColumn] of groupBy(effects, columnOf)) {
-    if (!column) continue;
-    const cohorts = [...groupBy(ofColumn, ({ transition }) => transition)].flatMap(
-      ([{ groups, platform }, list]) => {
-        const installationIds = list.map(({ installation }) => installation.id);
-        return groups.map((group) => ({ group, platform, installationIds }));
-      },
-    );
-    people[column] = (await findHolders(db, cohorts, 0)).people;
-  }
+  const counting = [...groupBy(effects, columnOf)].map(async ([column, list]) => {
+    if (column) people[column] = (await findHolders(db, whereAffected(list), 0)).people;
+  });
+  await Promise.all(counting);
   return people;
 }
 
 function groupsOf(effects: Effect[]): string[] {
   const names = new Set<string>();
-  for (const { installation, transition } of effects) {
-    forEachCohort(installation, (group, platform) => {
-      if (platform === transition.platform && transition.groups.includes(group)) names.add(group);
+  for (const effect of effects) {
+    forEachCohort(effect.installation, (group, platform) => {
+      if (reaches(effect, group, platform)) names.add(group);
     });
   }
   return [...names].sort();
@@ -55,14 +74,15 @@ function groupsOf(effects: Effect[]): string[] {
 
 /** One row for each effect on a launch in a client, under its commonest name. */
 function toRows(effects: Effect[]): { items: ImpactRow[]; moreItems: number } {
-  // The inventory gives equal commands one array.
-  const ofLaunches = groupBy(effects, ({ installation: { fact } }) => fact.command ?? fact.url);
+  // First by object, since equal commands mostly share one array and making each one's key is slow.
+  const ofObjects = groupBy(effects, ({ installation: { fact } }) => fact.command ?? fact.url);
+  const ofLaunches = groupBy(ofObjects.values(), ([{ installation }]) => launchKey(installation.fact));
   const rows = [...ofLaunches.values()]
-    .flatMap((ofLaunch) => [...groupBy(ofLaunch, ({ effect, client }) => effect + client).values()])
+    .flatMap((lists) => [...groupBy(lists.flat(), ({ effect, client }) => effect + client).values()])
     .map((list) => ({
       list,
       commonest: list.reduce((most, effect) => (effect.count > most.count ? effect : most)),
-      installations: list.reduce((sum, { count }) => sum + count, 0),
+      installations: countOf(list),
     }));
   function rank({ effect, enforced }: Effect): number {
     return impactEffects.indexOf(effect) + (enforced ? 0 : impactEffects.length);

@@ -5,7 +5,8 @@ import { readFiles, readPolicy } from "./builds.ts";
 import type { Build } from "./tables.ts";
 import type { Texts } from "./texts.ts";
 
-const CACHED_JUDGES = 64;
+/** Few, since one holds several megabytes at 2,000 rules. */
+const CACHED_JUDGES = 8;
 
 const judges = new LRUCache<string, Judge>({ max: CACHED_JUDGES });
 

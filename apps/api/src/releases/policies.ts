@@ -1,5 +1,12 @@
 import { canonicalJson } from "@ambit/policy/formats";
-import type { CallPolicyInput, GroupPolicy, GroupSettings, Rule } from "@ambit/schema";
+import {
+  type CallPolicyInput,
+  type GroupPolicy,
+  type GroupSettings,
+  MAX_RULES,
+  type Rule,
+} from "@ambit/schema";
+import { LRUCache } from "lru-cache";
 
 /** Call policies keep their groups, so that a promotion can tell which of them are meant for its target. */
 export interface ScopedPolicy extends GroupPolicy {
@@ -52,7 +59,29 @@ export function ruleText(rule: Rule): string {
   return text;
 }
 
-/** Equal policies give equal text, whatever order their keys came in. */
+/** JSON with one rule on each line. Equal policies give equal text, whatever order their keys came in. */
 export function policyText({ rules, ...rest }: ScopedPolicy): string {
-  return `{"rules":[${rules.map(ruleText).join(",")}],${canonicalJson(rest).slice(1)}`;
+  return [
+    '{"rules":[',
+    ...rules.map((rule, index) => (index > 0 ? "," : " ") + ruleText(rule)),
+    `],${canonicalJson(rest).slice(1)}`,
+  ].join("\n");
+}
+
+const sharedRules = new LRUCache<string, Rule>({ max: 2 * MAX_RULES });
+
+function sharedRule(line: string): Rule {
+  const known = sharedRules.get(line);
+  if (known) return known;
+  const rule = JSON.parse(line) as Rule;
+  // Keyed by a copy, since a slice would keep its whole policy's text alive.
+  sharedRules.set(ruleText(rule), rule);
+  return rule;
+}
+
+/** Policies that hold the same rule get the same object, and so share its memory and the work done on it. */
+export function parsePolicy(text: string): ScopedPolicy {
+  const lines = text.split("\n");
+  const rest = JSON.parse(`${lines[0]}${lines.at(-1)}`) as ScopedPolicy;
+  return { ...rest, rules: lines.slice(1, -1).map((line) => sharedRule(line.slice(1))) };
 }

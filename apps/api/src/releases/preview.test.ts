@@ -70,6 +70,25 @@ test("the preview says who loses and gains what, in which client", async () => {
   expect(next.nextCursor).toBeNull();
 });
 
+test("groups that differ by a rule each get their own verdicts", async () => {
+  const [first, second] = [await newGroup(service), await newGroup(service)];
+  const groups = [first.name, second.name];
+  await first.allow("common", { groups });
+  await first.allow("only-first");
+  await second.allow("only-second");
+  for (const group of [first, second]) {
+    await group.enrol(["common", "only-first", "only-second", "unapproved"].map((name) => installed(name)));
+    await group.change({ mode: "allowlist" });
+  }
+  const { impact } = await admin.post("/releases/preview", { change: { kind: "publish", groups } });
+  expect(Object.fromEntries(impact.items.map((row: any) => [row.name, row.groups]))).toEqual({
+    unapproved: groups.toSorted(),
+    "only-first": [second.name],
+    "only-second": [first.name],
+  });
+  expect(impact).toMatchObject({ totals: { loses: 4 }, people: { loses: 2 } });
+});
+
 test("the preview's diff is that of the downloads", async () => {
   const group = await newGroup(service, { mode: "allowlist" });
   await group.allow("alpha");

@@ -1,7 +1,7 @@
-import { setTimeout } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { isOlder } from "@ambit/policy/signing";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { fromNow, HOUR_MS } from "../platform/time.ts";
 import { signingKeys } from "../signing/tables.ts";
 import { startTestService, type TestService } from "../testing/test-service.ts";
 import { outbox } from "../webhooks/tables.ts";
@@ -223,11 +223,12 @@ describe("releases of one change", () => {
   test("an expiry releases only itself, once, and no rollback brings the rule back", async () => {
     const group = await newGroup(service, { mode: "allowlist" });
     await group.allow("lasting");
-    const expiresAt = new Date(Date.now() + 2000);
+    const expiresAt = fromNow(HOUR_MS);
     const rule = await group.allow("brief", { expiresAt: expiresAt.toISOString() });
     const { number } = await group.publish();
     await group.allow("pending");
-    await setTimeout(expiresAt.getTime() - Date.now() + 5);
+    vi.setSystemTime(expiresAt);
+    onTestFinished(() => void vi.useRealTimers());
 
     await service.runJob("rule-expiry");
     await service.runJob("rule-expiry");
@@ -242,9 +243,7 @@ describe("releases of one change", () => {
   });
 });
 
-test("with a second person needed, only someone else can release what was proposed, as it was", async ({
-  onTestFinished,
-}) => {
+test("with a second person needed, only someone else can release what was proposed, as it was", async () => {
   await admin.patch("/settings", { secondPerson: true });
   onTestFinished(() => admin.patch("/settings", { secondPerson: false }));
   const group = await newGroup(service);

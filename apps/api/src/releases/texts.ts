@@ -6,8 +6,10 @@ import { LRUCache } from "lru-cache";
 import { type Database, only } from "../platform/database.ts";
 import { releaseTexts } from "./tables.ts";
 
-const CACHED_CHARACTERS = 16 * 1024 * 1024;
+const CACHED_CHARACTERS = 12 * 1024 * 1024;
 const TEXTS_PER_INSERT = 32;
+/** Each chunk of output waits for a turn of the event loop, which is busy compiling. */
+const CHUNK_BYTES = 64 * 1024;
 
 const compress = promisify(gzip);
 const decompress = promisify(gunzip);
@@ -18,26 +20,48 @@ const recent = new LRUCache<string, string>({
   sizeCalculation: (text) => text.length + 1,
 });
 
+export type NewTexts = Map<string, Promise<Uint8Array>>;
+
 /** The stored texts, together with new ones that a release may go on to store. */
 export class Texts {
   readonly #db: Database;
-  readonly #added = new Map<string, string>();
+  /** Compressed at once, on other threads: ten groups' files can be a hundred megabytes. */
+  readonly #added: NewTexts = new Map();
 
   constructor(db: Database) {
     this.#db = db;
   }
 
-  add(text: string): string {
-    const digest = textDigest(text);
-    if (!this.#added.has(digest)) this.#added.set(digest, text);
-    return digest;
+  add(text: string): { digest: string; bytes: number } {
+    const bytes = Buffer.from(text);
+    const digest = textDigest(bytes);
+    if (!this.#added.has(digest)) {
+      this.#added.set(digest, compress(bytes, { level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES }));
+      recent.set(digest, text);
+    }
+    return { digest, bytes: bytes.length };
+  }
+
+  /** The new ones among these, for another instance to `adopt`. */
+  share(digests: string[]): NewTexts {
+    return new Map([...this.#added].filter(([digest]) => digests.includes(digest)));
+  }
+
+  adopt(shared: NewTexts): void {
+    for (const [digest, gzipped] of shared) this.#added.set(digest, gzipped);
+  }
+
+  async #gzipped(digest: string): Promise<Uint8Array> {
+    return (
+      this.#added.get(digest) ??
+      only(await this.#db.select().from(releaseTexts).where(eq(releaseTexts.digest, digest))).gzipped
+    );
   }
 
   async read(digest: string): Promise<string> {
-    const known = this.#added.get(digest) ?? recent.get(digest);
-    if (known !== undefined) return known;
-    const row = only(await this.#db.select().from(releaseTexts).where(eq(releaseTexts.digest, digest)));
-    const text = (await decompress(row.gzipped)).toString();
+    const text =
+      recent.get(digest) ??
+      (await decompress(await this.#gzipped(digest), { chunkSize: CHUNK_BYTES })).toString();
     recent.set(digest, text);
     return text;
   }
@@ -59,7 +83,7 @@ export class Texts {
     while (missing.length > 0) {
       const rows = missing.splice(0, TEXTS_PER_INSERT).map(async (digest) => ({
         digest,
-        gzipped: await compress(await this.read(digest), { level: constants.Z_BEST_SPEED }),
+        gzipped: await this.#gzipped(digest),
       }));
       await this.#db
         .insert(releaseTexts)

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { EMPTY_POLICY, type ScopedPolicy } from "./policies.ts";
 import { installed, npx } from "./testing/scenario.ts";
-import { changedRules, mayBeTouchedBy } from "./touched.ts";
+import { differences, mayBeTouchedBy, placementOf } from "./touched.ts";
 
 const names = ["alpha", "Alpha", "alpha-2", "beta", "gamma"];
 const commands = [
@@ -83,10 +83,10 @@ test("an installation that the preview skips keeps its verdict", () => {
       const rules = inputs.map((rule, index) => ({ ...rule, id: String(index) }));
       const before = { ...EMPTY_POLICY, mode, rules: rules.toSpliced(position % rules.length, 1) };
       const after = { ...before, rules };
-      const changed = changedRules(before, after, "linux");
+      const changed = differences(placementOf(before, "linux"), placementOf(after, "linux"));
       if (!changed) return;
       const mayBeTouched = mayBeTouchedBy(changed);
-      const untouched = fleet.filter((installation) => changed.length === 0 || !mayBeTouched(installation));
+      const untouched = fleet.filter((installation) => !mayBeTouched(installation));
       const [was, now] = [judge(before), judge(after)];
       skipped += untouched.length;
       const missed = untouched.find(

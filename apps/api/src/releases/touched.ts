@@ -1,54 +1,65 @@
-// Most releases change a few rules, and judging a large fleet whole would take seconds.
+// Policies mostly differ by a few rules, and judging a large fleet whole under each of them would take seconds.
 import { canonicalJson } from "@ambit/policy/formats";
-import { identifyServer, splitUrl } from "@ambit/policy/identity";
+import { guardedName, identifyServer, splitUrl } from "@ambit/policy/identity";
 import { planRules } from "@ambit/policy/rules";
 import type { Platform, Rule } from "@ambit/schema";
 import type { InstallationFact } from "../inventory/fact.ts";
-import { ruleText, type ScopedPolicy, settingsOf } from "./policies.ts";
+import type { ScopedPolicy } from "./policies.ts";
 
 /** With more, looking for each in every installation costs as much as judging. */
-const MAX_CHANGED_RULES = 100;
+const MAX_DIFFERENCES = 300;
 
+/** A rule as clients get it. Another rule can change that, by taking its name or denying it. */
 export interface PlacedRule {
   rule: Rule;
   names: string[];
+  state: string;
 }
 
-/** By all that decides what clients get for it. Another rule can change that, by taking its name or denying it. */
-function placedRules(
-  { rules, reporterPaths }: ScopedPolicy,
+export interface Placement {
+  /** What bears on every verdict. */
+  shape: string;
+  /** By object, which equal rules share. A copy would only count as a difference. */
+  rules: Map<Rule, PlacedRule>;
+}
+
+export function placementOf(
+  { rules, mode, hardening, reporterPaths }: ScopedPolicy,
   platform: Platform,
-): { placed: Map<string, PlacedRule>; shape: string } {
+): Placement {
   const { approvals, provided, denials, overruled } = planRules(rules, platform, reporterPaths[platform]);
   const isProvided = new Set<object>(provided);
-  const placed = new Map<string, PlacedRule>();
+  const placed = new Map<Rule, PlacedRule>();
   for (const approval of [...approvals, ...overruled]) {
     const { rule, name, definition } = approval;
-    const key = [name, isProvided.has(approval), "deny" in approval, !definition, ruleText(rule)].join(" ");
-    placed.set(key, { rule, names: [name, ...(rule.aliases ?? [])] });
+    const state = `${name} ${isProvided.has(approval)} ${"deny" in approval} ${!definition}`;
+    placed.set(rule, { rule, state, names: [name, ...(rule.aliases ?? [])] });
   }
   for (const rule of denials)
-    placed.set(ruleText(rule), { rule, names: [rule.name ?? "", ...(rule.aliases ?? [])] });
+    placed.set(rule, { rule, state: "", names: [rule.name ?? "", ...(rule.aliases ?? [])] });
   // Clients treat a list with nothing in it unlike any other.
-  return { placed, shape: `${approvals.length > 0} ${provided.length > 0}` };
+  const shape = canonicalJson([
+    platform,
+    mode,
+    hardening,
+    reporterPaths[platform],
+    approvals.length > 0,
+    provided.length > 0,
+  ]);
+  return { shape, rules: placed };
 }
 
-/** The rules that clients get differently. Undefined where any verdict at all could change. */
-export function changedRules(
-  before: ScopedPolicy,
-  after: ScopedPolicy,
-  platform: Platform,
-): PlacedRule[] | undefined {
-  if (canonicalJson(settingsOf(before)) !== canonicalJson(settingsOf(after))) return undefined;
-  const { placed: was, shape: earlierShape } = placedRules(before, platform);
-  const { placed: now, shape } = placedRules(after, platform);
-  if (shape !== earlierShape) return undefined;
-  const differing = [...was, ...now]
-    .filter(([key]) => !was.has(key) || !now.has(key))
-    .map(([, placed]) => placed);
-  if (differing.length > MAX_CHANGED_RULES) return undefined;
-  const changed = withRivals(differing, [...now.values()]);
-  return changed.length > MAX_CHANGED_RULES ? undefined : changed;
+function lackedBy(other: Placement, { rules }: Placement): PlacedRule[] {
+  return [...rules.values()].filter(({ rule, state }) => other.rules.get(rule)?.state !== state);
+}
+
+/** The rules that clients get differently. Undefined where any verdict at all could differ. */
+export function differences(first: Placement, second: Placement): PlacedRule[] | undefined {
+  if (first.shape !== second.shape) return undefined;
+  const differing = [...lackedBy(first, second), ...lackedBy(second, first)];
+  if (differing.length > MAX_DIFFERENCES) return undefined;
+  const all = withRivals(differing, [...second.rules.values()]);
+  return all.length > MAX_DIFFERENCES ? undefined : all;
 }
 
 function lettersOf(name: string): string {
@@ -61,13 +72,8 @@ function namesOf(list: PlacedRule[]): string[] {
 
 /** The end of the host that every match has: all of it, or what follows its last wildcard or variable. */
 function fixedHostEnd(pattern: string): string {
-  const { host } = splitUrl(pattern.replace(/^[^/]*:\/\//, ""));
-  return (
-    host
-      .replace(/\.?(?::\*)?$/, "")
-      .split(/[^a-z0-9.-]/)
-      .at(-1) ?? ""
-  );
+  const host = splitUrl(pattern.replace(/^[^/]*:\/\//, "")).host.replace(/\.?(?::\*)?$/, "");
+  return host.split(/[^a-z0-9.-]/).at(-1) ?? "";
 }
 
 function hostsOf(list: PlacedRule[]): string[] {
@@ -77,9 +83,9 @@ function hostsOf(list: PlacedRule[]): string[] {
 /** A client may drop an allow that a deny overlaps, and give that rule's names to the next rule that has them. */
 function withRivals(changed: PlacedRule[], all: PlacedRule[]): PlacedRule[] {
   const deniedHosts = hostsOf(changed.filter(({ rule }) => rule.action === "deny"));
-  const overlapped = all.filter((placed) =>
-    deniedHosts.some((denied) =>
-      hostsOf([placed]).some((host) => host.endsWith(denied) || denied.endsWith(host)),
+  const overlapped = (deniedHosts.length > 0 ? all : []).filter((placed) =>
+    hostsOf([placed]).some((host) =>
+      deniedHosts.some((denied) => host.endsWith(denied) || denied.endsWith(host)),
     ),
   );
   const names = new Set(namesOf([...changed, ...overlapped]));
@@ -89,30 +95,38 @@ function withRivals(changed: PlacedRule[], all: PlacedRule[]): PlacedRule[] {
 
 /** Errs towards yes: the same server, a like name, the same host, or a launch whose meaning is not on its face. */
 export function mayBeTouchedBy(changed: PlacedRule[]): (installation: InstallationFact) => boolean {
-  const keys = new Set(
-    changed.flatMap(({ rule }) =>
-      rule.serverCommand ? identifyServer({ command: rule.serverCommand }).key : [],
-    ),
+  if (changed.length === 0) return () => false;
+  const commands = [...new Set(changed.map(({ rule }) => rule.serverCommand))].filter(
+    (command) => command !== undefined,
   );
+  const keys = new Set(commands.map((command) => identifyServer({ command }).key));
+  const isOpaque = (part: string): boolean => part.includes(":-");
+  const hasOpaqueRule = commands.some((command) => command.includes("guard") || command.some(isOpaque));
   const hosts = hostsOf(changed);
   const names = namesOf(changed);
-  const likeNames = new Map<string, boolean>();
-
-  function hasLikeName(name: string): boolean {
-    const isLike = likeNames.get(name) ?? names.some((other) => lettersOf(name).includes(other));
-    likeNames.set(name, isLike);
-    return isLike;
-  }
-
-  function hasLikeUrl(url: string): boolean {
+  const hasLikeName = remembered((name) => {
+    const letters = lettersOf(name);
+    return names.some((other) => letters.includes(other));
+  });
+  const hasLikeUrl = remembered((url) => {
     const isPlain = /^[a-z]+:\/\/(?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*(?::\d+)?(?:\/|$)/.test(url);
     return hosts.some((host) => !isPlain || url.includes(host));
-  }
+  });
 
-  return ({ serverKey, name, command, url, guarded }) =>
-    keys.has(serverKey) ||
-    hasLikeName(name) ||
-    (url !== undefined && hasLikeUrl(url)) ||
-    guarded !== undefined ||
-    (command?.some((part) => part === "guard" || part.includes(":-")) ?? false);
+  return (installation) => {
+    const { serverKey, name, command, url = "" } = installation;
+    if (keys.has(serverKey) || hasLikeName(name)) return true;
+    if (!command) return hasLikeUrl(url);
+    if (hasOpaqueRule || command.some(isOpaque)) return true;
+    return command.includes("guard") && hasLikeName(guardedName(installation) ?? "");
+  };
+}
+
+function remembered(test: (text: string) => boolean): (text: string) => boolean {
+  const answers = new Map<string, boolean>();
+  return (text) => {
+    const answer = answers.get(text) ?? test(text);
+    answers.set(text, answer);
+    return answer;
+  };
 }

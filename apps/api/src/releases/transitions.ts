@@ -1,0 +1,63 @@
+import { setImmediate } from "node:timers/promises";
+import { type Platform, platforms } from "@ambit/schema";
+import { groupBy } from "../inventory/group-by.ts";
+import { isUpToDate } from "./builds.ts";
+import type { Step } from "./plan.ts";
+import { EMPTY_POLICY } from "./policies.ts";
+import { differences, type PlacedRule, type Placement, placementOf } from "./touched.ts";
+
+/** The groups that go from one policy to another, on one platform. */
+export interface Transition {
+  step: Step;
+  platform: Platform;
+  groups: string[];
+  /** Undefined where any verdict could change. */
+  changed: PlacedRule[] | undefined;
+  /** A transition that gives the same verdicts, except to what `rules` touch. */
+  like?: { transition: Transition; rules: PlacedRule[] };
+}
+
+interface Placed {
+  transition: Transition;
+  before: Placement;
+  after: Placement;
+}
+
+function findLike({ before, after }: Omit<Placed, "transition">, others: Placed[]): Transition["like"] {
+  for (const other of others) {
+    const earlier = differences(other.before, before);
+    const later = earlier && differences(other.after, after);
+    if (later) return { transition: other.transition, rules: [...earlier, ...later] };
+  }
+  return undefined;
+}
+
+export async function findTransitions(steps: Step[]): Promise<Transition[]> {
+  const transitions: Transition[] = [];
+  const leading: Placed[] = [];
+  const distinct = groupBy(steps, ({ before, after }) =>
+    [before?.build.policy, before?.build.builtBy, after.build.policy, after.build.builtBy].join(" "),
+  );
+  for (const equalSteps of distinct.values()) {
+    const [step] = equalSteps;
+    // Rules say what files hold only where this version compiled them.
+    const isComparable = [step.before, step.after].every((version) => !version || isUpToDate(version.build));
+    for (const platform of platforms) {
+      const transition: Transition = {
+        step,
+        platform,
+        groups: equalSteps.map(({ name }) => name),
+        changed: undefined,
+      };
+      transitions.push(transition);
+      if (!isComparable) continue;
+      await setImmediate();
+      const before = placementOf(step.before?.policy ?? EMPTY_POLICY, platform);
+      const after = placementOf(step.after.policy, platform);
+      transition.changed = differences(before, after);
+      transition.like = findLike({ before, after }, leading);
+      if (!transition.like) leading.push({ transition, before, after });
+    }
+  }
+  return transitions;
+}
