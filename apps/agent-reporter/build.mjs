@@ -2,9 +2,8 @@
 // esbuild splits only ES modules, and Node starts CommonJS sooner, so the chunks are converted afterwards.
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { setFlagsFromString } from "node:v8";
 import { build, transform } from "esbuild";
-import { bytecodePath, compile } from "./load-chunks.cjs";
+import { saveBytecode } from "./load-chunks.cjs";
 
 const root = import.meta.dirname;
 const dist = join(root, "dist");
@@ -52,14 +51,6 @@ async function toCommonJs({ path, text }) {
   return { path, text: code };
 }
 
-/** Of every function, not only those that run at once. V8 refuses bytecode that was saved under other flags. */
-function bytecodeOf(path, text) {
-  setFlagsFromString("--no-lazy");
-  const script = compile(text, path);
-  setFlagsFromString("--lazy");
-  return script.createCachedData();
-}
-
 function replaceFile(path, content) {
   writeFileSync(`${path}.${process.pid}`, content);
   renameSync(`${path}.${process.pid}`, path);
@@ -83,9 +74,10 @@ const entry = chunks.map(({ path }) => basename(path)).find((name) => name.start
 mkdirSync(dist, { recursive: true });
 for (const { path, text } of chunks) {
   replaceFile(path, text);
-  replaceFile(bytecodePath(path), bytecodeOf(path, text));
+  saveBytecode(path);
 }
-replaceFile(join(dist, "main.cjs"), `${readFileSync(join(root, "load-chunks.cjs"))}load("./${entry}");\n`);
+replaceFile(join(dist, "load-chunks.cjs"), readFileSync(join(root, "load-chunks.cjs")));
+replaceFile(join(dist, "main.cjs"), `require("./load-chunks.cjs").load("./${entry}");\n`);
 for (const path of readdirSync(dist).map((name) => join(dist, name))) {
   const modified = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
   if (Date.now() - modified > STALE_AFTER_MS) rmSync(path, { force: true });

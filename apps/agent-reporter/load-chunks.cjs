@@ -1,7 +1,7 @@
-// Opens dist/main.cjs. It loads the program's chunks with the bytecode that the build saved beside them, which
-// spares a fifth of a scan. V8 compiles as usual where that is missing or was made by another version of Node.
+// Loads the program's chunks with the bytecode that the build or `ambit install` saved beside them, which spares a
+// fifth of a scan. V8 compiles as usual where that is missing or was made by another version of Node.
 "use strict";
-const { existsSync, readFileSync } = require("node:fs");
+const { chmodSync, existsSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { Script } = require("node:vm");
 
@@ -11,11 +11,9 @@ function bytecodePath(chunkPath) {
   return `${chunkPath}.${process.platform}-${process.arch}.v8`;
 }
 
-function compile(source, filename, cachedData) {
-  return new Script(`(function(exports,require,module,__filename,__dirname){${source}\n})`, {
-    filename,
-    cachedData,
-  });
+function compile(filename, cachedData) {
+  const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(filename, "utf8")}\n})`;
+  return new Script(source, { filename, cachedData });
 }
 
 function load(specifier) {
@@ -25,10 +23,21 @@ function load(specifier) {
     modules.set(specifier, chunk);
     const path = join(__dirname, specifier);
     const bytecode = existsSync(bytecodePath(path)) ? readFileSync(bytecodePath(path)) : undefined;
-    const run = compile(readFileSync(path, "utf8"), path, bytecode).runInThisContext();
-    run(chunk.exports, load, chunk, path, __dirname);
+    compile(path, bytecode).runInThisContext()(chunk.exports, load, chunk, path, __dirname);
   }
   return modules.get(specifier).exports;
 }
 
-module.exports = { bytecodePath, compile, load };
+/** Of every function, not only those that run at once. V8 refuses bytecode that was saved under other flags. */
+function saveBytecode(chunkPath) {
+  const { setFlagsFromString } = require("node:v8");
+  setFlagsFromString("--no-lazy");
+  const script = compile(chunkPath);
+  setFlagsFromString("--lazy");
+  const staged = `${chunkPath}.${process.pid}`;
+  writeFileSync(staged, script.createCachedData(), { flush: true });
+  chmodSync(staged, 0o644);
+  renameSync(staged, bytecodePath(chunkPath));
+}
+
+module.exports = { load, saveBytecode };

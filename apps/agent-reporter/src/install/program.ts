@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { UserError } from "../cli/user-error.ts";
@@ -51,6 +52,14 @@ function copy(from: string, to: string, mode: number): string {
 function copyBundle(from: string, to: string): string[] {
   const chunks = readdirSync(from).filter((name) => name.endsWith(".cjs") && name !== ENTRY);
   return [...chunks, ENTRY].map((name) => copy(join(from, name), join(to, name), 0o644));
+}
+
+/** For this machine's Node, which is seldom the one that built the bundle. */
+function saveBytecode(scripts: string[]): void {
+  const loader = scripts.find((path) => basename(path) === "load-chunks.cjs");
+  if (!loader) return;
+  const chunks = createRequire(loader)(loader) as { saveBytecode(path: string): void };
+  for (const path of scripts) chunks.saveBytecode(path);
 }
 
 function shellLauncher(argv: string[], stateDirectory: string): string {
@@ -118,6 +127,7 @@ export function installProgram(layout: Layout, { executable, bundleFolder }: Pro
     ...scripts,
     ...(isWindows && !bundleFolder ? [] : [launcher]),
   ]);
+  saveBytecode(scripts);
   return isWindows ? argv : [launcher];
 }
 

@@ -36,6 +36,10 @@ describe("parseConfig", () => {
     });
   });
 
+  it.each(["\n", "\r\n", "\r"])("reads YAML with %j between lines", (lineBreak) => {
+    expect(parseConfig(["a:", "  b: 1"].join(lineBreak), "yaml")).toEqual({ value: { a: { b: 1 } } });
+  });
+
   it("reads back YAML", () => {
     const maps = fc.dictionary(
       fc.stringMatching(/^[a-z]{1,6}$/),

@@ -3,8 +3,9 @@ import type { ParseResult } from "./parse-result.ts";
 
 export function parseYaml(text: string): ParseResult {
   const lineCounter = new LineCounter();
+  // YAML counts a lone CR as a line break, and the library does not.
   // The check for repeated keys takes quadratic time; without it the last one wins, as in JSON.
-  const document = parseDocument(text, {
+  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
     lineCounter,
     merge: true,
     uniqueKeys: false,

@@ -1,0 +1,162 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { chmodSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { buildExecutables, hostExecutable } from "../scripts/executables.mjs";
+import { cannotIsolate, createMachine, isolatedScript, repositoryRoot } from "../tests/support/isolation.ts";
+import { startService } from "../tests/support/service.ts";
+import { type Figure, figure, median } from "./figure.ts";
+import { bulk, makeHome } from "./reporter/homes.ts";
+
+type Env = Record<string, string>;
+
+const entry = join(repositoryRoot, "apps/agent-reporter/bin/ambit.cjs");
+const bundle = [process.execPath, entry];
+const scales = [
+  { scale: 1, times: 3.5, megabytes: 70 },
+  { scale: 10, times: 11, megabytes: 130 },
+];
+
+/** Preloaded, to learn the peak memory and the scripts that were read. */
+const PROBE = `
+const fs = require("node:fs"), read = fs.readFileSync, scripts = [];
+fs.readFileSync = (path, ...rest) => (/\\.cjs$/.test(path) && scripts.push(path), read(path, ...rest));
+process.on("exit", () => fs.writeFileSync(__filename + ".json", JSON.stringify({ scripts, ...process.resourceUsage() })));`;
+
+/** With an empty environment: NODE_EXTRA_CA_CERTS alone would triple the baseline. */
+function milliseconds([program = "", ...args]: string[], env: Env = {}): number {
+  const start = performance.now();
+  const { status, stderr } = spawnSync(program, args, { env, maxBuffer: 2 ** 28 });
+  const elapsed = performance.now() - start;
+  // A scan exits with 1 when it has findings.
+  if (status !== 0 && !(status === 1 && args.includes("scan") && stderr.length === 0)) {
+    throw new Error(`${args.join(" ")} exited with ${status}: ${stderr.toString()}`);
+  }
+  return elapsed;
+}
+
+/** In turns with the baseline, so that both meet the same load. */
+function timesBaseline(argv: string[], runs: number, env?: Env): number {
+  const pairs = Array.from({ length: runs }, () => ({
+    baseline: milliseconds([process.execPath, "-e", "0"]),
+    measured: milliseconds(argv, env),
+  }));
+  return median(pairs.map(({ measured }) => measured)) / median(pairs.map(({ baseline }) => baseline));
+}
+
+function scanOf(home: string): string[] {
+  return ["scan", "--home", home, "--json"];
+}
+
+function footprint(scratch: string, home: string): { megabytes: number; scriptMegabytes: number } {
+  const probe = join(scratch, "probe.js");
+  writeFileSync(probe, PROBE);
+  milliseconds([process.execPath, "--require", probe, entry, ...scanOf(home)]);
+  const { maxRSS, scripts } = JSON.parse(readFileSync(`${probe}.json`, "utf8")) as {
+    maxRSS: number;
+    scripts: string[];
+  };
+  return {
+    megabytes: maxRSS / 1024,
+    scriptMegabytes: scripts.reduce((sum, path) => sum + statSync(path).size, 0) / 2 ** 20,
+  };
+}
+
+/** Of a machine that has not changed since its last sync, as nearly all are. */
+async function syncTimes(
+  scratch: string,
+  programs: Record<string, string[]>,
+  runs: number,
+): Promise<Figure[]> {
+  const service = await startService();
+  try {
+    const env = { AMBIT_STATE_DIR: join(scratch, "state") };
+    const { token } = await service.call("POST /enrollment-tokens", {});
+    milliseconds([...bundle, "enroll", "--server", service.url], { ...env, AMBIT_ENROLL_TOKEN: token });
+    return scales.flatMap(({ scale }) => {
+      const sync = ["sync", "--home", join(scratch, `scale-${scale}`)];
+      milliseconds([...bundle, ...sync], env);
+      return Object.entries(programs).map(([name, program]) =>
+        figure(
+          `sync, scale ${scale}, ${name} (× node -e 0)`,
+          timesBaseline([...program, ...sync], runs, env),
+        ),
+      );
+    });
+  } finally {
+    await service.remove();
+  }
+}
+
+function bulkyHomes(scratch: string): Figure[] {
+  return Object.entries(bulk).flatMap(([name, addBulk]) => {
+    const home = join(scratch, "bulky");
+    makeHome(home, 1);
+    addBulk(home);
+    const figures = [
+      figure(`scan, ${name} (× node -e 0)`, timesBaseline([...bundle, ...scanOf(home)], 3)),
+      figure(`scan, ${name} (MB)`, footprint(scratch, home).megabytes),
+    ];
+    rmSync(home, { recursive: true });
+    return figures;
+  });
+}
+
+/** Needs root, to own the homes as other accounts. */
+function fiftyAccounts(): Figure[] {
+  if (process.getuid?.() !== 0 || cannotIsolate()) return [];
+  const machine = createMachine();
+  try {
+    chmodSync(machine.root, 0o755);
+    const passwd = Array.from({ length: 50 }, (_, index) => {
+      const [home, id] = [join(machine.root, `dev-${index}`), 61_000 + index];
+      makeHome(home, 1);
+      execFileSync("chown", ["-R", `${id}:${id}`, home]);
+      return `dev-${index}:x:${id}:${id}::${home}:/bin/sh\n`;
+    });
+    machine.write("etc/passwd", passwd.join(""));
+    const scan = [isolatedScript, machine.root, ...bundle, "scan", "--json"];
+    return [
+      figure("scan, 50 accounts (× node -e 0)", timesBaseline(scan, 3, { PATH: process.env.PATH ?? "" })),
+    ];
+  } finally {
+    machine.remove();
+  }
+}
+
+export async function measureReporter({ quick }: { quick: boolean }): Promise<Figure[]> {
+  const scratch = mkdtempSync(join(tmpdir(), "ambit-bench-"));
+  const runs = quick ? 5 : 21;
+  try {
+    const programs: Record<string, string[]> = { bundle };
+    if (!quick && hostExecutable) {
+      await buildExecutables([hostExecutable], scratch);
+      programs.executable = [join(scratch, hostExecutable)];
+    }
+    const scans = scales.flatMap(({ scale, times, megabytes }) => {
+      const home = join(scratch, `scale-${scale}`);
+      makeHome(home, scale);
+      const used = footprint(scratch, home);
+      return [
+        ...Object.entries(programs).map(([name, program]) =>
+          figure(
+            `scan, scale ${scale}, ${name} (× node -e 0)`,
+            timesBaseline([...program, ...scanOf(home)], runs),
+            times,
+          ),
+        ),
+        figure(`scan, scale ${scale}, bundle (MB)`, used.megabytes, megabytes),
+        ...(scale === 1 ? [figure("scan's JavaScript (MB)", used.scriptMegabytes, 1.5)] : []),
+      ];
+    });
+    if (quick) return scans;
+    return [
+      ...scans,
+      ...(await syncTimes(scratch, programs, runs)),
+      ...bulkyHomes(scratch),
+      ...fiftyAccounts(),
+    ];
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
