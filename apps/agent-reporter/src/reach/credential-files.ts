@@ -110,8 +110,9 @@ function workingFolderOf(
 ): string | undefined {
   let nearest: string | undefined;
   for (let folder = dirname(path); folder !== dirname(folder); folder = dirname(folder)) {
+    if (!projects.has(folder)) continue;
     if (settings.has(folder)) return folder;
-    if (projects.has(folder)) nearest ??= folder;
+    nearest ??= folder;
   }
   return nearest;
 }

@@ -4,7 +4,8 @@ import { leaks, plantSecret, secretPositions } from "@ambit/policy/redaction/tes
 import { findingCodes } from "@ambit/schema";
 import { describe, expect, it } from "vitest";
 import { createDevice } from "../scan/testing/device.ts";
-import { type Files, findingCases, raisedByService } from "./testing/finding-cases.ts";
+import { findingCases, raisedByService } from "./testing/finding-cases.ts";
+import type { Files } from "./testing/homes.ts";
 
 function scan(files: Files) {
   const device = createDevice();

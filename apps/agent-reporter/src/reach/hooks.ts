@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { isRecord, recordAt, valueAt } from "@ambit/policy/formats";
-import { holdsSecret, redactCommand } from "@ambit/policy/redaction";
+import { redactCommand } from "@ambit/policy/redaction";
 import type { Finding, Hook } from "@ambit/schema";
 import { agentFiles } from "../clients/claude-code/agents.ts";
 import { readJson } from "../clients/claude-code/locations.ts";
@@ -13,15 +13,9 @@ import { type Places, within } from "../scan/places.ts";
 import { type ReachInput, raiseAt } from "./input.ts";
 import { type Layer, type Layers, Settings } from "./settings.ts";
 
-/** Settings that name a command, which runs outside the sandbox as a hook does. */
-const HELPERS = [
-  "statusLine",
-  "fileSuggestion",
-  "apiKeyHelper",
-  "awsAuthRefresh",
-  "awsCredentialExport",
-  "otelHeadersHelper",
-];
+/** Settings that name a command, which runs outside the sandbox as a hook does. The lock on hooks spares these. */
+const CREDENTIAL_HELPERS = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "otelHeadersHelper"];
+const HELPERS = ["statusLine", "fileSuggestion", ...CREDENTIAL_HELPERS];
 
 function commandsIn(config: Record<string, unknown>): { event: string; command: string }[] {
   const hooks = Object.entries(recordAt(config, "hooks")).flatMap(([event, groups]) =>
@@ -69,7 +63,7 @@ function otherClients({ places, projects }: ReachInput): Layer[] {
   return origins.map((origin) => ({ ...origin, config: places.files.readConfig(origin.path, "json") ?? {} }));
 }
 
-/** Every hook, and the secrets written in hooks or in a settings file's `env`. */
+/** Every hook, and the secrets written in them. */
 export function readHooks(
   input: ReachInput,
   settings: Layers,
@@ -92,13 +86,11 @@ export function readHooks(
   const isLocked = account.isManagedOn("allowManagedHooksOnly") || account.isManagedOn("disableAllHooks");
   const hooks: Hook[] = [];
   const findings: Finding[] = [];
-  for (const { config, path, scope, project } of [
-    ...claude.filter((layer) => !isLocked || layer.scope === "managed"),
-    ...otherClients(input),
-  ]) {
+  for (const [index, { config, path, scope, project }] of [...claude, ...otherClients(input)].entries()) {
+    const isStopped = isLocked && index < claude.length && scope !== "managed";
     for (const { event, command: written } of commandsIn(config)) {
       const command = redactCommand(written);
-      hooks.push({ event, command: files.portable(command), path: files.portable(path), scope });
+
       if (command !== written) {
         findings.push(
           raiseAt(places, path, "inline-secret", {
@@ -107,6 +99,8 @@ export function readHooks(
           }),
         );
       }
+      if (isStopped && !CREDENTIAL_HELPERS.includes(event)) continue;
+      hooks.push({ event, command: files.portable(command), path: files.portable(path), scope });
       if (project === undefined || path.endsWith(".local.json")) continue;
       findings.push(
         raiseAt(places, path, "unsandboxed-hook", {
@@ -116,14 +110,5 @@ export function readHooks(
       );
     }
   }
-  return { hooks, findings: [...findings, ...claude.flatMap((layer) => secretVariables(places, layer))] };
-}
-
-function secretVariables(places: Places, { config, path }: Layer): Finding[] {
-  return Object.entries(recordAt(config, "env"))
-    .filter(([name, value]) => typeof value === "string" && holdsSecret(name, value))
-    .map(([subject]) => {
-      const evidence = `A secret is written in the settings' env (${subject}), which every command inherits.`;
-      return raiseAt(places, path, "inline-secret", { client: "claude-code", subject, evidence });
-    });
+  return { hooks, findings };
 }

@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { Places } from "../scan/places.ts";
 import { createDevice } from "../scan/testing/device.ts";
 import { denyBlock, readUsage } from "./index.ts";
-import { claude, entry, managed, skill } from "./testing/finding-cases.ts";
+import { claude, entry, managed, skill } from "./testing/homes.ts";
 
 it("offers a deny block that closes every credential-file finding", async () => {
   const device = createDevice();
@@ -22,12 +22,9 @@ it("offers a deny block that closes every credential-file finding", async () => 
     "~/.ssh/id_ed25519.pub": "text",
   });
   const before = await device.scan();
-  expect(
-    before
-      .findingsOf("credential-file")
-      .map(({ path }) => path)
-      .sort(),
-  ).toEqual(paths.map((path) => path.replace("~", "${HOME}")).sort());
+  expect(before.findingsOf("credential-file").map(({ path }) => path)).toEqual(
+    paths.map((path) => path.replace("~", "${HOME}")).sort(),
+  );
 
   device.write({ "~/.claude/settings.json": denyBlock(before.findings) });
   const after = await device.scan();
@@ -150,7 +147,7 @@ it("lists hooks from settings, plugins, skills, agents and other clients, less t
   device.write({
     ...claude({
       ...hooks(`${device.home}/user.sh`),
-      statusLine: { command: "status" },
+      apiKeyHelper: "vault",
       enabledPlugins: { "a@market": true },
     }),
     ...skill(frontMatter("skill")),
@@ -169,10 +166,10 @@ it("lists hooks from settings, plugins, skills, agents and other clients, less t
     "user ${HOME}/user.sh",
     "user cursor",
     "user skill",
-    "user status",
+    "user vault",
   ]);
   device.write(managed({ ...hooks("managed"), allowManagedHooksOnly: true }));
-  expect(await listed()).toEqual(["managed managed", "user cursor", "user status"]);
+  expect(await listed()).toEqual(["managed managed", "user cursor", "user vault"]);
 });
 
 it("counts recent calls once each, and keeps no content", () => {

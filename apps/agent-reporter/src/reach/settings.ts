@@ -48,7 +48,8 @@ export function readLayers(
   return {
     account,
     managed,
-    projects: read(origins.projects.filter(({ project }) => project !== places.home)),
+    // The home can be a project too, and its files must not count twice.
+    projects: read(origins.projects.filter(({ path }) => !everywhere.has(files.portable(path)))),
     userPath: origins.account.findLast(({ scope }) => scope === "user")?.path ?? places.home,
     doubt: unread && `${unread.path} could not be read.`,
   };

@@ -53,8 +53,10 @@ function unpinned(entry: ConfiguredEntry, { source }: ParsedCommand): Finding[] 
 }
 
 function launchOverrides(entry: ConfiguredEntry, parsed: ParsedCommand | undefined): Finding[] {
+  // A container's variables are inside it, and an allowlist compares them as part of the command.
+  const assignments = parsed?.source.kind === "image" ? [] : (parsed?.assignments ?? []);
   const variables = parsed
-    ? [...Object.entries(entry.env), ...parsed.assignments.map(({ text }) => splitAssignment(text))]
+    ? [...Object.entries(entry.env), ...assignments.map(({ text }) => splitAssignment(text))]
     : [];
   const options = (parsed?.options ?? []).filter(
     ({ name, value }) =>
@@ -65,6 +67,7 @@ function launchOverrides(entry: ConfiguredEntry, parsed: ParsedCommand | undefin
       .filter(([name, value]) => overridesLaunch(name, value))
       .map(([name]) => [name, "can change the code that this command runs"]),
     ...options.map(({ name }) => [name, "changes where the package comes from"]),
+    ...(parsed && entry.raw.envFile ? [["envFile", "takes variables from a file that no rule sees"]] : []),
     ...(entry.raw.headersHelper ? [["headersHelper", "runs a shell command on each connection"]] : []),
   ];
   return causes.map(([subject, effect]) =>

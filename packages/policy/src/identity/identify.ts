@@ -33,18 +33,32 @@ export interface ParsedCommand extends Target {
 
 const isBridge = oneOf("mcp-remote mcp-proxy supergateway");
 
+const parsedCommands = new WeakMap<readonly string[], ParsedCommand | undefined>();
+
+/** Findings, digests and advisories all ask about the same argv, so the answer is kept with it. */
 export function parseCommand(argv: readonly string[]): ParsedCommand | undefined {
+  if (!parsedCommands.has(argv)) parsedCommands.set(argv, readCommand(argv));
+  return parsedCommands.get(argv);
+}
+
+function readCommand(argv: readonly string[]): ParsedCommand | undefined {
   const { words, directory, assignments, scripted } = unwrap(argv);
   const target = findTarget(words, directory);
   if (!target) return undefined;
   const { source, options, serverArguments } = target;
   const servesStdio = isBridge(source.name) && !serverArguments.some((word) => word.text === "--stdio");
+  const remote = servesStdio ? serverArguments.find((word) => isWebAddress(word.text)) : undefined;
   return {
-    ...target,
-    scripted,
+    source,
+    options,
+    serverArguments,
+    launcher: target.launcher,
+    reference: target.reference,
+    // A bridge with no URL runs its arguments as a command.
+    scripted: scripted || (isBridge(source.name) && !remote),
     assignments:
       source.kind === "image" ? [...assignments, ...optionValues(options, "-e", "--env")] : assignments,
-    remote: servesStdio ? serverArguments.find((word) => isWebAddress(word.text)) : undefined,
+    remote,
   };
 }
 

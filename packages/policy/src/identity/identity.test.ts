@@ -138,6 +138,8 @@ it.each([
   ["sh -c npx·b·x y", [0, 1, 2, 3]],
   ["node -e code x", [0, 1, 2, 3]],
   ["ambit guard files", [0, 1, 2]],
+  ["npx supergateway --stdio command", [0, 1, 2, 3]],
+  ["sudo -u app timeout 5 server x", [0, 1, 2, 3, 4, 5]],
   ["server x", [0]],
 ])("in %s the program is chosen at %j", (line, positions) => {
   expect(programPositions(argv(line))).toEqual(positions);

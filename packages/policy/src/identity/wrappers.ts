@@ -18,6 +18,7 @@ const MAX_WRAPPERS = 16;
 const assignment = /^[A-Za-z_]\w*=/;
 const isPipeFitting = oneOf("tee cat");
 const isEnvOption = oneOf("-u --unset -C --chdir -S --split-string");
+const isSudoOption = oneOf("-u --user -g --group");
 const isWslOption = oneOf("-d --distribution -u --user --cd --shell-type");
 
 function mainCommand(script: Word, dialect: "posix" | "windows", found: Unwrapped): Word[] | undefined {
@@ -91,6 +92,9 @@ const wrappers = new Map<string, Wrapper>([
   ["wsl", wsl],
   ["exec", afterOptions],
   ["nohup", afterOptions],
+  ["stdbuf", afterOptions],
+  ["sudo", (rest) => readOptions(rest, isSudoOption).operands],
+  ["timeout", (rest) => afterOptions(rest).slice(1)],
   ["call", afterOptions],
   ["ambit", afterSeparator("guard")],
   ["op", afterSeparator("run")],
@@ -109,12 +113,8 @@ export function unwrap(argv: readonly string[]): Unwrapped {
     found.words = [...(mainCommand(words[0], "windows", found) ?? [words[0]]), ...words.slice(1)];
   }
   for (let depth = 0; depth < MAX_WRAPPERS; depth++) {
-    const start = Math.max(
-      0,
-      found.words.findIndex((word) => !assignment.test(word.text)),
-    );
-    found.assignments = found.assignments.concat(found.words.slice(0, start));
-    found.words = found.words.slice(start);
+    const start = found.words.findIndex((word) => !assignment.test(word.text));
+    if (start > 0) found.assignments = found.assignments.concat(found.words.splice(0, start));
     const inner = wrappers.get(programName(found.words[0]?.text ?? ""))?.(found.words.slice(1), found);
     if (!inner?.length) break;
     found.words = inner;

@@ -3,6 +3,7 @@ import { isMixedCaseKey, isOneCaseKey } from "./randomness.ts";
 import type { Span } from "./span.ts";
 
 const longWord = /(?<![\w+/\\.:@~%-])[\w+/\\.:@~%-]{20,}(?:={1,2}(?![\w=]))?/g;
+const address = /(?<!file):\/\/[^\s"'?#,;)\\]*/g;
 const nameBefore = /([\w.-]+)["']?(?:=|: ?| )["']?$/;
 const NAME_REACH = 48;
 const label = "value that looks like a key";
@@ -13,9 +14,9 @@ function isBase64Key(word: string): boolean {
   );
 }
 
-function pathSpans(address: string, offset: number): Span[] {
+function pathSpans(path: string, offset: number): Span[] {
   const spans: Span[] = [];
-  const segments = address.split("/");
+  const segments = path.split("/");
   let start = offset;
   for (const [index, segment] of segments.entries()) {
     const previous = segments[index - 1] ?? "";
@@ -36,14 +37,14 @@ function pathSpans(address: string, offset: number): Span[] {
  */
 export function findBareKeys(text: string, inCommand: boolean, option = ""): Span[] {
   if (text.length < 20) return [];
-  const spans: Span[][] = [];
+  const spans = text.includes("://")
+    ? [...text.matchAll(address)].map((match) => pathSpans(match[0], match.index))
+    : [];
   longWord.lastIndex = 0;
   for (let match = longWord.exec(text); match; match = longWord.exec(text)) {
     const { 0: word, index: start } = match;
-    if (word.includes("://")) {
-      spans.push(pathSpans(word, start));
-      continue;
-    }
+    // The rest of a path that starts with a variable or a redacted part.
+    if (word.startsWith("/") && (text[start - 1] === "}" || text[start - 1] === ">")) continue;
     // Encoded JSON is judged once decoded.
     if (/^sha\d{1,3}[:-]|%22/.test(word) || (/[\\/]/.test(word) && !isBase64Key(word))) continue;
     const lead = text.slice(Math.max(0, start - NAME_REACH), start);

@@ -32,7 +32,7 @@ export function redactLaunch(launch: Launch): { launch: Launch; secrets: LaunchS
       if (command.at(-2) === "--headers") setting.option = `--${command.at(-1)}`;
       command.push(clean(argument, setting, "args"));
     }
-    redacted.command = command;
+    redacted.command = secrets.length > 0 ? command : launch.command;
   }
   if (launch.url !== undefined) redacted.url = clean(launch.url, { kind: "argument" }, "url");
   return { launch: redacted, secrets };

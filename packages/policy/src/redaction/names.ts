@@ -52,6 +52,8 @@ export function namesIdentifier(name: string): boolean {
   const last = words.at(-1) ?? "";
   if (words.includes("session")) return false;
   return (
-    isIdentifierWord(last) || isIdentifierWord(last.replace(/s$/, "")) || /^pub/.test(words.at(-2) ?? "")
+    isIdentifierWord(last) ||
+    isIdentifierWord(last.replace(/s$/, "")) ||
+    (words.at(-2) ?? "").startsWith("pub")
   );
 }

@@ -103,31 +103,27 @@ describe("what is no secret survives exactly", () => {
       fc.property(fc.integer(), fc.tuple(fc.nat(2030), fc.nat(99), fc.nat(999)), (seed, parts) => {
         const [version, digest, commit] = [parts.join("."), noise(seed, 64, HEX), noise(seed, 40, HEX)];
         const command = [
-          ...[
-            "npx",
-            `@example/token@${version}`,
-            `mcp-auth==${version}`,
-            `example/secret:${version}`,
-            `secret:${version}`,
-            "--api-key-version",
-            version,
-          ],
-          ...[
-            `example/mcp@sha256:${digest}`,
-            `sha256:${digest}`,
-            "--checksum",
-            digest,
-            `--sha256=${digest}`,
-            `sha512-${noise(seed, 86)}==`,
-          ],
-          ...[
-            commit,
-            "--rev",
-            commit,
-            `github:a/b#${commit}`,
-            `git+https://git.example/a/b@${commit}`,
-            `git+ssh://git@git.example/a/b.git@${commit}`,
-          ],
+          "npx",
+          `@example/token@${version}`,
+          `mcp-auth==${version}`,
+          `example/secret:${version}`,
+          `secret:${version}`,
+          "--api-key-version",
+          version,
+
+          `example/mcp@sha256:${digest}`,
+          `sha256:${digest}`,
+          "--checksum",
+          digest,
+          `--sha256=${digest}`,
+          `sha512-${noise(seed, 86)}==`,
+
+          commit,
+          "--rev",
+          commit,
+          `github:a/b#${commit}`,
+          `git+https://git.example/a/b@${commit}`,
+          `git+ssh://git@git.example/a/b.git@${commit}`,
           `https://raw.example/a/b/${commit}/server.ts`,
         ];
         expect(redactArgv(...command)).toEqual(command);
@@ -148,6 +144,7 @@ describe("what is no secret survives exactly", () => {
     "/var/folders/zz/q7x1k9v2m4n8b6c3z5j0h7g40000gn/T/server",
     "C:\\Users\\dev-1\\AppData\\Roaming\\npm\\node_modules\\x\\index.js",
     "/run/secret:/app/secret:ro",
+    "file:///srv/0f3c1d2e4b5a69788796a5b4c3d2e1f0/index.js",
     "https://mcp.example:8443/v1/mcp?features=docs%2Caccount&project_id=0f3c1d2e-4b5a-6978-8796-a5b4c3d2e1f0",
     "https://mcp.example/accounts/0f3c1d2e4b5a69788796a5b4c3d2e1f0/mcp",
     "https://registry.example:4873/@scope/name/-/name@1.0.0",

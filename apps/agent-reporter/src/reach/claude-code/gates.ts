@@ -4,11 +4,11 @@ import { redactCommand } from "@ambit/policy/redaction";
 import type { Gate, Gates } from "@ambit/schema";
 import { isInside } from "../../scan/paths.ts";
 import type { Places } from "../../scan/places.ts";
-import { type Assessment, assessGates, type Flag, gate, judgeHosts } from "../gates/assessment.ts";
+import { type Assessment, assessGates, type Flag, gate, judgeHosts, openedBy } from "../gates/assessment.ts";
 import type { Layers, Setting, Settings } from "../settings.ts";
 import type { Profiles } from "../shell-profiles.ts";
 import { ruleLayers } from "./layers.ts";
-import { allowsAnyCommand, breadthOf, whyIneffective } from "./permission-rules.ts";
+import { allowsAnyCommand, allowsAnyFetch, breadthOf, whyIneffective } from "./permission-rules.ts";
 import { readDenials } from "./read-rules.ts";
 
 /** Stand for credentials as a whole, whether or not this account has them yet. */
@@ -82,13 +82,16 @@ function approval(settings: Settings, isSandboxed: boolean, flag: Flag): Gate {
   const mode = settings.get("permissions", "defaultMode");
   const mayBypass = canBypass(settings);
   if (mode.value === "bypassPermissions" && mayBypass) {
-    const evidence = "The default mode is bypassPermissions, so nothing asks first.";
-    flag(mode, "bypass-mode", {
-      subject: "bypassPermissions",
-      evidence,
-      fix: "Remove permissions.defaultMode, or set it to default.",
-    });
-    return gate("open", evidence);
+    return openedBy(
+      mode,
+      "bypass-mode",
+      {
+        subject: "bypassPermissions",
+        evidence: "The default mode is bypassPermissions, so nothing asks first.",
+        fix: "Remove permissions.defaultMode, or set it to default.",
+      },
+      flag,
+    );
   }
   if (broad.some(({ value }) => allowsAnyCommand(value)))
     return gate("open", "An allow rule covers every command.");
@@ -247,6 +250,9 @@ function network(settings: Settings, hatch: string | undefined, flag: Flag): Gat
     .filter(({ path }) => !managedOnly || managedPaths.has(path));
   const leak = judgeHosts(hosts, flag) ?? (hatch ? gate("partial", hatch) : undefined);
   if (leak) return leak;
+  if (settings.list("permissions", "allow").some(({ value }) => allowsAnyFetch(value))) {
+    return gate("partial", "The fetch tool reaches any host without asking.");
+  }
   return managedOnly || settings.get("sandbox", "network", "strictAllowlist").value === true
     ? gate("closed", "Commands reach only the listed hosts.")
     : gate("partial", "Commands reach the listed hosts, and others after a prompt.");

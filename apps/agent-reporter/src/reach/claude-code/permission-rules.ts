@@ -29,11 +29,15 @@ export function allowsAnyCommand(rule: string): boolean {
   return /^(?:Bash|PowerShell)(?:\(\*\))?$/.test(rule);
 }
 
+export function allowsAnyFetch(rule: string): boolean {
+  return rule === "WebFetch" || rule === "WebFetch(domain:*)";
+}
+
 /** What a valid allow rule lets through, if that is more than a person can have reviewed. */
 export function breadthOf(rule: string): string | undefined {
   if (allowsAnyCommand(rule)) return "every command";
   if (interpreterRule.test(rule)) return "a program that can run anything or reach any host";
-  if (rule === "WebFetch" || rule === "WebFetch(domain:*)") return "a fetch from any host";
+  if (allowsAnyFetch(rule)) return "a fetch from any host";
   const isWholeServer =
     rule.startsWith("mcp__") &&
     (!rule.includes("__", 5) || (rule.indexOf("__", 5) === rule.length - 3 && rule.endsWith("*")));

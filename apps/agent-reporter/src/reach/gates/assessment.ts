@@ -26,6 +26,12 @@ export function gate(state: GateState, reason: string): Gate {
   return { state, reason };
 }
 
+/** Flags the setting that opens a gate. */
+export function openedBy(setting: Setting, code: FindingCode, fields: FindingFields, flag: Flag): Gate {
+  flag(setting, code, fields);
+  return gate("open", fields.evidence);
+}
+
 /** Judges the account's settings and each project's. A gate is as wide as it is anywhere that the account works. */
 export function assessGates(
   places: Places,

@@ -5,7 +5,7 @@ import { optionalFiles, projectFiles } from "../../clients/shared/sources.ts";
 import { within } from "../../scan/places.ts";
 import type { ReachInput } from "../input.ts";
 import { type Layer, readLayers, type Setting, type Settings } from "../settings.ts";
-import { type Assessment, assessGates, type Flag, gate, judgeHosts } from "./assessment.ts";
+import { type Assessment, assessGates, type Flag, gate, judgeHosts, openedBy } from "./assessment.ts";
 
 const FULL_ACCESS = ["danger-full-access", ":danger-full-access"];
 const MAX_PROFILE_CHAIN = 8;
@@ -104,15 +104,17 @@ function approval(settings: Settings, isSandboxed: boolean, flag: Flag): Gate {
     return gate("closed", "Every command that is not known to be safe asks first.");
   if (policy.value !== "never")
     return gate("partial", "Commands run without asking unless Codex asks to go beyond its sandbox.");
-  const evidence = "approval_policy is never, so nothing asks first.";
-  const fix = 'Set approval_policy = "on-request".';
-  flag(policy, "bypass-mode", {
-    subject: "approval_policy",
-    evidence,
-    fix,
-    severity: isSandboxed ? "medium" : undefined,
-  });
-  return gate("open", evidence);
+  return openedBy(
+    policy,
+    "bypass-mode",
+    {
+      subject: "approval_policy",
+      evidence: "approval_policy is never, so nothing asks first.",
+      fix: 'Set approval_policy = "on-request".',
+      severity: isSandboxed ? "medium" : undefined,
+    },
+    flag,
+  );
 }
 
 function filesystem(settings: Settings, profiles: string[], flag: Flag): Gate {
@@ -177,13 +179,16 @@ function network(settings: Settings, profiles: string[], flag: Flag): Gate {
       ) ?? gate("closed", "Commands reach only the listed hosts.")
     );
   }
-  const evidence = "Commands have the network, and no proxy limits the hosts.";
-  flag(enabled, "open-network", {
-    subject: "network",
-    evidence,
-    fix: "Turn the network off, or turn features.network_proxy on and list the hosts.",
-  });
-  return gate("open", evidence);
+  return openedBy(
+    enabled,
+    "open-network",
+    {
+      subject: "network",
+      evidence: "Commands have the network, and no proxy limits the hosts.",
+      fix: "Turn the network off, or turn features.network_proxy on and list the hosts.",
+    },
+    flag,
+  );
 }
 
 function secrets(settings: Settings): Gate {

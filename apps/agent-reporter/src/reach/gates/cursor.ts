@@ -3,7 +3,7 @@ import { optionalFiles, projectFiles } from "../../clients/shared/sources.ts";
 import { within } from "../../scan/places.ts";
 import type { ReachInput } from "../input.ts";
 import { readLayers, type Settings } from "../settings.ts";
-import { type Assessment, assessGates, type Flag, gate, judgeHosts } from "./assessment.ts";
+import { type Assessment, assessGates, type Flag, gate, judgeHosts, openedBy } from "./assessment.ts";
 
 const anyCommand = /^(?:\*|Shell\(\*\))$/;
 const wholeServer = /^(?:[^:()]+:\*|Mcp\([^:]+:\*\))$/;
@@ -54,9 +54,16 @@ function approval(settings: Settings, flag: Flag): Gate {
   }
   const mode = settings.get("approvalMode");
   if (mode.value === "unrestricted") {
-    const evidence = "approvalMode is unrestricted, so nothing asks first.";
-    flag(mode, "bypass-mode", { subject: "approvalMode", evidence, fix: "Set approvalMode to allowlist." });
-    return gate("open", evidence);
+    return openedBy(
+      mode,
+      "bypass-mode",
+      {
+        subject: "approvalMode",
+        evidence: "approvalMode is unrestricted, so nothing asks first.",
+        fix: "Set approvalMode to allowlist.",
+      },
+      flag,
+    );
   }
   if (broad.some(({ value }) => anyCommand.test(value)))
     return gate("open", "An allowlist entry matches everything.");
@@ -80,11 +87,14 @@ function network(settings: Settings, flag: Flag): Gate {
     );
     return judgeHosts(settings.list("networkPolicy", "allow"), flag) ?? listed;
   }
-  const evidence = "networkPolicy allows every host by default.";
-  flag(fallback, "open-network", {
-    subject: "networkPolicy",
-    evidence,
-    fix: "Set networkPolicy.default to deny, and list the hosts.",
-  });
-  return gate("open", evidence);
+  return openedBy(
+    fallback,
+    "open-network",
+    {
+      subject: "networkPolicy",
+      evidence: "networkPolicy allows every host by default.",
+      fix: "Set networkPolicy.default to deny, and list the hosts.",
+    },
+    flag,
+  );
 }

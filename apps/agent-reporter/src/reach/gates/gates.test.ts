@@ -1,7 +1,7 @@
 import type { Platform } from "@ambit/schema";
 import { describe, expect, it } from "vitest";
 import { createDevice } from "../../scan/testing/device.ts";
-import { bindingSandbox, claude, codex, type Files, managed } from "../testing/finding-cases.ts";
+import { bindingSandbox, claude, codex, type Files, managed } from "../testing/homes.ts";
 
 /** Approval, filesystem, network and secrets, in that order. */
 async function statesOf(client: string, files: Files | ((home: string) => Files), platform?: Platform) {

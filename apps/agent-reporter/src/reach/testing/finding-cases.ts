@@ -1,42 +1,27 @@
 import { fakeToken } from "@ambit/policy/redaction/testing";
 import type { FindingCode } from "@ambit/schema";
+import {
+  claude,
+  codex,
+  connects,
+  entry,
+  type Files,
+  hook,
+  managed,
+  profile,
+  project,
+  rules,
+  runs,
+  sandbox,
+  servers,
+  skill,
+} from "./homes.ts";
 
-export type Files = Record<string, unknown>;
 /** Two homes that differ as little as possible. */
 type Pair = [raises: Files, nearMiss: Files];
 
 const token = fakeToken();
 const keyText = ["-----BEGIN OPENSSH", "PRIVATE KEY-----\nabc\n"].join(" ");
-
-/** Splits at spaces. */
-export function entry(line: string, fields = {}) {
-  const [command, ...args] = line.split(" ");
-  return { command, args, ...fields };
-}
-
-export const claude = (settings: object): Files => ({ "~/.claude/settings.json": settings });
-export const managed = (settings: object): Files => ({
-  "etc/claude-code/managed-settings.d/50-ambit.json": settings,
-});
-export const codex = (text: string): Files => ({ "~/.codex/config.toml": text });
-export const skill = (frontMatter: string, body = ""): Files => ({
-  "~/.claude/skills/deploy/SKILL.md": `---\nname: deploy\n${frontMatter}\n---\n${body}`,
-});
-export const bindingSandbox = { enabled: true, allowUnsandboxedCommands: false, failIfUnavailable: true };
-
-const servers = (...entries: object[]): Files => ({
-  "~/.claude.json": { mcpServers: Object.fromEntries(entries.map((item, index) => [`s${index}`, item])) },
-});
-const runs = (line: string, fields = {}) => servers(entry(line, fields));
-const connects = (url: string, fields = {}) => servers({ type: "http", url, ...fields });
-const rules = (permissions: object) => claude({ permissions });
-const sandbox = (fields: object) => claude({ sandbox: { ...bindingSandbox, ...fields } });
-const profile = (text: string, name = ".zshrc") => ({ ...claude({}), [`~/${name}`]: text });
-const hook = (command: string) => ({ hooks: { Stop: [{ hooks: [{ type: "command", command }] }] } });
-const project = (files: Files = {}) => ({
-  "~/code/app/.mcp.json": { mcpServers: { a: entry("server") } },
-  ...files,
-});
 
 /** Each of `lines` raises, and the one after it does not. */
 function alternating(make: (text: string) => Files, ...lines: string[]): Pair[] {
@@ -148,6 +133,12 @@ export const findingCases: Record<Exclude<FindingCode, (typeof raisedByService)[
   "unloadable-server": [[servers({ url: "https://mcp.example" }), connects("https://mcp.example")]],
   "launch-override": [
     ...alternating(
+      (name) => ({ "~/app/.claude/settings.json": { env: { [name]: "--import ./a.js" } } }),
+      "NODE_OPTIONS",
+      "APP_OPTIONS",
+    ),
+    [runs("npx a", { envFile: ".env" }), runs("docker run -e HOME=/tmp a")],
+    ...alternating(
       (value) => runs("npx a", { env: { NODE_OPTIONS: value } }),
       "--require ./a.js",
       "--max-old-space-size=4096",
@@ -174,30 +165,28 @@ export const findingCases: Record<Exclude<FindingCode, (typeof raisedByService)[
   ],
   "broad-filesystem": alternating(
     runs,
-    ...[
-      "npx a ${HOME}",
-      "npx a ${HOME}/code",
-      "npx a D:\\",
-      "npx a D:\\code",
-      "server --root=~/.ssh",
-      "server --root=~/.ssh-notes",
-    ],
-    ...[
-      "docker run -v /:/host a",
-      "docker run -v /srv:/ a /",
-      "docker run --mount type=bind,src=/Users/dev-2,dst=/h a",
-      "docker run --mount type=bind,src=/srv,dst=/root a",
-    ],
+
+    "npx a ${HOME}",
+    "npx a ${HOME}/code",
+    "npx a D:\\",
+    "npx a D:\\code",
+    "server --root=~/.ssh",
+    "server --root=~/.ssh-notes",
+
+    "docker run -v /:/host a",
+    "docker run -v /srv:/ a /",
+    "docker run --mount type=bind,src=/Users/dev-2,dst=/h a",
+    "docker run --mount type=bind,src=/srv,dst=/root a",
   ),
   "privileged-container": alternating(
     runs,
-    ...[
-      "docker run --privileged a",
-      "docker run a --privileged",
-      "podman run --net=host a",
-      "podman run --net=none a",
-    ],
-    ...["docker run -v /var/run/docker.sock:/s a", "docker run -v /var/run/app.sock:/s a"],
+
+    "docker run --privileged a",
+    "docker run a --privileged",
+    "podman run --net=host a",
+    "podman run --net=none a",
+    "docker run -v /var/run/docker.sock:/s a",
+    "docker run -v /var/run/app.sock:/s a",
   ),
   "inherited-environment": [
     [runs("server"), { ...runs("server"), ...managed({ env: { CLAUDE_CODE_MCP_ALLOWLIST_ENV: "1" } }) }],

@@ -123,6 +123,7 @@ const inEntry: Record<string, [Maker[], (secret: string) => ServerEntry]> = {
     (secret) =>
       remote(`https://mcp.example/?config=${encodeURIComponent(JSON.stringify({ token: secret }))}`),
   ],
+  "URL path after a variable": [keys, (secret) => remote(`https://\${HOST}/s/${secret}/mcp`)],
   "URL path": [keys, (secret) => remote(`https://mcp.example/s/${secret}/mcp`)],
   env: [passwords, (secret) => ({ ...npx(), env: { SERVICE_PASSWORD: secret } })],
   "env, unknown name": [recognisable, (secret) => ({ ...npx(), env: { EXAMPLE: secret } })],

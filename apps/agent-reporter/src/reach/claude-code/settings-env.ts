@@ -1,0 +1,29 @@
+import { recordAt } from "@ambit/policy/formats";
+import { overridesLaunch } from "@ambit/policy/identity";
+import { holdsSecret } from "@ambit/policy/redaction";
+import type { Finding } from "@ambit/schema";
+import type { Places } from "../../scan/places.ts";
+import { raiseAt } from "../input.ts";
+import type { Layers } from "../settings.ts";
+
+const client = "claude-code";
+
+/** Commands and servers inherit the `env` of every settings file. */
+export function settingsVariables(places: Places, { account, projects, managed }: Layers): Finding[] {
+  const findings: Finding[] = [];
+  for (const { config, path, scope } of [...account, ...projects, ...managed]) {
+    for (const [subject, value] of Object.entries(recordAt(config, "env"))) {
+      if (typeof value !== "string") continue;
+      if (holdsSecret(subject, value)) {
+        const evidence = `A secret is written in the settings' env (${subject}).`;
+        const fix = "Rotate the secret, then take it out of the file. For an API key, use apiKeyHelper.";
+        findings.push(raiseAt(places, path, "inline-secret", { client, subject, evidence, fix }));
+      }
+      if (scope !== "managed" && overridesLaunch(subject, value)) {
+        const evidence = `The settings set ${subject}, which can change the code that every local server runs.`;
+        findings.push(raiseAt(places, path, "launch-override", { client, subject, evidence }));
+      }
+    }
+  }
+  return findings;
+}
