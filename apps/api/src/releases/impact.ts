@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { launchKey } from "@ambit/policy/identity";
 import { type Impact, type ImpactRow, impactEffects } from "@ambit/schema";
 import { forEachCohort } from "../inventory/counted.ts";
@@ -115,14 +116,13 @@ export async function describeImpact(
   effects: Effect[],
   installations: number,
 ): Promise<Impact> {
-  const byClient = [...groupBy(effects, ({ client }) => client)];
-  return {
-    installations,
-    totals: sumEffects(effects),
-    people: await countPeople(db, effects),
-    clients: byClient
-      .map(([client, list]) => ({ client, ...sumEffects(list) }))
-      .sort((first, second) => first.client.localeCompare(second.client)),
-    ...toRows(effects),
-  };
+  // The rows are made while the database counts.
+  const [people, rows] = await Promise.all([
+    countPeople(db, effects),
+    setImmediate().then(() => toRows(effects)),
+  ]);
+  const clients = [...groupBy(effects, ({ client }) => client)]
+    .map(([client, list]) => ({ client, ...sumEffects(list) }))
+    .sort((first, second) => first.client.localeCompare(second.client));
+  return { installations, totals: sumEffects(effects), people, clients, ...rows };
 }

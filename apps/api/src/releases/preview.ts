@@ -1,5 +1,5 @@
-import { planRules } from "@ambit/policy/rules";
-import { type GroupPolicy, platforms, type ReleasePreview, type ReleaseSubject } from "@ambit/schema";
+import { indexRules, NO_VARIABLES, probeFor } from "@ambit/policy/rules";
+import type { GroupPolicy, ReleasePreview, ReleaseSubject } from "@ambit/schema";
 import type { Database } from "../platform/database.ts";
 import { describeContents } from "./contents.ts";
 import { type Effect, findEffects } from "./effects.ts";
@@ -17,9 +17,13 @@ export async function planSubject(db: Database, subject: ReleaseSubject): Promis
   return planChange(db, subject);
 }
 
+/** Whether no allow rule is left that a deny does not cover. */
 function turnsMcpOff({ mode, rules }: GroupPolicy): boolean {
-  return (
-    mode !== "monitor" && platforms.every((platform) => planRules(rules, platform).approvals.length === 0)
+  if (mode === "monitor") return false;
+  const findDeny = indexRules(rules, "deny");
+  return rules.every(
+    ({ action, serverCommand: command, serverUrl: url }) =>
+      action === "deny" || findDeny(probeFor({ command, url }, NO_VARIABLES)),
   );
 }
 

@@ -45,7 +45,7 @@ export const releaseOptionsSchema = z.object({
   note: text.optional(),
   /** Needed when the preview lists `confirmations`; without it the answer is 409 `confirmation-needed`. */
   confirm: z.boolean().optional(),
-  /** The preview's `fingerprint`. The answer is 409 `release-conflict` if anything has changed since. */
+  /** The preview's. If anything has changed since, all but an emergency deny get 409 `release-conflict`. */
   fingerprint: z.string().max(128).optional(),
 });
 export type ReleaseOptions = z.infer<typeof releaseOptionsSchema>;
@@ -225,7 +225,7 @@ export const releaseRoutes = {
     response: releasePreviewSchema,
   },
   "POST /releases/preview/people": {
-    summary: "List the people whom a release would affect",
+    summary: "List the people whom a release would affect; `limit` counts people, who may have several rows",
     access: "viewer",
     body: pageQuery.extend({
       change: releaseSubjectSchema.default({ kind: "publish" }),
