@@ -33,7 +33,12 @@ const recordCheckIn = prepared<CheckIn & { id: string }, CheckInAnswer>(
 );
 
 export async function checkIn(db: Database, id: string, body: CheckIn): Promise<CheckInAnswer> {
-  const [answer] = await recordCheckIn(db, { ...body, id, hostname: redactText(body.hostname) });
+  const [answer] = await recordCheckIn(db, {
+    ...body,
+    id,
+    hostname: redactText(body.hostname),
+    version: redactText(body.version),
+  });
   if (answer) return answer;
   if (!(await isDeviceEnrolled(db, id))) throw deviceRefusal();
   throw new ApiError(

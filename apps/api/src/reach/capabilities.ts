@@ -31,9 +31,9 @@ export function needsKeyOf(subject: Subject): string {
   return subject instanceof SkillVersion ? skillKey(subject.name) : subject.key;
 }
 
-/** The clients whose settings the scan reads, and in which nobody's servers get the whole environment. */
+/** Of the clients in which the scan can tell, those where nobody's servers get the whole environment. */
 function clientsThatTrimEnvironment({ census }: Fleet): Set<ClientId | undefined> {
-  const clients = new Set<ClientId | undefined>(census.settings("gate").map(({ fact }) => fact.client));
+  const clients = new Set<ClientId | undefined>(["claude-code", "codex", "opencode"]);
   for (const { code, client, closedAt } of census.causes.values()) {
     if (code === "inherited-environment" && closedAt === undefined) clients.delete(client);
   }

@@ -3,7 +3,7 @@ import { launchKey } from "@ambit/policy/identity";
 import { type Impact, type ImpactRow, impactEffects } from "@ambit/schema";
 import { forEachCohort } from "../inventory/counted.ts";
 import { groupBy } from "../inventory/group-by.ts";
-import { findHolders, type InstallationsInCohort } from "../inventory/holders.ts";
+import { countHolders, type InstallationsInCohort } from "../inventory/holders.ts";
 import type { Database } from "../platform/database.ts";
 import { type Effect, reaches } from "./effects.ts";
 import type { Transition } from "./transitions.ts";
@@ -57,7 +57,7 @@ function whereAffected(effects: Effect[]): InstallationsInCohort[] {
 async function countPeople(db: Database, effects: Effect[]): Promise<Totals> {
   const people = noTotals();
   const counting = [...groupBy(effects, columnOf)].map(async ([column, list]) => {
-    if (column) people[column] = (await findHolders(db, whereAffected(list), 0)).people;
+    if (column) people[column] = await countHolders(db, whereAffected(list));
   });
   await Promise.all(counting);
   return people;

@@ -1,0 +1,373 @@
+import { sql } from "drizzle-orm";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import {
+  account,
+  deviceWith,
+  digestOf,
+  dumpDatabase,
+  enrollDevice,
+  everyItemOf,
+  finding,
+  installation,
+  queuedNotices,
+  serverPage,
+  USER_CONFIG,
+} from "../inventory/testing/test-fleet.ts";
+import { startTestService, type TestService } from "../testing/test-service.ts";
+
+let service: TestService;
+beforeAll(async () => {
+  service = await startTestService();
+  await service.admin.post("/groups", { name: "pilot" });
+});
+afterAll(() => service.close());
+
+function enrollWith(token: string) {
+  return service.as(undefined).send("POST", "/device/enroll", { token, hostname: "new", platform: "macos" });
+}
+
+describe("enrolment", () => {
+  test("a token puts devices in its group, and is stored only as a hash", async () => {
+    const { token } = await service.admin.post("/enrollment-tokens", { group: "pilot" });
+    const { body } = await enrollWith(token);
+    expect(await service.admin.get(`/devices/${body.deviceId}`)).toMatchObject({
+      group: "pilot",
+      status: "waiting",
+      platform: "macos",
+    });
+    expect(await dumpDatabase(service)).not.toContain(token);
+    expect((await service.admin.send("POST", "/enrollment-tokens", { group: "nowhere" })).status).toBe(404);
+  });
+
+  test("a token that is revoked, expired, used up or unknown says so", async () => {
+    const [revoked, expired, single] = await Promise.all(
+      [{}, {}, { maxUses: 1 }].map((body) => service.admin.post("/enrollment-tokens", body)),
+    );
+    await service.admin.delete(`/enrollment-tokens/${revoked.id}`);
+    await service.db.execute(
+      sql`update enrollment_tokens set expires_at = now() - interval '1 second' where id = ${expired.id}`,
+    );
+    const race = await Promise.all([1, 2, 3].map(() => enrollWith(single.token)));
+    expect(race.map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, 401, 401]);
+    for (const [token, cause] of [
+      [revoked.token, "revoked"],
+      [expired.token, "expired"],
+      [single.token, "used up"],
+      ["other", "does not know"],
+    ]) {
+      expect((await enrollWith(token)).body.error.message).toContain(cause);
+    }
+  });
+});
+
+describe("check-in", () => {
+  test("asks for a report only when its hash is new", async () => {
+    const device = await enrollDevice(service, "check-in");
+    expect((await device.checkIn()).body).toEqual({
+      sendReport: true,
+      sendProof: true,
+      releaseTag: null,
+      requestsTag: null,
+      collectUsage: false,
+    });
+    await device.report({});
+    await device.caller.put("/device/proof", {
+      hash: digestOf(null),
+      proof: { release: null, clients: [], hasGuard: true },
+    });
+    expect((await device.checkIn()).body).toMatchObject({ sendReport: false, sendProof: false });
+    expect((await device.checkIn({ reportHash: digestOf("other") })).body.sendReport).toBe(true);
+  });
+
+  test("admits a retry, refuses a clone, and gives the clone an identity of its own", async () => {
+    const device = await deviceWith(service, "image", { servers: [installation("one", "npx original")] });
+    await device.checkIn({ sequence: 5 });
+    expect((await device.checkIn({ sequence: 5 })).status).toBe(200);
+    for (const copy of [{ sequence: 5, nonce: "b" }, { sequence: 4 }]) {
+      expect((await device.checkIn({ ...copy, hostname: "copy" })).body.error.code).toBe("cloned-device");
+    }
+    const clone = await device.caller.post("/device/split", { hostname: "copy", platform: "linux" });
+    expect(await device.page()).toMatchObject({
+      hostname: "image",
+      servers: 1,
+      twins: [{ id: clone.deviceId, relation: "clone" }],
+    });
+  });
+
+  test("the release tag changes with a release and with a move", async () => {
+    const device = await enrollDevice(service, "tagged");
+    const tags = new Set();
+    for (const change of [
+      () => service.admin.post("/releases", {}),
+      () => service.admin.patch(`/devices/${device.id}`, { group: "pilot" }),
+      () => service.admin.patch(`/devices/${device.id}`, { group: "default" }),
+    ]) {
+      await change();
+      const { releaseTag } = (await device.checkIn()).body;
+      expect((await device.checkIn()).body.releaseTag).toBe(releaseTag);
+      tags.add(releaseTag);
+    }
+    expect([...tags]).toEqual([expect.any(String), expect.any(String), expect.any(String)]);
+  });
+});
+
+describe("reports", () => {
+  test("one device can neither read nor write another's data", async () => {
+    const victim = await deviceWith(service, "victim", { servers: [installation("kept", "npx kept")] });
+    const before = await victim.page();
+    const other = await enrollDevice(service, "victim");
+    const report = {
+      format: 1,
+      platform: "linux",
+      deviceId: victim.id,
+      accounts: [account({ servers: [installation("kept", "npx planted")] })],
+    };
+    await other.caller.put("/device/report", {
+      hash: digestOf(1),
+      deviceId: victim.id,
+      id: victim.id,
+      report,
+    });
+    await other.checkIn({ id: victim.id, deviceId: victim.id, hostname: "renamed" });
+    for (const path of [`/devices/${victim.id}`, "/devices", "/accounts", "/servers", "/search?q=kept"]) {
+      expect((await other.caller.send("GET", path)).status).toBe(401);
+    }
+    const [header, , signature] = other.credential.split(".");
+    const forged = [header, victim.credential.split(".")[1], signature].join(".");
+    expect(
+      (await service.as(forged).send("PUT", "/device/report", { hash: digestOf(1), report })).status,
+    ).toBe(401);
+    expect(await victim.page()).toEqual(before);
+  });
+
+  test("planted secrets reach neither the database nor the logs", async () => {
+    const secret = ["gh", "p_", "k3Jd9sLq2XvB7nMw4RtY8uZa1CfH6gEo5PiD"].join("");
+    const password = ["hunter", "2-Zq81x"].join("");
+    const device = await enrollDevice(service, `host-${secret}`);
+    await device.checkIn({ version: secret });
+    await device.report({
+      name: `account ${secret}`,
+      sources: [{ path: `/srv/${secret}`, status: "invalid", detail: `near ${secret}` }],
+      clients: [{ client: "codex", version: secret }],
+      servers: [
+        installation(secret, `npx -y tool@1.2.3 --token ${secret} --password ${password}`, {
+          envNames: [secret],
+          installedVersion: secret,
+        }),
+        installation("remote", `https://user:${password}@host.example/mcp?api_key=${secret}`),
+        installation("guarded", "ambit guard one", {
+          guarded: { command: ["tool", `--api-key=${password}`] },
+        }),
+      ],
+      hooks: [
+        {
+          event: "Stop",
+          command: `curl -H "Authorization: Bearer ${secret}"`,
+          path: USER_CONFIG,
+          scope: "user",
+        },
+      ],
+      skills: [
+        {
+          name: secret,
+          path: secret,
+          scope: "user",
+          usesShell: false,
+          scripts: [secret],
+          grantedTools: [],
+          hosts: [secret],
+          secretNames: [],
+        },
+      ],
+      findings: [
+        finding("inline-secret", { server: secret, subject: secret, evidence: secret, fix: secret }),
+      ],
+    });
+    await device.caller.put("/device/proof", {
+      hash: digestOf(2),
+      proof: {
+        release: null,
+        hasGuard: false,
+        clients: [{ client: "codex", state: "unknown", detail: secret }],
+      },
+    });
+    await device.caller.send("PUT", "/device/report", {
+      hash: secret,
+      report: { format: secret, accounts: [{ name: 1, partial: secret }] },
+    });
+    await service.runJob("tally and announce");
+    const stored = (await dumpDatabase(service)) + service.logs.join("");
+    expect(stored).toContain("tool@1.2.3");
+    expect([stored.includes(secret), stored.includes(password)]).toEqual([false, false]);
+  });
+
+  test("odd text is stored, and odd reports are refused with a 400", async () => {
+    const odd = "half \ud83d of =cmd|<b>'\"\\";
+    const device = await deviceWith(service, odd, {
+      name: odd,
+      servers: [
+        installation(odd, `node ${odd}`),
+        installation("__proto__", "constructor"),
+        { ...installation("empty", "x"), command: undefined },
+      ],
+    });
+    await device.report({ name: odd, partial: true });
+    const [stored] = (await device.page()).accounts;
+    expect([stored.name, stored.servers.length]).toEqual([odd.replace("\ud83d", "\uFFFD"), 3]);
+    await expect(device.report({}, {})).rejects.toThrow(/400.*account twice/);
+    await expect(device.report({ name: "a\0b" })).rejects.toThrow(/400/);
+  });
+
+  test.each(["denied", "invalid", "skipped"] as const)(
+    "a source that is %s closes nothing, and one that is read does",
+    async (status) => {
+      const path = "${HOME}/work/app/.mcp.json";
+      const inProject = installation("db", `npx db-${status}`, { path, scope: "project" });
+      const device = await deviceWith(service, status, {
+        servers: [inProject, installation("gone", "npx gone")],
+        findings: [finding("inline-secret", { server: "db", path, subject: "DB_TOKEN" })],
+      });
+      const { id } = await serverPage(service, `npm:db-${status}`);
+      for (const unread of [path, "${HOME}/work"]) {
+        await device.report({ sources: [{ path: unread, status }] });
+        expect((await device.page()).accounts[0]).toMatchObject({
+          servers: [{ name: "db" }],
+          findings: [{ code: "inline-secret" }],
+        });
+        expect((await service.admin.get(`/findings?server=${id}`)).items).toHaveLength(1);
+      }
+      await device.report({
+        sources: [
+          { path, status: "read" },
+          { path: "${HOME}/wor", status },
+        ],
+      });
+      expect((await device.page()).accounts[0]).toMatchObject({ servers: [], findings: [] });
+      expect((await service.admin.get(`/findings?status=closed&q=db-${status}`)).items).toMatchObject([
+        { people: 0, status: "closed" },
+      ]);
+    },
+  );
+
+  test("a scan that stopped early keeps the servers and accounts that it did not reach", async () => {
+    const device = await deviceWith(
+      service,
+      "slow",
+      { name: "account-a", servers: [installation("a", "npx a")] },
+      { name: "account-b" },
+    );
+    await device.report({ name: "account-a", partial: true });
+    expect(await device.page()).toMatchObject({
+      partial: true,
+      servers: 1,
+      accounts: [{ name: "account-a" }, { name: "account-b" }],
+    });
+    await device.report({ name: "account-a" });
+    expect(await device.page()).toMatchObject({
+      partial: false,
+      servers: 0,
+      accounts: [{ name: "account-a" }],
+    });
+  });
+
+  test("too many uploads at once are told to come back, and those let in are kept", async () => {
+    const device = await enrollDevice(service, "eager");
+    const body = { hash: digestOf(3), report: { format: 1, platform: "linux", accounts: [account()] } };
+    const answers = await Promise.all(
+      Array.from({ length: 80 }, () => device.caller.send("PUT", "/device/report", body)),
+    );
+    expect(new Set(answers.map(({ status }) => status))).toEqual(new Set([200, 503]));
+    expect(Number(answers.find(({ status }) => status === 503)?.headers["retry-after"])).toBeGreaterThan(0);
+    expect((await device.page()).accounts).toHaveLength(1);
+  });
+
+  test("a policy that turns up altered is announced once, though it is then repaired", async () => {
+    await service.admin.post("/webhooks", {
+      name: "drift",
+      url: "https://hooks.example.test/drift",
+      events: ["drift"],
+    });
+    const device = await enrollDevice(service, "edited");
+    for (const state of ["altered", "altered", "in force"]) {
+      await device.caller.put("/device/proof", {
+        hash: digestOf(state),
+        proof: { release: 1, hasGuard: true, clients: [{ client: "claude-code", state }] },
+      });
+    }
+    expect(await queuedNotices(service)).toMatchObject([
+      { event: "drift", summary: "The policy for Claude Code was altered on edited." },
+    ]);
+  });
+});
+
+describe("administration", () => {
+  test("a revoked device is refused at once, and leaves the counts but not the list", async () => {
+    const device = await deviceWith(service, "lost", { servers: [installation("x", "npx only-on-lost")] });
+    await service.admin.post(`/devices/${device.id}/revoke`);
+    expect((await device.checkIn()).status).toBe(401);
+    await expect(device.report({})).rejects.toThrow(/401/);
+    await expect(
+      device.caller.post("/device/split", { hostname: "lost", platform: "linux" }),
+    ).rejects.toThrow(/401/);
+    await expect(
+      device.caller.put("/device/proof", {
+        hash: digestOf(1),
+        proof: { release: null, clients: [], hasGuard: true },
+      }),
+    ).rejects.toThrow(/401/);
+    expect(await serverPage(service, "npm:only-on-lost")).toBeUndefined();
+    expect(await device.page()).toMatchObject({ status: "revoked", servers: 1 });
+  });
+
+  test("deleting a device erases all that only it had, and another device can bring that back", async () => {
+    const leaver = (script: string) => ({
+      name: "leaver-account",
+      servers: [installation("leaver-name", `node /srv/${script}.js`)],
+      findings: [finding("inline-secret", { server: "leaver-name", subject: "TOKEN" })],
+    });
+    const device = await deviceWith(service, "leaver-host", leaver("leaver-old"));
+    await device.report(leaver("leaver-new"));
+    expect(await serverPage(service, "local:/srv/leaver-new.js")).toMatchObject({ people: 1 });
+    await service.admin.delete(`/devices/${device.id}`);
+    expect(await dumpDatabase(service)).not.toContain("leaver");
+    expect((await service.admin.get("/search?q=leaver")).items).toEqual([]);
+    expect((await device.checkIn()).status).toBe(401);
+    await deviceWith(service, "successor", leaver("leaver-new"));
+    expect(await serverPage(service, "local:/srv/leaver-new.js")).toMatchObject({
+      people: 1,
+      findings: [{ people: 1 }],
+    });
+  });
+
+  test("lists filter, and page through every order without a gap or a repeat", async () => {
+    const twins = [
+      await enrollDevice(service, "twin_a", { serial: "SN-1" }),
+      await enrollDevice(service, "twin-b", { serial: "SN-1" }),
+    ];
+    await service.db.execute(
+      sql`update devices set last_seen_at = now() - interval '4 days' where hostname = 'twin-b'`,
+    );
+    expect(
+      await service.admin.post("/devices/move", { ids: twins.map(({ id }) => id), group: "pilot" }),
+    ).toEqual({ moved: 2 });
+    for (const [filter, hostnames] of Object.entries({
+      "q=TWIN_": ["twin_a"],
+      "q=sn-1&group=pilot&status=waiting": ["twin_a"],
+      "status=stale": ["twin-b"],
+      "q=account-a": ["slow"],
+    })) {
+      expect((await everyItemOf(service, `/devices?${filter}`)).map(({ hostname }) => hostname)).toEqual(
+        hostnames,
+      );
+    }
+    expect((await twins[0]?.page()).twins).toMatchObject([{ hostname: "twin-b", relation: "same serial" }]);
+    for (const path of [
+      "/accounts",
+      "/devices?sort=hostname",
+      "/devices?sort=newest",
+      "/devices?sort=longest-unseen",
+    ]) {
+      expect(await everyItemOf(service, path, 4)).toEqual(await everyItemOf(service, path));
+    }
+  });
+});
