@@ -67,7 +67,7 @@ export function judgeServers(installations: Installation[], release: DeviceRelea
   });
 }
 
-/** The caller's own servers, and never another account's, even for root. */
+/** The caller's own servers: not those that policy provides, and never another account's, even for root. */
 export async function ownServers(
   release: DeviceRelease | undefined,
   home: string | undefined,
@@ -75,7 +75,7 @@ export async function ownServers(
   const { accounts } = (await scanDevice({ home: home ?? currentAccount().home })).report;
   const installations = accounts
     .flatMap(({ servers }) => servers)
-    .filter(({ state }) => state !== "disabled");
+    .filter(({ state, scope }) => state !== "disabled" && scope !== "managed");
   const isPartial = accounts.some(
     ({ partial, sources }) =>
       partial || sources.some(({ status }) => status === "denied" || status === "invalid"),

@@ -29,23 +29,23 @@ function requestLine({ name, client }: OwnServer): string {
   return `ambit request ${word} --client ${client} --reason "why you need it"`;
 }
 
-function blockedLines(server: OwnServer): string[] {
+function replacementLines({ approved, client }: OwnServer, isExclusive: boolean): string[] {
+  if (!approved) return [];
+  if (isExclusive && client === "claude-code")
+    return [`Use "${approved.name}" instead, which is provided for you.`];
+  const config = approved.config.trimEnd().split("\n");
+  return ["Use this approved launch instead:", ...config.map((line) => `  ${line}`)];
+}
+
+function blockedLines(server: OwnServer, isExclusive: boolean): string[] {
   const { red, dim, bold } = coloursFor("stdout");
   const { name, client, path, reason = "", enforced, approved } = server;
-  const wayOut = approved
-    ? [
-        "Use this approved launch instead:",
-        ...approved.config
-          .trimEnd()
-          .split("\n")
-          .map((line) => `  ${line}`),
-      ]
-    : [`To ask for it: ${requestLine(server)}`];
   const lines = [
     formatLaunch(server),
     `Why: ${reason}`,
     ...(enforced ? [] : [`${clientLabels[client]} cannot enforce this, so it may still load.`]),
-    ...wayOut,
+    ...replacementLines(server, isExclusive),
+    `${approved ? "Or" : "To"} ask for this launch: ${requestLine(server)}`,
   ];
   const heading = `${red("blocked")}  ${bold(safeText(name))}  ${dim(safeText(`${clientLabels[client]}, ${path}`))}`;
   return [heading, ...lines.map((line) => `  ${safeText(line)}`)];
@@ -73,7 +73,7 @@ export function statusText(status: Status): string {
   const sections = [
     [...heading, ...proofLines(proof)],
     [verdictLine(status, blocked.length)],
-    ...blocked.map(blockedLines),
+    ...blocked.map((each) => blockedLines(each, release?.mode === "exclusive")),
     ...(requests.length > 0 ? [[coloursFor("stdout").bold("Your requests"), ...requestLines]] : []),
   ];
   return sections.map((lines) => lines.join("\n")).join("\n\n");

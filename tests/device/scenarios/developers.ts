@@ -1,0 +1,137 @@
+import assert from "node:assert/strict";
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { DROP_IN, exits, run, type Steps, type World, writeServers } from "../testing/world.ts";
+
+const uids = { "dev-1": 1001, "dev-2": 1002 };
+type Name = keyof typeof uids;
+
+const installed = ({ root }: World) => join(root, "system/usr/local/bin/ambit");
+
+function asAccount(world: World, name: Name, argv: string[]) {
+  const ids = [`--reuid=${uids[name]}`, `--regid=${uids[name]}`, "--clear-groups"];
+  return run(["setpriv", ...ids, ...argv], { HOME: join(world.root, name) });
+}
+
+function ambitAs(world: World, name: Name, ...args: string[]) {
+  return asAccount(world, name, [installed(world), ...args]);
+}
+
+function syncAsRoot(world: World) {
+  return exits(0, run(["/usr/bin/env", "-i", installed(world), "sync", "--home", join(world.root, "dev-1")]));
+}
+
+function createAccounts({ root }: World) {
+  chmodSync(root, 0o755);
+  for (const [name, uid] of Object.entries(uids)) {
+    const home = join(root, name);
+    mkdirSync(home, { mode: 0o700 });
+    writeServers(home, { search: ["npx", "-y", "search-server"], [`own-${name}`]: ["/bin/false", name] });
+    chownSync(home, uid, uid);
+    writeFileSync("/etc/passwd", `${name}:x:${uid}:${uid}::${home}:/bin/sh\n`, { flag: "a" });
+  }
+}
+
+export const steps: Steps = {
+  async "installs and enrols in one command, and the installed program syncs with no environment"(world) {
+    const { service, front, root, device } = world;
+    createAccounts(world);
+    await service.call("POST /rules", {
+      action: "allow",
+      serverCommand: ["npx", "-y", "search-server@1.2.3"],
+      reason: "Pinned",
+    });
+    await world.publish(["a"]);
+    const { token } = await service.call("POST /enrollment-tokens", {});
+    await exits(
+      0,
+      device.ambit(["install", "--root", join(root, "system"), "--server", front.url, "--force"], {
+        AMBIT_ENROLL_TOKEN: token,
+      }),
+    );
+    await syncAsRoot(world);
+    assert.ok(existsSync(DROP_IN));
+  },
+
+  async "tells an ordinary account what is blocked, why, and what to paste"(world) {
+    const { stdout } = await exits(0, ambitAs(world, "dev-1", "status"), /2 servers, and 2 are blocked/);
+    assert.match(
+      stdout,
+      /blocked {2}search.*\n.*\n {2}Why: .+\n {2}Use this approved launch instead:[^]*search-server@1\.2\.3/,
+    );
+    assert.match(stdout, /ambit request own-dev-1 /);
+    assert.doesNotMatch(stdout, /dev-2/);
+    await exits(
+      0,
+      ambitAs(world, "dev-1", "doctor", "--root", join(world.root, "system")),
+      /only an administrator can read/,
+    );
+    await exits(2, ambitAs(world, "dev-1", "sync"), /permission is denied/);
+  },
+
+  async "carries a request to the queue as its file's owner, and the answer back to that account alone"(
+    world,
+  ) {
+    const { service, device } = world;
+    await exits(0, ambitAs(world, "dev-1", "request", "own-dev-1", "--reason", "For builds"));
+    await exits(0, ambitAs(world, "dev-1", "status"), /own-dev-1: goes out with the next sync/);
+    await exits(0, ambitAs(world, "dev-2", "request", "own-dev-2", "--reason", "For tests"));
+    const spool = join(device.state, "requests");
+    for (const path of readdirSync(spool).map((name) => join(spool, name))) {
+      writeFileSync(path, readFileSync(path, "utf8").replace('"account":"dev-2"', '"account":"dev-1"'));
+    }
+    await syncAsRoot(world);
+    const { items } = await service.call("GET /requests");
+    assert.deepEqual(items.map(({ requester, name }: any) => `${requester} ${name}`).sort(), [
+      "dev-1 own-dev-1",
+      "dev-2 own-dev-2",
+    ]);
+
+    const { id } = items.find(({ name }: any) => name === "own-dev-1");
+    await service.call(`POST /requests/${id}/decline`, { answer: "Use the shared one\u001b[2J" });
+    await syncAsRoot(world);
+    await exits(0, ambitAs(world, "dev-1", "status"), /own-dev-1: declined \(Use the shared one\\u001b/);
+    const other = JSON.parse((await exits(0, ambitAs(world, "dev-2", "status", "--json"))).stdout);
+    assert.deepEqual(
+      other.requests.map(({ name, status }: any) => `${name} ${status}`),
+      ["own-dev-2 pending"],
+    );
+  },
+
+  async "lets no account read the credential or another's answers"(world) {
+    const { state, identity } = world.device;
+    const { stdout } = await asAccount(world, "dev-2", [
+      "grep",
+      "-rlsF",
+      "-e",
+      identity().credential,
+      "-e",
+      "dev-1",
+      "-e",
+      "pinned",
+      "-e",
+      "allowlist",
+      state,
+    ]);
+    assert.deepEqual(stdout.trim().split("\n"), [join(state, "public/release.json")]);
+    assert.doesNotMatch(readFileSync(join(state, "public/release.json"), "utf8"), /dev-1|credential"/);
+    await exits(1, asAccount(world, "dev-2", ["cat", join(state, "answers/1001.json")]), /Permission denied/);
+  },
+
+  async "uninstalls its program, schedule, state and policy, and nothing else"(world) {
+    const system = join(world.root, "system");
+    writeFileSync("/etc/claude-code/managed-settings.json", "{}");
+    await exits(0, run([installed(world), "uninstall", "--root", system]));
+    const { stdout } = await run(["find", system, "/etc/claude-code", "-type", "f"]);
+    assert.equal(stdout, "/etc/claude-code/managed-settings.json\n");
+    assert.equal(existsSync(world.device.state), false);
+  },
+};
