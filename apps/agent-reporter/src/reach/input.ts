@@ -3,6 +3,13 @@ import type { ClientId, Finding, FindingCode } from "@ambit/schema";
 import type { Definition, Project } from "../clients/client.ts";
 import type { Places } from "../scan/places.ts";
 
+/** A profile or registry key. It has no settings if it could not be read. */
+export interface MdmPolicy {
+  client: ClientId;
+  label: string;
+  settings?: Record<string, unknown>;
+}
+
 /** What the scan has learnt of one account. Paths are absolute. */
 export interface ReachInput {
   places: Places;
@@ -13,6 +20,7 @@ export interface ReachInput {
   walkedFiles: string[];
   /** What `inspectEntry` raised. */
   entryFindings: Finding[];
+  mdmPolicies: MdmPolicy[];
 }
 
 export function raiseAt(places: Places, path: string, code: FindingCode, fields: FindingFields): Finding {

@@ -82,6 +82,12 @@ describe("a secret in a file that git tracks", () => {
   });
 });
 
+it("shows a shell profile that it could not read", async () => {
+  const device = createDevice();
+  device.write({ ...claude({}), "~/.zshrc/a": "" });
+  expect((await device.scan()).unread).toMatchObject([{ path: "${HOME}/.zshrc", status: "skipped" }]);
+});
+
 describe("skills", () => {
   const files = {
     ...skill(
@@ -117,7 +123,7 @@ describe("skills", () => {
   it("gives equal content one digest on any machine, and a changed script another", async () => {
     const changes = [
       {},
-      { "~/.claude/skills/deploy/.DS_Store": "x" },
+      { "~/.claude/skills/deploy/.DS_Store": "x", "~/.claude/skills/deploy/.env": "A=1" },
       { "~/.claude/skills/deploy/scripts/ship.sh": "other" },
     ];
     const digests: unknown[] = [];

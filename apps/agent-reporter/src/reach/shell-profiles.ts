@@ -41,7 +41,9 @@ function exportsSecret(name: string, value: string | undefined): boolean {
 export function readProfiles(places: Places): Profiles {
   const profiles: Profiles = { secretNames: new Set(), switches: new Set(), findings: [] };
   for (const path of PROFILES.map((name) => places.inHome(name))) {
-    const lines = places.files.readText(path, { unlisted: true })?.split(/\r?\n/) ?? [];
+    // PowerShell keeps its profile under Documents only on Windows, and macOS protects that folder.
+    if (path.endsWith(".ps1") && places.platform !== "windows") continue;
+    const lines = places.files.readText(path)?.split(/\r?\n/) ?? [];
     for (const [index, whole] of lines.entries()) {
       const text = whole.slice(0, MAX_LINE_LENGTH);
       const line = index + 1;

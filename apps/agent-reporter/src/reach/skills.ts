@@ -11,6 +11,7 @@ import { digestFiles } from "../digest/hash.ts";
 import { filesUnder } from "../digest/npm.ts";
 import { child } from "../scan/paths.ts";
 import { type Places, within } from "../scan/places.ts";
+import { isCredentialFileName } from "./credential-files.ts";
 import { frontMatterLayer } from "./hooks.ts";
 import { type ReachInput, raiseAt } from "./input.ts";
 import type { Layer, Settings } from "./settings.ts";
@@ -71,7 +72,8 @@ function readSkill({ files }: Places, folder: Origin): SkillReading[] {
   const root = files.realPath(folder.path);
   if (text === undefined || root === undefined) return [];
   const names = filesUnder(root, { files })?.names.filter(
-    (name) => !/(?:^|\/)(?:\.git\/|__pycache__\/|\.DS_Store$)/.test(name),
+    (name) =>
+      !/(?:^|\/)(?:\.git\/|__pycache__\/|\.DS_Store$)/.test(name) && !isCredentialFileName(basename(name)),
   );
   const scripts = distinct(names?.filter((name) => scriptName.test(name)) ?? []);
   const sources = scripts
@@ -134,7 +136,7 @@ function findingsOf(places: Places, { skill, origin, text }: SkillReading, setti
   return findings;
 }
 
-/** A skill's digest covers every file in its folder, but for `.git`, `node_modules` and caches. */
+/** A skill's digest covers every file in its folder, but for `.git`, `node_modules`, caches and credential files. */
 export function readSkills(
   input: ReachInput,
   pluginRoots: string[],

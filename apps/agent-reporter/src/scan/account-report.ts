@@ -3,7 +3,7 @@ import { raise } from "@ambit/policy/findings";
 import type { AccountReport, Finding, GuardedServer, Source } from "@ambit/schema";
 import { clients } from "../clients/index.ts";
 import { installedVersion } from "../clients/installed-version.ts";
-import { assessReach } from "../reach/index.ts";
+import { assessReach, type MdmPolicy } from "../reach/index.ts";
 import type { Discovery } from "./discover.ts";
 import { describeDefinitions } from "./installations.ts";
 import type { Places } from "./places.ts";
@@ -13,6 +13,7 @@ export function buildAccountReport(
   places: Places,
   discovery: Discovery,
   guardedServers: GuardedServer[],
+  mdmPolicies: MdmPolicy[],
 ): AccountReport {
   const { files } = places;
   const { servers, findings: entryFindings } = describeDefinitions(
@@ -20,7 +21,7 @@ export function buildAccountReport(
     discovery.definitions,
     guardedServers,
   );
-  const reach = assessReach({ places, ...discovery, entryFindings });
+  const reach = assessReach({ places, ...discovery, entryFindings, mdmPolicies });
   const accountClients = clients
     .filter(({ id }) => discovery.clients.includes(id))
     .map(({ id, program }) => ({

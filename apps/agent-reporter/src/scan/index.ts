@@ -4,7 +4,7 @@ import { redactReport } from "@ambit/policy/redaction";
 import type { AccountReport, GuardedServer, Report, Usage } from "@ambit/schema";
 import { errorCode } from "../cli/user-error.ts";
 import type { Definition } from "../clients/client.ts";
-import { readUsage } from "../reach/index.ts";
+import { readMdmPolicies, readUsage } from "../reach/index.ts";
 import { AccountFiles } from "./account-files.ts";
 import { buildAccountReport } from "./account-report.ts";
 import {
@@ -78,8 +78,9 @@ async function scanAccount(places: Places, deadline: number, options: ScanOption
   const walkDeadline = (Date.now() + deadline) / 2;
   const discovery = asAccount(account, () => discover(places, walkDeadline, options.project));
   const guardedServers = await guardedServersFor(discovery.definitions);
+  const mdmPolicies = await readMdmPolicies(places);
   return asAccount(account, () => ({
-    report: buildAccountReport(places, discovery, guardedServers),
+    report: buildAccountReport(places, discovery, guardedServers, mdmPolicies),
     usage: options.collectUsage ? readUsage(places) : [],
   }));
 }

@@ -5,7 +5,7 @@ import type { Gate, Gates } from "@ambit/schema";
 import { isInside } from "../../scan/paths.ts";
 import type { Places } from "../../scan/places.ts";
 import { type Assessment, assessGates, type Flag, gate, judgeHosts, openedBy } from "../gates/assessment.ts";
-import type { Layers, Setting, Settings } from "../settings.ts";
+import type { Layer, Layers, Setting, Settings } from "../settings.ts";
 import type { Profiles } from "../shell-profiles.ts";
 import { ruleLayers } from "./layers.ts";
 import { allowsAnyCommand, allowsAnyFetch, breadthOf, whyIneffective } from "./permission-rules.ts";
@@ -18,7 +18,7 @@ export function assessClaudeCode(places: Places, layers: Layers, profiles: Profi
   return assessGates(places, "claude-code", layers, (settings, flag): Gates => {
     const isSandboxed = settings.get("sandbox", "enabled").value === true && places.platform !== "windows";
     const common = {
-      approval: approval(settings, isSandboxed, flag),
+      approval: approval(settings, broadAllows(places, settings, flag), isSandboxed, flag),
       secrets: secrets(settings, isSandboxed, profiles),
     };
     const isDenied = readDenials(settings, places.home);
@@ -40,37 +40,40 @@ export function isSwitchedOn(variable: string, settings: Settings, profiles: Pro
     : ["1", "true", 1, true].some((on) => on === value);
 }
 
-function effectiveAllows(settings: Settings, flag: Flag): Setting<string>[] {
-  const allows: Setting<string>[] = [];
-  for (const { config, path } of ruleLayers(settings)) {
-    for (const list of ["allow", "ask", "deny"] as const) {
-      for (const value of stringsAt(config, "permissions", list)) {
-        const cause = whyIneffective(value, list);
-        if (!cause) {
-          if (list === "allow") allows.push({ value, path });
-          continue;
-        }
-        // A saved command can hold anything, so only the tool is quoted.
-        const subject = /^(?:bash|powershell)/i.exec(value)?.[0] ?? redactCommand(value);
-        const evidence = `The ${list} rule ${subject} has no effect, because ${cause}.`;
-        flag({ path }, "invalid-permission-rule", {
-          subject,
-          evidence,
-          severity: list === "allow" ? "low" : undefined,
-        });
-      }
+/** Flags a file's ineffective rules, and gives its broad allows. */
+function reviewRules({ config, path }: Layer, flag: Flag): Setting<string>[] {
+  for (const list of ["allow", "ask", "deny"] as const) {
+    for (const rule of stringsAt(config, "permissions", list)) {
+      const cause = whyIneffective(rule, list);
+      if (!cause) continue;
+      // A saved command can hold anything, so only the tool is quoted.
+      const subject = /^(?:bash|powershell)/i.exec(rule)?.[0] ?? redactCommand(rule);
+      const evidence = `The ${list} rule ${subject} has no effect, because ${cause}.`;
+      flag({ path }, "invalid-permission-rule", {
+        subject,
+        evidence,
+        severity: list === "allow" ? "low" : undefined,
+      });
     }
   }
-  const outranking = new Set(
-    [...settings.list("permissions", "deny"), ...settings.list("permissions", "ask")].map(
-      ({ value }) => value,
-    ),
+  const broad = stringsAt(config, "permissions", "allow").filter(
+    (rule) => breadthOf(rule) && !whyIneffective(rule, "allow"),
   );
-  return allows.filter(({ value }) => !outranking.has(value));
+  return broad.map((value) => ({ value, path }));
 }
 
-function approval(settings: Settings, isSandboxed: boolean, flag: Flag): Gate {
-  const broad = effectiveAllows(settings, flag).filter(({ value }) => breadthOf(value));
+function broadAllows(places: Places, settings: Settings, flag: Flag): Setting<string>[] {
+  // The account's rules apply in every project, and can run to thousands.
+  const broad = ruleLayers(settings).flatMap((layer) =>
+    places.files.once(`rules ${layer.path}`, () => reviewRules(layer, flag)),
+  );
+  const outranking = new Set(
+    ["deny", "ask"].flatMap((list) => settings.list("permissions", list).map(({ value }) => value)),
+  );
+  return broad.filter(({ value }) => !outranking.has(value));
+}
+
+function approval(settings: Settings, broad: Setting<string>[], isSandboxed: boolean, flag: Flag): Gate {
   for (const rule of broad) {
     const evidence = `The allow rule ${rule.value} lets ${breadthOf(rule.value)} run without asking.`;
     flag(rule, "broad-tool-allow", {

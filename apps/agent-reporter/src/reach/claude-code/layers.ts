@@ -2,37 +2,37 @@ import { configFolders, managedSettingsFiles } from "../../clients/claude-code/l
 import { optionalFiles, projectFiles } from "../../clients/shared/sources.ts";
 import { within } from "../../scan/places.ts";
 import type { ReachInput } from "../input.ts";
+import { mdmLayers } from "../mdm.ts";
 import { type Layer, type Layers, readLayers, type Settings } from "../settings.ts";
 
-const PROFILE = "com.anthropic.claudecode.plist";
+const CONSOLE_CACHE = "remote-settings.json";
 
-export function claudeLayers({ places, projects }: ReachInput): Layers {
+export function claudeLayers({ places, projects, mdmPolicies }: ReachInput): Layers {
   const folders = configFolders(places).toReversed();
   const layers = readLayers(places, "claude-code", "json", {
     account: optionalFiles(within(folders, "settings.json")),
     projects: projectFiles(projects, ".claude/settings.json", ".claude/settings.local.json"),
-    managed: optionalFiles(
-      [...managedSettingsFiles(places), ...within(folders, "remote-settings.json")],
-      "managed",
-    ),
+    managed: optionalFiles([...managedSettingsFiles(places), ...within(folders, CONSOLE_CACHE)], "managed"),
   });
-  // Settings from the organisation's console, cached in the account's folder, displace the managed files.
-  const remote = layers.managed.filter(
-    ({ path, config }) => path.endsWith("remote-settings.json") && Object.keys(config).length > 0,
-  );
-  if (remote.length > 0) {
-    return remote.some(({ config }) => config.managedSourcesBehavior === "merge")
-      ? layers
-      : { ...layers, managed: remote };
-  }
-  const preferences = places.inRoot("Library/Managed Preferences");
-  const profiles =
-    places.platform === "macos"
-      ? within([preferences], PROFILE, `${places.files.account.name}/${PROFILE}`)
-      : [];
-  if (places.existing(profiles).length > 0)
-    layers.doubt = "A configuration profile sets policy, and the scan does not read it.";
-  return layers;
+  const isFromConsole = ({ path }: Layer): boolean => path.endsWith(CONSOLE_CACHE);
+  const sources = [
+    layers.managed.filter((layer) => !isFromConsole(layer)),
+    mdmLayers(mdmPolicies, "claude-code", layers),
+    layers.managed.filter(isFromConsole),
+  ];
+  return { ...layers, managed: managedInForce(sources) };
+}
+
+/** The strongest source that says anything is used alone, but for `env`, unless it asks for a merge. */
+function managedInForce(weakestFirst: Layer[][]): Layer[] {
+  const top =
+    weakestFirst.findLast((source) => source.some(({ config }) => Object.keys(config).length > 0)) ?? [];
+  const merges = top.some(({ config }) => config.managedSourcesBehavior === "merge");
+  return weakestFirst
+    .flat()
+    .map((layer) =>
+      merges || top.includes(layer) ? layer : { ...layer, config: { env: layer.config.env } },
+    );
 }
 
 /** The files whose permission rules count. */

@@ -4,13 +4,14 @@ import { codexFolders, codexSystemFolder } from "../../clients/codex/index.ts";
 import { optionalFiles, projectFiles } from "../../clients/shared/sources.ts";
 import { within } from "../../scan/places.ts";
 import type { ReachInput } from "../input.ts";
+import { mdmLayers } from "../mdm.ts";
 import { type Layer, readLayers, type Setting, type Settings } from "../settings.ts";
 import { type Assessment, assessGates, type Flag, gate, judgeHosts, openedBy } from "./assessment.ts";
 
 const FULL_ACCESS = ["danger-full-access", ":danger-full-access"];
 const MAX_PROFILE_CHAIN = 8;
 
-export function assessCodex({ places, projects }: ReachInput): Assessment {
+export function assessCodex({ places, projects, mdmPolicies }: ReachInput): Assessment {
   const system = [codexSystemFolder(places)];
   const homes = codexFolders(places).toReversed();
   const layers = readLayers(places, "codex", "toml", {
@@ -21,6 +22,7 @@ export function assessCodex({ places, projects }: ReachInput): Assessment {
     projects: projectFiles(projects, ".codex/config.toml"),
     managed: optionalFiles(within(system, "managed_config.toml", "requirements.toml"), "managed"),
   });
+  layers.managed.push(...mdmLayers(mdmPolicies, "codex", layers));
   layers.account = layers.account.flatMap(withSelectedProfile);
   layers.projects = layers.projects.filter(({ project = "" }) =>
     layers.account.some(({ config }) => valueAt(config, "projects", project, "trust_level") === "trusted"),

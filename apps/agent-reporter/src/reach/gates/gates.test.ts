@@ -1,4 +1,5 @@
 import type { Platform } from "@ambit/schema";
+import { build } from "plist";
 import { describe, expect, it } from "vitest";
 import { createDevice } from "../../scan/testing/device.ts";
 import { bindingSandbox, claude, codex, type Files, managed } from "../testing/homes.ts";
@@ -49,7 +50,7 @@ describe("Claude Code", () => {
     [
       "console settings over the managed files",
       { ...managed(strict), "~/.claude/remote-settings.json": { model: "a" } },
-      "closed open open open",
+      "closed open open closed",
     ],
     [
       "a token that the scrub leaves",
@@ -66,12 +67,20 @@ describe("Claude Code", () => {
     expect(await statesOf("claude-code", files)).toBe(states);
   });
 
-  it("has no sandbox on Windows, and is unknown under a macOS profile", async () => {
+  it("has no sandbox on Windows", async () => {
     expect(await statesOf("claude-code", claude(strict), "windows")).toBe("closed partial open closed");
-    const profile = { "Library/Managed Preferences/com.anthropic.claudecode.plist": "" };
-    expect(await statesOf("claude-code", { ...claude({}), ...profile }, "macos")).toBe(
-      "unknown unknown unknown unknown",
-    );
+  });
+
+  it.each([
+    [build(strict), "closed closed closed closed"],
+    ["not a property list", "unknown unknown unknown unknown"],
+  ])("follows a macOS profile over the managed files (%#)", async (profile, states) => {
+    const files = {
+      ...claude({}),
+      "Library/Application Support/ClaudeCode/managed-settings.json": { permissions: { allow: ["Bash"] } },
+      "Library/Managed Preferences/com.anthropic.claudecode.plist": profile,
+    };
+    expect(await statesOf("claude-code", files, "macos")).toBe(states);
   });
 });
 

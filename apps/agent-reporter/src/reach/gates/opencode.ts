@@ -2,15 +2,17 @@ import { isRecord, valueAt } from "@ambit/policy/formats";
 import type { Gates } from "@ambit/schema";
 import { opencodeFiles } from "../../clients/opencode/index.ts";
 import type { ReachInput } from "../input.ts";
+import { mdmLayers } from "../mdm.ts";
 import { readLayers, type Setting, type Settings } from "../settings.ts";
 import { type Assessment, assessGates, type Flag, gate } from "./assessment.ts";
 
-export function assessOpencode({ places, projects }: ReachInput): Assessment {
+export function assessOpencode({ places, projects, mdmPolicies }: ReachInput): Assessment {
   const files = opencodeFiles(places, projects);
   const [account = [], inProjects = [], managed = []] = ["user", "project", "managed"].map((scope) =>
     files.filter((file) => file.scope === scope),
   );
   const layers = readLayers(places, "opencode", "json", { account, projects: inProjects, managed });
+  layers.managed.push(...mdmLayers(mdmPolicies, "opencode", layers));
   layers.userPath = layers.account.at(-1)?.path ?? places.inHome(".config/opencode/opencode.json");
   return assessGates(places, "opencode", layers, judge);
 }
