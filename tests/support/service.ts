@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -9,8 +9,8 @@ import { repositoryRoot } from "./isolation.ts";
 
 const serverProgram = join(repositoryRoot, "node_modules/.bin/ambit-server");
 
-function launch(env: Record<string, string>) {
-  const child = spawn(process.execPath, [serverProgram], { env, stdio: ["ignore", "pipe", "pipe"] });
+function launch(program: string, env: Record<string, string>) {
+  const child = spawn(process.execPath, [program], { env, stdio: ["ignore", "pipe", "pipe"] });
   let output = "";
   const serving = new Promise<string>((resolve, reject) => {
     child.stderr.on("data", (chunk) => (output += chunk));
@@ -34,11 +34,11 @@ async function end(child: ChildProcess, signal: NodeJS.Signals) {
  * The built `ambit-server` on a free loopback port, with its own data folder unless `settings` names one or a
  * database. It does not use vitest, so a script that runs under `isolated` can start it too.
  */
-export async function startService(settings: Record<string, string> = {}) {
+export async function startService(settings: Record<string, string> = {}, program = serverProgram) {
   const scratch = mkdtempSync(join(tmpdir(), "ambit-service-"));
   const token = settings.AMBIT_BOOTSTRAP_TOKEN ?? randomBytes(24).toString("hex");
   const env = { AMBIT_PORT: "0", AMBIT_DATA_DIR: scratch, AMBIT_BOOTSTRAP_TOKEN: token, ...settings };
-  let running = launch(env);
+  let running = launch(program, env);
   const url = await running.serving.catch((error) => {
     rmSync(scratch, { recursive: true, force: true });
     throw error;
@@ -60,6 +60,7 @@ export async function startService(settings: Record<string, string> = {}) {
     dataDirectory: env.AMBIT_DATA_DIR,
     /** All that it has printed, such as the one-time link. */
     output: () => running.output(),
+    pid: () => running.child.pid,
     send,
     /** The JSON answer. Throws on any other than a 2xx. */
     async call(route: string, body?: unknown): Promise<any> {
@@ -72,7 +73,7 @@ export async function startService(settings: Record<string, string> = {}) {
     /** On the same port. */
     async restart() {
       await end(running.child, "SIGTERM");
-      running = launch({ ...env, AMBIT_PORT: new URL(url).port });
+      running = launch(program, { ...env, AMBIT_PORT: new URL(url).port });
       await running.serving;
     },
     async remove() {
@@ -82,3 +83,15 @@ export async function startService(settings: Record<string, string> = {}) {
   };
 }
 export type Service = Awaited<ReturnType<typeof startService>>;
+
+/** Runs `ambit-server` to its end, with only these variables. */
+export function runServerCommand(args: string[], env: Record<string, string>) {
+  return new Promise<{ status: number | null; stdout: string; stderr: string }>((done) => {
+    const child = execFile(
+      process.execPath,
+      [serverProgram, ...args],
+      { env, timeout: 100_000 },
+      (_error, stdout, stderr) => done({ status: child.exitCode, stdout, stderr }),
+    );
+  });
+}

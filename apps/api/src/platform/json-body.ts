@@ -8,9 +8,10 @@ const MAX_DEPTH = 64;
 /** A parsed object takes many times its bytes, so size alone does not bound memory. */
 const MAX_CONTAINERS = 400_000;
 const MAX_VALUES = 2_000_000;
+const MAX_KEYS = 10_000;
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_BRACE, OPEN_BRACKET, CLOSE_BRACE, CLOSE_BRACKET, LETTER_U] =
-  Buffer.from('"\\,{[}]u');
+const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_BRACE, OPEN_BRACKET, CLOSE_BRACE, CLOSE_BRACKET, LETTER_U] =
+  Buffer.from('"\\,:{[}]u');
 const decompress = promisify(gunzip);
 
 export function nulRefusal(): ApiError {
@@ -31,32 +32,34 @@ function endOfString(bytes: Buffer, start: number): number {
   return at;
 }
 
+function refuseOver(limit: number, count: number, what: string): void {
+  if (count > limit)
+    throw new ApiError(413, "too-large", `The body has more than ${limit} ${what}. Send less at once.`);
+}
+
 /** Refuses in one pass, before any object is built. */
 function checkShape(bytes: Buffer): void {
-  let depth = 0;
+  const keysOfParents: number[] = [];
+  let keys = 0;
   let containers = 0;
   let values = 0;
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at];
     if (byte === QUOTE) at = endOfString(bytes, at);
-    else if (byte === COMMA) values++;
-    else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) depth--;
+    else if (byte === COMMA) refuseOver(MAX_VALUES, ++values, "values");
+    else if (byte === COLON) refuseOver(MAX_KEYS, ++keys, "keys in one object");
+    else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) keys = keysOfParents.pop() ?? 0;
     else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
-      containers++;
-      if (++depth > MAX_DEPTH)
+      refuseOver(MAX_CONTAINERS, ++containers, "objects and lists");
+      if (keysOfParents.push(keys) > MAX_DEPTH) {
         throw new ApiError(
           400,
           "too-deep",
           `The body nests more than ${MAX_DEPTH} levels deep. Send a flatter one.`,
         );
+      }
+      keys = 0;
     }
-  }
-  if (containers > MAX_CONTAINERS || values > MAX_VALUES) {
-    throw new ApiError(
-      413,
-      "too-large",
-      `The body has more than ${MAX_CONTAINERS} objects or ${MAX_VALUES} values. Send less at once.`,
-    );
   }
 }
 

@@ -1,0 +1,63 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { repositoryRoot } from "./support/isolation.ts";
+
+function read(path: string) {
+  return readFileSync(join(repositoryRoot, path), "utf8");
+}
+
+const sources = execFileSync(
+  "find",
+  ["apps", "packages", "-path", "*/src/*", "-name", "*.ts*", "-not", "-path", "*/node_modules/*"],
+  { cwd: repositoryRoot, encoding: "utf8" },
+)
+  .trim()
+  .split("\n")
+  .filter((path) => !/\.test\.ts$|\/testing\//.test(path));
+
+const imports = sources.flatMap((file) =>
+  [
+    ...read(file).matchAll(
+      /^(?:import|export) [^;"]*?(?:from )?"([^"]+)"(?: with .*)?;$|\bimport\("([^"]+)"\)/gm,
+    ),
+  ].map(([, fixed, lazy]) => {
+    const name = fixed ?? lazy ?? "";
+    return { file, target: name.startsWith(".") ? join(dirname(file), name) : name };
+  }),
+);
+type Import = (typeof imports)[number];
+
+const workspaceOf = (path: string) => path.split("/").slice(0, 2).join("/");
+const isLocal = (target: string) => existsSync(join(repositoryRoot, target));
+
+const bans: Record<string, (use: Import) => boolean> = {
+  "a workspace reaches another only by its package name": ({ file, target }) =>
+    isLocal(target) && workspaceOf(target) !== workspaceOf(file),
+  "nothing imports an app": ({ target }) => /^@ambit\/(api|web|agent-reporter)/.test(target),
+  "the schema imports only Zod": ({ file, target }) =>
+    file.startsWith("packages/schema/") && !isLocal(target) && target !== "zod",
+  "policy is pure, so it takes nothing from Node but cryptography": ({ file, target }) =>
+    file.startsWith("packages/policy/") && target.startsWith("node:") && target !== "node:crypto",
+  "only the guard's own commands load the guard": ({ file, target }) =>
+    target.startsWith("@ambit/guard") && !file.startsWith("apps/agent-reporter/src/guard/"),
+  "the dashboard runs in a browser": ({ file, target }) =>
+    file.startsWith("apps/web/") && target.startsWith("node:"),
+  "the service's platform knows no feature": ({ file, target }) =>
+    file.startsWith("apps/api/src/platform/") &&
+    isLocal(target) &&
+    !target.startsWith("apps/api/src/platform/"),
+  "source uses no test helper": ({ target }) => target.includes("/testing/") || target === "vitest",
+};
+
+test.each(Object.entries(bans))("%s", (_rule, isBanned) => {
+  expect(imports.length).toBeGreaterThan(1000);
+  expect(imports.filter(isBanned).map(({ file, target }) => `${file}: ${target}`)).toEqual([]);
+});
+
+test("an install from a git URL gets all that the service needs", () => {
+  expect(JSON.parse(read("package.json")).dependencies).toEqual(
+    JSON.parse(read("apps/api/package.json")).dependencies,
+  );
+});
