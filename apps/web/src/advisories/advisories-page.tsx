@@ -1,0 +1,125 @@
+import type { AdvisoryImport } from "@ambit/schema";
+import { TextInput } from "@mantine/core";
+import { Bug, RefreshCw, Upload } from "lucide-react";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { useApi } from "../api/hooks.ts";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import { Badge, Chips, State } from "../kit/badge.tsx";
+import { Action } from "../kit/dialog.tsx";
+import { readFileText } from "../kit/file-text.ts";
+import type { FormValues } from "../kit/form-values.ts";
+import { count } from "../kit/format.ts";
+import { TextLink } from "../kit/link.tsx";
+import { List } from "../kit/list.tsx";
+import { Page } from "../kit/page.tsx";
+import { Titled } from "../kit/plain.tsx";
+import { Notice } from "../kit/states.tsx";
+import { useCan } from "../session/session.ts";
+
+function summary({ imported, ignored, problems }: AdvisoryImport): ReactNode {
+  return (
+    <>
+      <Notice tone="good">{`Imported ${count(imported, "advisory", "advisories")}; ${ignored} withdrawn or about other ecosystems.`}</Notice>
+      {problems.map((problem) => (
+        <Notice key={problem} tone="warn">
+          {problem}
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+function readRecords(text: string): unknown[] {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Error("The file is not JSON. Choose an OSV record or a list of them.");
+  }
+}
+
+async function importFile(form: FormValues): Promise<AdvisoryImport> {
+  return request("POST /advisories/import", { body: readRecords(await readFileText(form.file("file"), 32)) });
+}
+
+function Sources(): ReactNode {
+  return (
+    <>
+      {useApi("GET /settings", {}).data?.refreshAdvisories && (
+        <Action
+          trigger={{ label: "Refresh from OSV", icon: RefreshCw }}
+          title="Refresh from OSV"
+          submit="Refresh"
+          result={summary}
+          onSubmit={() => request("POST /advisories/refresh")}
+        >
+          <p>This sends the names of the fleet's packages to osv.dev.</p>
+        </Action>
+      )}
+      <Action
+        trigger={{ label: "Import OSV file", icon: Upload }}
+        title="Import advisories"
+        submit="Import"
+        result={summary}
+        onSubmit={importFile}
+      >
+        <TextInput
+          name="file"
+          type="file"
+          accept=".json"
+          label="OSV file"
+          description="One record or a list. The fleet is checked again at once, with no new uploads."
+          required
+        />
+      </Action>
+    </>
+  );
+}
+
+export function AdvisoriesPage(): ReactNode {
+  return (
+    <Page
+      title="Advisories"
+      about="Known vulnerable and malicious packages, held against the versions in the fleet."
+      actions={useCan("approver") && <Sources />}
+    >
+      <List
+        route="GET /advisories"
+        label="Advisories"
+        search="Id, package or summary"
+        filters={[
+          { name: "affecting", label: "Advisory", options: [{ value: "true", label: "Affects the fleet" }] },
+          useGroupFilter(),
+        ]}
+        empty={{ icon: Bug, title: "No advisories" }}
+        columns={[
+          {
+            title: "Advisory",
+            cell: ({ id, summary: text }) => (
+              <Titled
+                title={
+                  <TextLink strong to={`/advisories/${encodeURIComponent(id)}`}>
+                    {id}
+                  </TextLink>
+                }
+              >
+                {text}
+              </Titled>
+            ),
+          },
+          {
+            title: "Severity",
+            cell: (advisory) =>
+              advisory.malicious ? <Badge tone="bad">Malicious</Badge> : <State is={advisory.severity} />,
+          },
+          {
+            title: "Packages",
+            cell: (advisory) => <Chips items={advisory.packages.slice(0, 4)} />,
+            minor: true,
+          },
+          { title: "People", kind: "number", cell: (advisory) => advisory.people },
+        ]}
+      />
+    </Page>
+  );
+}

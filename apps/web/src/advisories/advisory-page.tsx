@@ -1,0 +1,120 @@
+import type { FleetAdvisory } from "@ambit/schema";
+import { Group } from "@mantine/core";
+import { useNavigate } from "@tanstack/react-router";
+import { CircleCheck } from "lucide-react";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { useApi } from "../api/hooks.ts";
+import { AccountList } from "../devices/account-list.tsx";
+import { Badge, Chips, State } from "../kit/badge.tsx";
+import { Action, Opener } from "../kit/dialog.tsx";
+import { people } from "../kit/format.ts";
+import { LinkButton } from "../kit/link.tsx";
+import { Facts, Page } from "../kit/page.tsx";
+import { Empty, Loaded } from "../kit/states.tsx";
+import { Tabs } from "../kit/tabs.tsx";
+import { usePathId } from "../kit/url-state.ts";
+import { DraftNotice } from "../releases/draft-notice.tsx";
+import { Decide } from "../servers/decide.tsx";
+import { useCan } from "../session/session.ts";
+import { NotFound } from "../shell/dead-ends.tsx";
+
+const origins = { bundled: "Bundled with Ambit", imported: "Imported", osv: "The OSV API" };
+
+function Affected({
+  advisory,
+  affected: { serverId, findingId, launchIds },
+}: {
+  advisory: FleetAdvisory;
+  affected: FleetAdvisory["affected"][number];
+}): ReactNode {
+  return (
+    <>
+      <Group>
+        {useCan("approver") && (
+          <Opener label="Deny the affected launches" look="primary">
+            {(close) => (
+              <Decide
+                action="deny"
+                serverIds={[serverId]}
+                launchIds={launchIds}
+                reason={`${advisory.id}: ${advisory.summary}`.slice(0, 500)}
+                onClose={close}
+              />
+            )}
+          </Opener>
+        )}
+        <LinkButton to={`/servers/${serverId}`}>Open the server</LinkButton>
+      </Group>
+      <AccountList fixed={{ finding: findingId }} />
+    </>
+  );
+}
+
+function Advisory({ advisory }: { advisory: FleetAdvisory }): ReactNode {
+  const navigate = useNavigate();
+  const isRemovable = useCan("approver") && advisory.origin !== "bundled";
+  return (
+    <Page
+      title={advisory.id}
+      about={advisory.summary}
+      parent={{ to: "/advisories", label: "Advisories" }}
+      badges={
+        <>
+          <State is={advisory.severity} />
+          {advisory.malicious && <Badge tone="bad">Malicious</Badge>}
+        </>
+      }
+      actions={
+        isRemovable && (
+          <Action
+            trigger={{ label: "Remove" }}
+            title={`Remove ${advisory.id}?`}
+            submit="Remove advisory"
+            danger
+            onSubmit={() => request("DELETE /advisories/:id", { params: { id: advisory.id } })}
+            onDone={() => navigate({ to: "/advisories" })}
+          >
+            <p>Its findings close for {people(advisory.people)}. Rules stay as they are.</p>
+          </Action>
+        )
+      }
+    >
+      <DraftNotice />
+      <Facts
+        rows={{
+          Packages: <Chips items={advisory.packages} />,
+          "Also known as": advisory.aliases.join(", "),
+          Source: origins[advisory.origin],
+          Affects: people(advisory.people),
+        }}
+      />
+      {advisory.affected.length === 0 ? (
+        <Empty icon={CircleCheck} title="Nobody has an affected version" />
+      ) : (
+        <Tabs
+          label="Affected servers"
+          tabs={advisory.affected.map((affected) => ({
+            id: affected.findingId,
+            label: affected.server,
+            total: affected.people,
+            content: <Affected advisory={advisory} affected={affected} />,
+          }))}
+        />
+      )}
+    </Page>
+  );
+}
+
+export function AdvisoryPage(): ReactNode {
+  const id = usePathId();
+  return (
+    <Loaded query={useApi("GET /advisories", { query: { q: id, limit: 500 } })}>
+      {({ items }) => {
+        const advisory =
+          items.find((item) => item.id === id) ?? items.find((item) => item.aliases.includes(id));
+        return advisory ? <Advisory advisory={advisory} /> : <NotFound />;
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,83 @@
+import type { RouteKey } from "@ambit/schema";
+import { notifications } from "@mantine/notifications";
+import {
+  keepPreviousData,
+  MutationCache,
+  QueryCache,
+  QueryClient,
+  type UseMutationResult,
+  type UseQueryResult,
+  useMutation,
+  useQuery,
+} from "@tanstack/react-query";
+import { type Answer, ApiError, type Input, send } from "./client.ts";
+
+export const SESSION_KEY = ["session"];
+
+function noticeEndedSession(error: Error): void {
+  if (error instanceof ApiError && error.status === 401)
+    void queryClient.invalidateQueries({ queryKey: SESSION_KEY });
+}
+
+export const queryClient = new QueryClient({
+  queryCache: new QueryCache({
+    onError: (error, query) => query.queryKey !== SESSION_KEY && noticeEndedSession(error),
+  }),
+  // One change shows in many places (counts, the draft, the audit log), and only what is on screen is fetched again.
+  mutationCache: new MutationCache({
+    onError: noticeEndedSession,
+    onSettled: () => void queryClient.invalidateQueries(),
+  }),
+  defaultOptions: {
+    // The service is often on loopback, where it answers while the browser thinks that it is offline.
+    mutations: { networkMode: "always" },
+    queries: {
+      networkMode: "always",
+      retry: (failures, error) =>
+        failures < 2 && !(error instanceof ApiError && error.status >= 400 && error.status < 500),
+    },
+  },
+});
+
+interface ReadOptions {
+  enabled?: boolean;
+  refetchInterval?: number;
+  /** 0 never shows an answer from an earlier visit. */
+  gcTime?: number;
+  /** Shows the last answer while the next one loads. */
+  keepPrevious?: boolean;
+}
+
+/** Reads from the API. Previews and checks are POSTs that change nothing, so they go through here too. */
+export function useApi<Key extends RouteKey>(
+  key: Key,
+  input: Input<Key>,
+  { keepPrevious, ...options }: ReadOptions = {},
+): UseQueryResult<Answer<Key>> {
+  return useQuery({
+    queryKey: [key, input],
+    queryFn: async ({ signal }) => (await send(key, input, signal)).json(),
+    placeholderData: keepPrevious ? keepPreviousData : undefined,
+    ...options,
+  });
+}
+
+export function notify(message: string): void {
+  notifications.show({ message, role: "status" });
+}
+
+export function notifyFailure(error: Error): void {
+  notifications.show({ color: "red", message: error.message, autoClose: 12_000 });
+}
+
+/** A change with no form of its own: the outcome is shown as a notification. */
+export function useChange<Argument = void>(
+  change: (argument: Argument) => Promise<unknown>,
+  done?: string,
+): UseMutationResult<unknown, Error, Argument> {
+  return useMutation({
+    mutationFn: change,
+    onSuccess: () => done && notify(done),
+    onError: notifyFailure,
+  });
+}

@@ -1,0 +1,113 @@
+import type { AuditEvent } from "@ambit/schema";
+import { Stack } from "@mantine/core";
+import { ShieldCheck } from "lucide-react";
+import type { ReactNode } from "react";
+import { urlOf } from "../api/client.ts";
+import { useApi } from "../api/hooks.ts";
+import { Copyable } from "../kit/copyable.tsx";
+import { Dialog, Opener, rowTrigger } from "../kit/dialog.tsx";
+import { count } from "../kit/format.ts";
+import { DownloadButton, TextLink } from "../kit/link.tsx";
+import { List } from "../kit/list.tsx";
+import { Facts, Page } from "../kit/page.tsx";
+import { Mono } from "../kit/plain.tsx";
+import { Loaded, Notice } from "../kit/states.tsx";
+import { Time } from "../kit/time.tsx";
+import { useUrlState } from "../kit/url-state.ts";
+
+function Verification(): ReactNode {
+  return (
+    <Loaded query={useApi("GET /audit-events/verification", {})}>
+      {({ intact, events, brokenAt }) =>
+        intact ? (
+          <Notice tone="good">{`The log is intact: ${count(events, "event")}, none changed or removed.`}</Notice>
+        ) : (
+          <Notice tone="bad">{`The log was tampered with at event ${brokenAt}. Compare it with an export or a backup from before then.`}</Notice>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function EventDetails({ event }: { event: AuditEvent }): ReactNode {
+  return (
+    <Opener {...rowTrigger("Details", `event ${event.sequence}`)}>
+      {(close) => (
+        <Dialog large title={`Event ${event.sequence}`} onClose={close}>
+          <Stack>
+            <Facts
+              rows={{
+                Time: event.at,
+                Actor: event.actor,
+                Action: event.action,
+                Target: event.target,
+                Seal: <Mono>{event.seal}</Mono>,
+              }}
+            />
+            <Copyable label="details" text={JSON.stringify(event.details, null, 2)} />
+          </Stack>
+        </Dialog>
+      )}
+    </Opener>
+  );
+}
+
+export function AuditPage(): ReactNode {
+  const [search] = useUrlState();
+  const { q, actor, action, from, to } = search;
+  return (
+    <Page
+      title="Audit log"
+      about="Every change, sealed so that editing or removing an event shows."
+      actions={
+        <>
+          <Opener label="Verify log" icon={ShieldCheck}>
+            {(close) => (
+              <Dialog title="Verify the audit log" onClose={close}>
+                <Verification />
+              </Dialog>
+            )}
+          </Opener>
+          <DownloadButton href={urlOf("GET /audit-events.ndjson", { query: { q, actor, action, from, to } })}>
+            Export NDJSON
+          </DownloadButton>
+        </>
+      }
+    >
+      <List
+        route="GET /audit-events"
+        label="Audit events"
+        search="Actor, action or target"
+        filters={[
+          { name: "from", label: "From", day: "start" },
+          { name: "to", label: "To", day: "end" },
+          { name: "actor", label: "Actor" },
+          { name: "action", label: "Action" },
+        ]}
+        empty={{ title: "No events yet" }}
+        columns={[
+          { title: "Event", cell: (event) => event.sequence, minor: true, width: 70 },
+          {
+            title: "Action",
+            cell: (event) => (
+              <TextLink strong to="." search={{ action: event.action }}>
+                {event.action}
+              </TextLink>
+            ),
+          },
+          { title: "Target", cell: (event) => <Mono>{event.target}</Mono>, minor: true },
+          {
+            title: "Actor",
+            cell: (event) => (
+              <TextLink to="." search={{ actor: event.actor }}>
+                {event.actor}
+              </TextLink>
+            ),
+          },
+          { title: "Time", cell: (event) => <Time at={event.at} />, minor: true },
+          { title: "Details", kind: "actions", cell: (event) => <EventDetails event={event} /> },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,106 @@
+import { type CatalogueEntry, clientLabels, DEFAULT_GROUP } from "@ambit/schema";
+import { NativeSelect, Stack } from "@mantine/core";
+import { BookOpen } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useApi } from "../api/hooks.ts";
+import { Badge, Chips } from "../kit/badge.tsx";
+import { Copyable } from "../kit/copyable.tsx";
+import { Dialog, Opener, rowTrigger } from "../kit/dialog.tsx";
+import { LaunchText } from "../kit/launch.tsx";
+import { List } from "../kit/list.tsx";
+import { optionsOf, platformOptions } from "../kit/options.ts";
+import { Facts, Page } from "../kit/page.tsx";
+import { Mono, Plain, Titled } from "../kit/plain.tsx";
+import { Time } from "../kit/time.tsx";
+import { NewRequest } from "../requests/new-request.tsx";
+
+function Configs({ entry }: { entry: CatalogueEntry }): ReactNode {
+  const [client, setClient] = useState<string>();
+  const config = entry.configs.find((each) => each.client === client) ?? entry.configs[0];
+  if (!config) return <p>Any address that matches this pattern is allowed.</p>;
+  return (
+    <Stack>
+      <NativeSelect
+        label="Client"
+        data={optionsOf(
+          entry.configs.map((each) => each.client),
+          (id) => clientLabels[id],
+        )}
+        value={config.client}
+        onChange={(event) => setClient(event.currentTarget.value)}
+      />
+      <Facts
+        rows={{
+          "Paste into": <Mono>{config.file}</Mono>,
+          "Set these variables": entry.variables.length > 0 && <Chips items={entry.variables} />,
+        }}
+      />
+      <Copyable label="config" text={config.content} />
+    </Stack>
+  );
+}
+
+export function CataloguePage(): ReactNode {
+  const groups = useApi("GET /catalogue", { query: { limit: 1 } }).data?.groups ?? [];
+  return (
+    <Page
+      title="Catalogue"
+      about="The approved servers. Paste a config exactly as it is: clients compare every word."
+      actions={<NewRequest />}
+    >
+      <List
+        route="GET /catalogue"
+        label="Approved servers"
+        search="Name or launch"
+        filters={[
+          { name: "platform", label: "Platform", options: platformOptions, initial: "macos", required: true },
+          {
+            name: "group",
+            label: "Group",
+            options: groups.length > 1 ? optionsOf(groups, String) : undefined,
+            initial:
+              groups.length > 1 ? (groups.find((name) => name === DEFAULT_GROUP) ?? groups[0]) : undefined,
+            required: true,
+          },
+        ]}
+        empty={{
+          icon: BookOpen,
+          title: "No approved servers yet",
+          hint: "A server shows here once its approval is released.",
+        }}
+        columns={[
+          {
+            title: "Server",
+            cell: (entry) => (
+              <Titled
+                title={
+                  <>
+                    <Plain>{entry.name}</Plain> {entry.guarded && <Badge tone="accent">Guarded</Badge>}
+                  </>
+                }
+              >
+                <LaunchText launch={entry} />
+              </Titled>
+            ),
+          },
+          { title: "Reason", cell: (entry) => entry.reason, minor: true },
+          { title: "Owner", cell: (entry) => entry.owner, minor: true },
+          { title: "Expires", cell: (entry) => <Time at={entry.expiresAt} />, minor: true },
+          {
+            title: "Config",
+            kind: "actions",
+            cell: (entry) => (
+              <Opener {...rowTrigger("Get config", entry.name)}>
+                {(close) => (
+                  <Dialog large title={`Use ${entry.name}`} onClose={close}>
+                    <Configs entry={entry} />
+                  </Dialog>
+                )}
+              </Opener>
+            ),
+          },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,42 @@
+import { clientCoverage } from "@ambit/policy/clients";
+import type { ReactNode } from "react";
+import { State } from "../kit/badge.tsx";
+import { TextLink } from "../kit/link.tsx";
+import { Page } from "../kit/page.tsx";
+import { Titled } from "../kit/plain.tsx";
+import { Table } from "../kit/table.tsx";
+
+export function CoveragePage(): ReactNode {
+  return (
+    <Page
+      title="Client coverage"
+      about="How far each client can be made to obey the rules. Where it cannot, Ambit still shows what it runs."
+    >
+      <Table
+        label="Client coverage"
+        rows={clientCoverage}
+        columns={[
+          {
+            title: "Client",
+            cell: (row) => (
+              <Titled
+                title={
+                  <TextLink strong to="/accounts" search={{ client: row.client }}>
+                    {row.label}
+                  </TextLink>
+                }
+              >
+                {row.minimumVersion && `${row.minimumVersion} or later`}
+              </Titled>
+            ),
+          },
+          { title: "Allowlist", cell: (row) => <State is={row.allowlist} /> },
+          { title: "Denylist", cell: (row) => <State is={row.denylist} /> },
+          { title: "Matches on", cell: (row) => row.matchesOn, minor: true },
+          { title: "Delivered as", cell: (row) => row.delivery, minor: true },
+          { title: "Checked against", cell: (row) => row.checked, minor: true },
+        ]}
+      />
+    </Page>
+  );
+}

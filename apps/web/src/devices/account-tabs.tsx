@@ -1,0 +1,220 @@
+import { type AccountDetail, clientLabels, gateNames, severities } from "@ambit/schema";
+import { Group } from "@mantine/core";
+import type { ReactNode } from "react";
+import { Evidence } from "../findings/occurrence.tsx";
+import { Badge, Chips, State, toneOf } from "../kit/badge.tsx";
+import { Digest } from "../kit/copyable.tsx";
+import { sentence } from "../kit/format.ts";
+import { LaunchText } from "../kit/launch.tsx";
+import { TextLink } from "../kit/link.tsx";
+import { Facts, Fold, Section } from "../kit/page.tsx";
+import { Mono, Soft, Titled } from "../kit/plain.tsx";
+import { Empty } from "../kit/states.tsx";
+import { type Column, Table } from "../kit/table.tsx";
+import { Tabs, tableTab } from "../kit/tabs.tsx";
+import { checkLabels, skillUses } from "../reach/labels.ts";
+
+type ColumnsOf<Part extends keyof AccountDetail> = AccountDetail[Part] extends (infer Row)[]
+  ? Column<Row>[]
+  : never;
+
+const serverColumns: ColumnsOf<"servers"> = [
+  {
+    title: "Server",
+    cell: (server) => (
+      <Titled
+        title={
+          <TextLink strong to={`/servers/${server.serverId}`}>
+            {server.name}
+          </TextLink>
+        }
+      >
+        <LaunchText launch={server} />
+      </Titled>
+    ),
+  },
+  {
+    title: "Configured in",
+    minor: true,
+    cell: (server) => (
+      <>
+        {`${clientLabels[server.client]} · ${server.scope}`}
+        <div className="soft">
+          <Mono>{server.path}</Mono>
+        </div>
+      </>
+    ),
+  },
+  {
+    title: "Status",
+    cell: ({ review, state, drift, guarded }) => (
+      <Group gap={4}>
+        <State is={review} />
+        {state !== "active" && <State is={state} />}
+        {drift && <State is="drift" />}
+        {guarded && <Badge tone="accent">Guarded</Badge>}
+      </Group>
+    ),
+  },
+  {
+    title: "Verdict",
+    minor: true,
+    width: "22%",
+    cell: ({ verdict, compliant }) =>
+      verdict ? (
+        <Titled
+          title={
+            <>
+              <State is={verdict.verdict} /> {!verdict.enforced && <State is="detected only" />}{" "}
+              {verdict.verdict === "allowed" && compliant === false && (
+                <Badge tone="warn">Not compliant</Badge>
+              )}
+            </>
+          }
+        >
+          {verdict.reason}
+        </Titled>
+      ) : (
+        <Soft>No release</Soft>
+      ),
+  },
+];
+
+const findingColumns: ColumnsOf<"findings"> = [
+  {
+    title: "Finding",
+    cell: (finding) => (
+      <Titled
+        title={
+          <TextLink strong to={`/findings/${finding.id}`}>
+            {finding.title}
+          </TextLink>
+        }
+      >
+        <State is={finding.accepted ? "accepted" : finding.severity} /> {finding.server}
+      </Titled>
+    ),
+  },
+  { title: "Evidence", cell: (finding) => <Evidence occurrence={finding} />, width: "65%" },
+];
+
+const checklistColumns: ColumnsOf<"checklist"> = [
+  { title: "Point", cell: (point) => <Titled title={point.title}>{point.reason}</Titled> },
+  { title: "State", cell: (point) => <Badge tone={toneOf(point.state)}>{checkLabels[point.state]}</Badge> },
+];
+
+const skillColumns: ColumnsOf<"skills"> = [
+  {
+    title: "Skill",
+    cell: (skill) => (
+      <Titled
+        title={
+          <TextLink strong to="/accounts" search={{ skill: skill.id }}>
+            {skill.name}
+          </TextLink>
+        }
+      >
+        <Mono>{skill.path}</Mono>
+      </Titled>
+    ),
+  },
+  { title: "Uses", cell: (skill) => <Chips items={skillUses(skill)} /> },
+  { title: "Digest", cell: (skill) => skill.digest && <Digest value={skill.digest} />, minor: true },
+];
+
+const hookColumns: ColumnsOf<"hooks"> = [
+  { title: "Event", cell: (hook) => hook.event },
+  { title: "Command", cell: (hook) => <Mono>{hook.command}</Mono> },
+  { title: "Source", cell: (hook) => <Mono>{hook.path}</Mono>, minor: true },
+];
+
+const sourceColumns: ColumnsOf<"sources"> = [
+  {
+    title: "Source",
+    cell: ({ path, line, detail }) => (
+      <>
+        <Mono>{line ? `${path}:${line}` : path}</Mono>
+        <div>
+          <Soft>{detail}</Soft>
+        </div>
+      </>
+    ),
+  },
+  { title: "Client", cell: (source) => source.client && clientLabels[source.client], minor: true },
+  { title: "Status", cell: (source) => <State is={source.status} /> },
+];
+
+const usageColumns: ColumnsOf<"usage"> = [
+  { title: "Tool", cell: (usage) => <Titled title={usage.tool}>{usage.server}</Titled> },
+  { title: "Last used", cell: (usage) => usage.lastUsedOn },
+  { title: "Calls", kind: "number", cell: (usage) => usage.calls },
+];
+
+function Clients({ clients }: Pick<AccountDetail, "clients">): ReactNode {
+  if (clients.length === 0) return <Empty title="No clients found" />;
+  return (
+    <div className="columns">
+      {clients.map(({ client, version, gates }) => (
+        <Section
+          key={client}
+          boxed
+          title={`${clientLabels[client]} ${version ?? ""}`}
+          about={!gates && "Its gates are not assessed."}
+        >
+          {gates && (
+            <Facts
+              rows={Object.fromEntries(
+                gateNames.map((gate) => [
+                  sentence(gate),
+                  <>
+                    <State is={gates[gate].state} /> <Soft>{gates[gate].reason}</Soft>
+                  </>,
+                ]),
+              )}
+            />
+          )}
+        </Section>
+      ))}
+    </div>
+  );
+}
+
+function Sources({ sources }: Pick<AccountDetail, "sources">): ReactNode {
+  const present = sources
+    .filter((source) => source.status !== "absent")
+    .toSorted((a, b) => Number(a.status === "read") - Number(b.status === "read"));
+  return (
+    <>
+      <Table label="Sources" rows={present} columns={sourceColumns} empty="No config files found" />
+      <Fold summary="Places where nothing was">
+        <Table
+          label="Absent sources"
+          rows={sources.filter((source) => source.status === "absent")}
+          columns={sourceColumns}
+        />
+      </Fold>
+    </>
+  );
+}
+
+export function AccountTabs({ account }: { account: AccountDetail }): ReactNode {
+  const findings = account.findings.toSorted(
+    (a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity),
+  );
+  return (
+    <Tabs
+      label="Account"
+      kept={{ account: account.name }}
+      tabs={[
+        tableTab("Servers", account.servers, serverColumns),
+        tableTab("Findings", findings, findingColumns),
+        { id: "clients", label: "Clients and gates", content: <Clients clients={account.clients} /> },
+        tableTab("Checklist", account.checklist, checklistColumns),
+        tableTab("Skills", account.skills, skillColumns),
+        tableTab("Hooks", account.hooks, hookColumns),
+        { id: "sources", label: "Sources", content: <Sources sources={account.sources} /> },
+        ...(account.usage.length > 0 ? [tableTab("Usage", account.usage, usageColumns)] : []),
+      ]}
+    />
+  );
+}

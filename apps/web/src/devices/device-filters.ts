@@ -1,0 +1,35 @@
+import type { DeviceFilter } from "@ambit/schema";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import type { Filter } from "../kit/filters.tsx";
+import { clientOptions, optionsOf, platformOptions } from "../kit/options.ts";
+
+const linkedFilters = {
+  server: "Server",
+  launch: "Launch",
+  digest: "Digest",
+  finding: "Finding",
+  skill: "Skill",
+  connector: "Connector",
+  gate: "Gate",
+  gateState: "Gate state",
+  exposed: "Exposed",
+  check: "Check",
+  checkState: "Check state",
+} satisfies Partial<Record<keyof DeviceFilter, string>>;
+
+const scanOptions = [
+  { value: "true", label: "Partly scanned" },
+  { value: "false", label: "Fully scanned" },
+];
+
+/** Devices and accounts are filtered alike. */
+export function useDeviceFilters(): Filter<keyof DeviceFilter>[] {
+  return [
+    useGroupFilter(),
+    { name: "platform", label: "Platform", options: platformOptions },
+    { name: "client", label: "Client", options: clientOptions },
+    { name: "status", label: "Status", options: optionsOf(["active", "waiting", "stale", "revoked"]) },
+    { name: "partial", label: "Scan", options: scanOptions },
+    ...Object.entries(linkedFilters).map(([name, label]) => ({ name: name as keyof DeviceFilter, label })),
+  ];
+}

@@ -1,0 +1,123 @@
+import { clientLabels, type DeviceDetail } from "@ambit/schema";
+import { Laptop } from "lucide-react";
+import type { ReactNode } from "react";
+import { useApi } from "../api/hooks.ts";
+import { State } from "../kit/badge.tsx";
+import { FilterControl } from "../kit/filters.tsx";
+import { platformLabels } from "../kit/format.ts";
+import { showHidden } from "../kit/hidden-characters.ts";
+import { TextLink } from "../kit/link.tsx";
+import { optionsOf } from "../kit/options.ts";
+import { Facts, Page, Section } from "../kit/page.tsx";
+import { Soft } from "../kit/plain.tsx";
+import { Empty, Loaded, Notice } from "../kit/states.tsx";
+import { Time } from "../kit/time.tsx";
+import { usePathId, useUrlState } from "../kit/url-state.ts";
+import { useCan } from "../session/session.ts";
+import { AccountTabs } from "./account-tabs.tsx";
+import { DeviceActions } from "./device-actions.tsx";
+import { DeviceStatus } from "./device-status.tsx";
+
+function Proof({ device: { proof, release } }: { device: DeviceDetail }): ReactNode {
+  if (release === null) return <Section boxed title="Policy" about="Its group has no release yet." />;
+  const link = <TextLink to={`/releases/${release}`}>{`Release ${release}`}</TextLink>;
+  if (proof?.release !== release) {
+    const held = proof?.release ? `It still holds release ${proof.release}` : "It has proved no release yet";
+    return <Section boxed title="Policy" actions={link} about={`${held}. Its next sync fetches this one.`} />;
+  }
+  const rows = proof.clients.map(({ client, state, detail }) => [
+    clientLabels[client],
+    <>
+      <State is={state} /> <Soft>{detail}</Soft>
+    </>,
+  ]);
+  return (
+    <Section boxed title="Policy" actions={link}>
+      <Facts
+        rows={{
+          ...Object.fromEntries(rows),
+          Guard: proof.hasGuard ? "Installed" : "Not at the path that guarded launches name",
+        }}
+      />
+    </Section>
+  );
+}
+
+function Accounts({ accounts }: Pick<DeviceDetail, "accounts">): ReactNode {
+  const [search] = useUrlState();
+  const account = accounts.find(({ name }) => name === search.account) ?? accounts[0];
+  if (!account) return <Empty icon={Laptop} title="No report yet" hint="Run ambit sync on the machine." />;
+  const options = optionsOf(
+    accounts.map(({ name }) => name),
+    showHidden,
+  );
+  return (
+    <Section
+      title={`Account ${account.name}`}
+      actions={
+        accounts.length > 1 && (
+          <FilterControl
+            name="account"
+            label="Account"
+            options={options}
+            initial={accounts[0]?.name}
+            required
+          />
+        )
+      }
+    >
+      <AccountTabs account={account} />
+    </Section>
+  );
+}
+
+export function DevicePage(): ReactNode {
+  const isAdmin = useCan("admin");
+  return (
+    <Loaded query={useApi("GET /devices/:id", { params: { id: usePathId() } })}>
+      {(device) => (
+        <Page
+          title={device.hostname}
+          parent={{ to: "/devices", label: "Devices" }}
+          badges={<DeviceStatus device={device} />}
+          actions={isAdmin && <DeviceActions device={device} />}
+        >
+          {device.partial && (
+            <Notice tone="warn">
+              The scan stopped early or could not read a source, so there may be more than is shown. Sources
+              says which.
+            </Notice>
+          )}
+          {device.twins.map((twin) => (
+            <Notice key={twin.id} tone="warn">
+              <TextLink to={`/devices/${twin.id}`}>{twin.hostname}</TextLink>{" "}
+              {twin.relation === "clone" ? "comes from the same image." : "has the same serial number."}
+            </Notice>
+          ))}
+          <div className="columns">
+            <Section boxed title="Machine">
+              <Facts
+                rows={{
+                  Group: <TextLink to={`/groups/${device.group}`}>{device.group}</TextLink>,
+                  Platform: platformLabels[device.platform],
+                  Serial: device.serial,
+                  Reporter: device.reporterVersion,
+                  Enrolled: <Time at={device.enrolledAt} />,
+                  "Last seen": <Time at={device.lastSeenAt} />,
+                  "Last change": <Time at={device.reportedAt} />,
+                  Guard: (
+                    <TextLink to="/guard" search={{ deviceId: device.id }}>
+                      Its activity
+                    </TextLink>
+                  ),
+                }}
+              />
+            </Section>
+            <Proof device={device} />
+          </div>
+          <Accounts accounts={device.accounts} />
+        </Page>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,81 @@
+import { Laptop, Plus, Users } from "lucide-react";
+import type { ReactNode } from "react";
+import { platformLabels, someOf } from "../kit/format.ts";
+import { LinkButton, TextLink } from "../kit/link.tsx";
+import { ListView } from "../kit/list.tsx";
+import { Page } from "../kit/page.tsx";
+import { Titled } from "../kit/plain.tsx";
+import { SelectionBar, useSelection } from "../kit/selection.tsx";
+import { Time } from "../kit/time.tsx";
+import { useList } from "../kit/use-list.ts";
+import { useCan } from "../session/session.ts";
+import { MoveDevices } from "./device-actions.tsx";
+import { useDeviceFilters } from "./device-filters.ts";
+import { DeviceStatus } from "./device-status.tsx";
+
+export function DevicesPage(): ReactNode {
+  const isAdmin = useCan("admin");
+  const list = useList({ route: "GET /devices", filters: useDeviceFilters(), initialSort: "hostname" });
+  const selection = useSelection(list.query.data?.items ?? [], (device) => device.hostname);
+  return (
+    <Page
+      title="Devices"
+      actions={
+        <>
+          <LinkButton to="/accounts" leftSection={<Users />}>
+            People
+          </LinkButton>
+          {isAdmin && (
+            <LinkButton to="/enroll" variant="filled" leftSection={<Plus />}>
+              Enrol a machine
+            </LinkButton>
+          )}
+        </>
+      }
+    >
+      <ListView
+        list={list}
+        label="Devices"
+        search="Host name, serial or account"
+        empty={{ icon: Laptop, title: "No machine is enrolled yet" }}
+        columns={[
+          isAdmin && selection.column,
+          {
+            title: "Device",
+            sort: "hostname",
+            cell: (device) => (
+              <Titled
+                title={
+                  <TextLink strong to={`/devices/${device.id}`}>
+                    {device.hostname}
+                  </TextLink>
+                }
+              >
+                {someOf(device.accounts)}
+              </Titled>
+            ),
+          },
+          { title: "Status", cell: (device) => <DeviceStatus device={device} /> },
+          { title: "Group", cell: (device) => device.group, minor: true },
+          { title: "Platform", cell: (device) => platformLabels[device.platform], minor: true },
+          {
+            title: "Enrolled",
+            sort: "newest",
+            cell: (device) => <Time at={device.enrolledAt} />,
+            minor: true,
+          },
+          {
+            title: "Last seen",
+            sort: "longest-unseen",
+            cell: (device) => <Time at={device.lastSeenAt} />,
+            minor: true,
+          },
+          { title: "Servers", kind: "number", cell: (device) => device.servers },
+        ]}
+      />
+      <SelectionBar selection={selection}>
+        <MoveDevices ids={selection.rows.map((device) => device.id)} onMoved={selection.clear} />
+      </SelectionBar>
+    </Page>
+  );
+}

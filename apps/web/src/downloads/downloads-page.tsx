@@ -1,0 +1,112 @@
+import { clientLabels, DEFAULT_GROUP, type ReleasedFile } from "@ambit/schema";
+import { Group } from "@mantine/core";
+import { Download } from "lucide-react";
+import type { ReactNode } from "react";
+import { urlOf } from "../api/client.ts";
+import { useApi } from "../api/hooks.ts";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import { Copyable, Digest } from "../kit/copyable.tsx";
+import { FilterControl } from "../kit/filters.tsx";
+import { DownloadButton, LinkButton, TextLink } from "../kit/link.tsx";
+import { platformOptions } from "../kit/options.ts";
+import { Page } from "../kit/page.tsx";
+import { Mono, Soft, Titled } from "../kit/plain.tsx";
+import { Empty, Loaded } from "../kit/states.tsx";
+import { Table } from "../kit/table.tsx";
+import { useUrlState } from "../kit/url-state.ts";
+import { DraftNotice } from "../releases/draft-notice.tsx";
+import { CoverageNotes } from "../releases/release-contents.tsx";
+import { Preferences } from "./preferences.tsx";
+
+const FIRST_PLATFORM = "macos";
+
+function Files({ files }: { files: ReleasedFile[] }): ReactNode {
+  return (
+    <Table
+      label="Files"
+      rows={files}
+      columns={[
+        {
+          title: "File",
+          cell: (file) => (
+            <Titled title={clientLabels[file.client]}>
+              <Mono>{file.file}</Mono>
+            </Titled>
+          ),
+        },
+        {
+          title: "Path on the device",
+          cell: (file) =>
+            file.path ? (
+              <Copyable label={`path of ${file.file}`} text={file.path} />
+            ) : (
+              <Soft>Not installed as a file in this mode</Soft>
+            ),
+        },
+        { title: "Digest", cell: (file) => <Digest value={file.digest} />, minor: true },
+        {
+          title: "Download",
+          kind: "actions",
+          cell: (file) => (
+            <DownloadButton href={file.url} label={`Download ${clientLabels[file.client]} ${file.file}`} />
+          ),
+        },
+      ]}
+    />
+  );
+}
+
+export function DownloadsPage(): ReactNode {
+  const [{ group = DEFAULT_GROUP, platform = FIRST_PLATFORM }] = useUrlState();
+  const params = { name: group };
+  const released = useApi("GET /groups/:name", { params }).data?.released;
+  return (
+    <Page
+      title="Downloads"
+      about="A group's released files. Ship them with your MDM, readable by all and writable only by an administrator."
+      actions={
+        released && (
+          <DownloadButton href={urlOf("GET /groups/:name/bundle.zip", { params })}>
+            ZIP with MDM scripts
+          </DownloadButton>
+        )
+      }
+    >
+      <DraftNotice />
+      <Group>
+        <FilterControl {...useGroupFilter()} initial={DEFAULT_GROUP} required />
+        <FilterControl
+          name="platform"
+          label="Platform"
+          options={platformOptions}
+          initial={FIRST_PLATFORM}
+          required
+        />
+        {released && (
+          <p className="soft">
+            <TextLink to={`/releases/${released.number}`}>{`Release ${released.number}`}</TextLink>,{" "}
+            {released.mode} mode.
+            {released.delivery === "reporter" && " The reporter installs these by itself."}
+          </p>
+        )}
+      </Group>
+      <Loaded query={useApi("GET /groups/:name/files", { params })}>
+        {({ release, items, notes }) =>
+          release === null ? (
+            <Empty
+              icon={Download}
+              title="This group has no release yet"
+              action={<LinkButton to="/publish">Preview the draft</LinkButton>}
+            />
+          ) : (
+            <>
+              <Files files={items.filter((file) => file.platform === platform)} />
+              <Preferences group={group} platform={platform} />
+              <CoverageNotes notes={notes} />
+            </>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}

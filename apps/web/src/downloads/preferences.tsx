@@ -1,0 +1,51 @@
+import { clientLabels } from "@ambit/schema";
+import type { ReactNode } from "react";
+import { urlOf } from "../api/client.ts";
+import { useApi } from "../api/hooks.ts";
+import { DownloadButton } from "../kit/link.tsx";
+import { Section } from "../kit/page.tsx";
+import { Mono, Titled } from "../kit/plain.tsx";
+import { Failure } from "../kit/states.tsx";
+import { Table } from "../kit/table.tsx";
+
+export function Preferences({ group, platform }: { group: string; platform: string }): ReactNode {
+  const { data, error } = useApi("GET /groups/:name/preferences", { params: { name: group } });
+  const rows = data?.items.filter((item) => item.platform === platform) ?? [];
+  if (rows.length === 0) return <Failure error={error} />;
+  return (
+    <Section
+      title={platform === "macos" ? "Profiles and plists" : "Registry files"}
+      about="The same settings, for an MDM that delivers preferences."
+    >
+      <Table
+        label="Preferences"
+        rows={rows}
+        columns={[
+          {
+            title: "File",
+            cell: (row) => (
+              <Titled title={clientLabels[row.client]}>
+                <Mono>{row.file}</Mono>
+              </Titled>
+            ),
+          },
+          {
+            title: platform === "macos" ? "Domain" : "Key",
+            cell: (row) => <Mono>{row.target}</Mono>,
+            minor: true,
+          },
+          {
+            title: "Download",
+            kind: "actions",
+            cell: ({ file }) => (
+              <DownloadButton
+                href={urlOf("GET /groups/:name/preferences/:file", { params: { name: group, file } })}
+                label={`Download ${file}`}
+              />
+            ),
+          },
+        ]}
+      />
+    </Section>
+  );
+}

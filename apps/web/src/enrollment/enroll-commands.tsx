@@ -1,0 +1,45 @@
+import { SegmentedControl } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { useApi } from "../api/hooks.ts";
+import { Copyable } from "../kit/copyable.tsx";
+import { Notice } from "../kit/states.tsx";
+import { useSession } from "../session/session.ts";
+
+const shells = ["macOS and Linux", "Windows"];
+
+/** The token goes in the environment, where other accounts cannot see it as they can an argument. */
+export function EnrollCommands({ token }: { token: string }): ReactNode {
+  const { publicUrl } = useSession();
+  const npmPackage = useApi("GET /reporter/downloads", {}).data?.items.find((item) => item.platform === null);
+  const [shell, setShell] = useState(shells[navigator.userAgent.includes("Windows") ? 1 : 0]);
+  const setToken =
+    shell === "Windows" ? `$env:AMBIT_ENROLL_TOKEN = '${token}'\n` : `AMBIT_ENROLL_TOKEN='${token}' `;
+  const { protocol, hostname } = new URL(publicUrl);
+  const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname);
+  return (
+    <>
+      <SegmentedControl
+        aria-label="Platform"
+        data={shells}
+        value={shell}
+        onChange={setShell}
+        w="fit-content"
+      />
+      {npmPackage && (
+        <Copyable label="install command" text={`npm install -g ${new URL(npmPackage.url, publicUrl)}`} />
+      )}
+      <Copyable label="commands" text={`${setToken}ambit enroll --server ${publicUrl}\nambit sync`} />
+      {isLoopback && (
+        <p className="soft">
+          This address works only on the service's own machine. For others, put it behind HTTPS and set
+          AMBIT_PUBLIC_URL.
+        </p>
+      )}
+      {!isLoopback && protocol === "http:" && (
+        <Notice tone="warn">
+          The reporter refuses plain HTTP. Put the service behind HTTPS and set AMBIT_PUBLIC_URL.
+        </Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,108 @@
+import type { Device, EnrollmentToken } from "@ambit/schema";
+import { Group, Loader } from "@mantine/core";
+import { Check } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { request } from "../api/client.ts";
+import { useApi } from "../api/hooks.ts";
+import { GroupSelect } from "../groups/group-choices.tsx";
+import { Form } from "../kit/form.tsx";
+import { count, timeFromNow } from "../kit/format.ts";
+import { LinkButton, TextLink } from "../kit/link.tsx";
+import { Notice } from "../kit/states.tsx";
+import { EnrollCommands } from "./enroll-commands.tsx";
+import "./enroll-steps.css";
+
+interface StepProps {
+  number: number;
+  title: string;
+  isDone: boolean;
+  children: ReactNode;
+}
+
+function Step({ number, title, isDone, children }: StepProps): ReactNode {
+  return (
+    <li>
+      <span className="step-mark" data-tone={isDone ? "good" : "accent"}>
+        {isDone ? <Check role="img" aria-hidden={false} aria-label="Done" /> : number}
+      </span>
+      <div className="section">
+        <h2>{title}</h2>
+        {children}
+      </div>
+    </li>
+  );
+}
+
+function Arrival({ device }: { device: Device | undefined }): ReactNode {
+  if (!device?.reportedAt) {
+    return (
+      <Group role="status" wrap="nowrap">
+        <Loader size={14} />
+        {device
+          ? "It has enrolled. Waiting for ambit sync to send its first report…"
+          : "Waiting for the machine…"}
+      </Group>
+    );
+  }
+  return (
+    <>
+      <div role="status">
+        <Notice tone="good">{`${device.hostname} arrived with ${count(device.servers, "server")}.`}</Notice>
+      </div>
+      <Group>
+        <LinkButton to="/servers" variant="filled">
+          Review servers
+        </LinkButton>
+        <LinkButton to={`/devices/${device.id}`}>See what it sent</LinkButton>
+      </Group>
+    </>
+  );
+}
+
+/** Takes an admin from nothing to a machine that has reported. */
+export function EnrollSteps(): ReactNode {
+  const [made, setMade] = useState<EnrollmentToken & { token: string }>();
+  const newest = useApi(
+    "GET /devices",
+    { query: { sort: "newest", limit: 1 } },
+    { enabled: made !== undefined, refetchInterval: 2000 },
+  ).data?.items[0];
+  const device =
+    made && newest && Date.parse(newest.enrolledAt) >= Date.parse(made.createdAt) ? newest : undefined;
+  return (
+    <ol className="steps narrow">
+      <Step number={1} title="Create an enrolment token" isDone={made !== undefined}>
+        {made ? (
+          <p className="soft">
+            It puts machines in {made.group} and expires {timeFromNow(made.expiresAt)}. You can revoke it in{" "}
+            <TextLink to="/settings" search={{ tab: "enrollment-tokens" }}>
+              Settings
+            </TextLink>
+            .
+          </p>
+        ) : (
+          <Form
+            submit="Create enrolment token"
+            onDone={setMade}
+            onSubmit={(form) => request("POST /enrollment-tokens", { body: { group: form.text("group") } })}
+          >
+            <p className="soft">The machine trades it for a credential of its own.</p>
+            <div style={{ maxWidth: 240 }}>
+              <GroupSelect />
+            </div>
+          </Form>
+        )}
+      </Step>
+      <Step number={2} title="Run the reporter on the machine" isDone={device !== undefined}>
+        <p className="soft">
+          It only reads, and sends no secret: <code>ambit scan --json</code> shows the upload first. In a
+          checkout of Ambit it is <code>node_modules/.bin/ambit</code>.
+        </p>
+        {made && <EnrollCommands token={made.token} />}
+      </Step>
+      <Step number={3} title="See it arrive" isDone={Boolean(device?.reportedAt)}>
+        {made ? <Arrival device={device} /> : <p className="soft">This page notices by itself.</p>}
+      </Step>
+    </ol>
+  );
+}

@@ -1,0 +1,96 @@
+import { TextInput } from "@mantine/core";
+import { KeyRound, Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { GroupSelect } from "../groups/group-choices.tsx";
+import { State } from "../kit/badge.tsx";
+import { DaysField } from "../kit/days-field.tsx";
+import { Action, rowTrigger } from "../kit/dialog.tsx";
+import { count } from "../kit/format.ts";
+import { List } from "../kit/list.tsx";
+import { Titled } from "../kit/plain.tsx";
+import { ShownOnce } from "../kit/shown-once.tsx";
+import { Time } from "../kit/time.tsx";
+import { EnrollCommands } from "./enroll-commands.tsx";
+
+function NewToken(): ReactNode {
+  return (
+    <Action
+      trigger={{ label: "New enrolment token", icon: Plus, look: "primary" }}
+      title="New enrolment token"
+      submit="Create token"
+      onSubmit={(form) =>
+        request("POST /enrollment-tokens", {
+          body: {
+            name: form.text("name"),
+            group: form.text("group"),
+            expiresInDays: form.number("days"),
+            maxUses: form.number("maxUses"),
+          },
+        })
+      }
+      result={({ token }) => (
+        <>
+          <ShownOnce label="token" secret={token} />
+          <EnrollCommands token={token} />
+        </>
+      )}
+    >
+      <TextInput name="name" label="Name" placeholder="Pilot laptops" data-autofocus />
+      <GroupSelect />
+      <div className="fields">
+        <DaysField name="days" label="Expires after" defaultValue={30} max={365} required />
+        <TextInput name="maxUses" type="number" min={1} label="Most devices" placeholder="Any number" />
+      </div>
+    </Action>
+  );
+}
+
+export function EnrollmentTokens(): ReactNode {
+  return (
+    <List
+      route="GET /enrollment-tokens"
+      label="Enrolment tokens"
+      empty={{
+        icon: KeyRound,
+        title: "No enrolment tokens",
+        hint: "A machine trades one for a credential of its own, and joins the token's group.",
+      }}
+      actions={<NewToken />}
+      columns={[
+        {
+          title: "Token",
+          cell: (token) => <Titled title={token.name || "Unnamed"}>{token.createdBy}</Titled>,
+        },
+        { title: "Group", cell: (token) => token.group, minor: true },
+        { title: "Status", cell: (token) => <State is={token.status} /> },
+        {
+          title: "Devices",
+          kind: "number",
+          cell: (token) => (token.maxUses === null ? token.uses : `${token.uses} of ${token.maxUses}`),
+          minor: true,
+        },
+        { title: "Expires", cell: (token) => <Time at={token.expiresAt} />, minor: true },
+        {
+          title: "Actions",
+          kind: "actions",
+          cell: ({ id, name, status, uses }) =>
+            status === "active" && (
+              <Action
+                trigger={rowTrigger("Revoke", name || "unnamed token")}
+                title="Revoke this token?"
+                submit="Revoke token"
+                danger
+                onSubmit={() => request("DELETE /enrollment-tokens/:id", { params: { id } })}
+              >
+                <p>
+                  No more machines can enrol with it. What it has enrolled ({count(uses, "device")}) carries
+                  on.
+                </p>
+              </Action>
+            ),
+        },
+      ]}
+    />
+  );
+}

@@ -1,0 +1,73 @@
+import { Group } from "@mantine/core";
+import type { ReactNode } from "react";
+import { urlOf } from "../api/client.ts";
+import { useApi } from "../api/hooks.ts";
+import { Copyable } from "../kit/copyable.tsx";
+import { platformLabels, sentence } from "../kit/format.ts";
+import { DownloadButton } from "../kit/link.tsx";
+import { Section } from "../kit/page.tsx";
+import { Titled } from "../kit/plain.tsx";
+import { Loaded, Notice } from "../kit/states.tsx";
+import { Table } from "../kit/table.tsx";
+
+export function ReporterDownloads(): ReactNode {
+  return (
+    <Loaded query={useApi("GET /reporter/downloads", {})}>
+      {({ items, scripts }) => (
+        <>
+          <Section
+            title="The reporter"
+            about="An executable needs no Node. ambit install puts it in place and syncs every five minutes."
+          >
+            <Table
+              label="Reporter downloads"
+              rows={items}
+              columns={[
+                {
+                  title: "File",
+                  cell: ({ file, platform, architecture }) => (
+                    <Titled title={file}>
+                      {platform
+                        ? `${platformLabels[platform]}, ${architecture}`
+                        : "npm package, for any platform with Node"}
+                    </Titled>
+                  ),
+                },
+                {
+                  title: "SHA-256",
+                  minor: true,
+                  cell: (item) => <Copyable label={`checksum of ${item.file}`} text={item.sha256} />,
+                },
+                {
+                  title: "Download",
+                  kind: "actions",
+                  cell: (item) => <DownloadButton href={item.url} label={`Download ${item.file}`} />,
+                },
+              ]}
+            />
+          </Section>
+          <Section
+            title="Scripts for your MDM"
+            about="Each installs the reporter, checks its checksum and enrols it. Its first lines say where the token goes."
+          >
+            {scripts.length === 0 && (
+              <Notice>
+                These need the executables. Build them with npm run package, then restart the service.
+              </Notice>
+            )}
+            <Group>
+              {scripts.map((params) => (
+                <DownloadButton
+                  key={params.mdm + params.platform}
+                  href={urlOf("GET /reporter/scripts/:mdm/:platform", { params })}
+                >
+                  {sentence(params.mdm)} on {platformLabels[params.platform]}
+                </DownloadButton>
+              ))}
+            </Group>
+          </Section>
+        </>
+      )}
+    </Loaded>
+  );
+}

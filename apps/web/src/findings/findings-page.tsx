@@ -1,0 +1,44 @@
+import { severities } from "@ambit/schema";
+import { useNavigate } from "@tanstack/react-router";
+import { CircleCheck } from "lucide-react";
+import type { ReactNode } from "react";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import { List } from "../kit/list.tsx";
+import { optionsOf } from "../kit/options.ts";
+import { Page } from "../kit/page.tsx";
+import { findingColumns, findingOptions } from "./finding-columns.tsx";
+
+export function FindingsPage(): ReactNode {
+  const navigate = useNavigate();
+  return (
+    <Page title="Findings" about="One row for each cause, so that one fix closes it for everyone.">
+      <List
+        route="GET /findings"
+        label="Findings"
+        search="Variable, server or setting"
+        initialSort="people"
+        filters={[
+          {
+            name: "status",
+            label: "Status",
+            options: optionsOf(["open", "accepted", "closed", "all"]),
+            initial: "open",
+            required: true,
+          },
+          { name: "severity", label: "Severity", options: optionsOf(severities) },
+          { name: "code", label: "Kind", options: findingOptions },
+          useGroupFilter(),
+          { name: "server", label: "Server" },
+          { name: "subject", label: "Subject" },
+        ]}
+        empty={{
+          icon: CircleCheck,
+          title: "No findings to show",
+          hint: "A device that was only partly scanned may hold more: see Devices.",
+        }}
+        columns={findingColumns}
+        onRowClick={(finding) => void navigate({ to: `/findings/${finding.id}` })}
+      />
+    </Page>
+  );
+}

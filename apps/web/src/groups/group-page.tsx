@@ -1,0 +1,143 @@
+import { DEFAULT_GROUP, type Delivery, type Group, type Mode, platforms } from "@ambit/schema";
+import { Radio, Stack, TextInput } from "@mantine/core";
+import { useNavigate } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { useApi } from "../api/hooks.ts";
+import { Action } from "../kit/dialog.tsx";
+import { Form } from "../kit/form.tsx";
+import type { FormValues } from "../kit/form-values.ts";
+import { count, platformLabels } from "../kit/format.ts";
+import { LinkButton } from "../kit/link.tsx";
+import { Page } from "../kit/page.tsx";
+import { Loaded } from "../kit/states.tsx";
+import { Tabs } from "../kit/tabs.tsx";
+import { usePathId } from "../kit/url-state.ts";
+import { DraftNotice } from "../releases/draft-notice.tsx";
+import { Promote } from "../releases/promote.tsx";
+import { useCan } from "../session/session.ts";
+import { HardeningEditor } from "./hardening-editor.tsx";
+
+type Choices<Value extends string> = Record<Value, [label: string, description: string]>;
+
+const modes: Choices<Mode> = {
+  monitor: ["Monitor", "Only denied servers are blocked. The dashboard shows what an allowlist would block."],
+  allowlist: ["Allowlist", "Only approved launches load. People keep their own configs."],
+  exclusive: [
+    "Exclusive",
+    "Only the servers that managed-mcp.json provides load. People's own configs are ignored.",
+  ],
+};
+
+const deliveries: Choices<Delivery> = {
+  mdm: ["MDM", "You ship the downloads, and the reporter only checks them."],
+  reporter: ["Reporter", "ambit sync installs each signed release, and touches only files that it owns."],
+};
+
+function Choice({
+  label,
+  choices,
+  initial,
+}: {
+  label: string;
+  choices: Choices<string>;
+  initial: string;
+}): ReactNode {
+  return (
+    <Radio.Group className="card" name={label.toLowerCase()} label={label} defaultValue={initial}>
+      <Stack mt="xs">
+        {Object.entries(choices).map(([value, [name, description]]) => (
+          <Radio key={value} value={value} label={name} description={description} />
+        ))}
+      </Stack>
+    </Radio.Group>
+  );
+}
+
+function GroupSettings({ group }: { group: Group }): ReactNode {
+  function save(form: FormValues): Promise<Group> {
+    const reporterPaths = Object.fromEntries(
+      platforms.map((platform) => [platform, form.optional(platform)]),
+    );
+    const body = {
+      description: form.text("description"),
+      mode: form.text<Mode>("mode"),
+      delivery: form.text<Delivery>("delivery"),
+      reporterPaths,
+    };
+    return request("PATCH /groups/:name", { params: { name: group.name }, body });
+  }
+
+  return (
+    <fieldset className="narrow" disabled={!useCan("admin")}>
+      <Form submit="Save to draft" done="Saved in the draft. Publish to apply it." onSubmit={save}>
+        <Choice label="Mode" choices={modes} initial={group.mode} />
+        <Choice label="Delivery" choices={deliveries} initial={group.delivery} />
+        <TextInput name="description" label="Description" defaultValue={group.description} />
+        <div className="fields code-field">
+          {platforms.map((platform) => (
+            <TextInput
+              key={platform}
+              name={platform}
+              label={`Path of ambit on ${platformLabels[platform]}`}
+              placeholder="The usual place"
+              defaultValue={group.reporterPaths[platform]}
+            />
+          ))}
+        </div>
+      </Form>
+    </fieldset>
+  );
+}
+
+function GroupActions({ group: { name, devices, released } }: { group: Group }): ReactNode {
+  const navigate = useNavigate();
+  return (
+    <>
+      <LinkButton to="/devices" search={{ group: name }}>
+        {count(devices, "device")}
+      </LinkButton>
+      {useCan("approver") && released && <Promote from={name} />}
+      {useCan("admin") && name !== DEFAULT_GROUP && (
+        <Action
+          trigger={{ label: "Delete" }}
+          title={`Delete ${name}?`}
+          submit="Delete group"
+          danger
+          onSubmit={() => request("DELETE /groups/:name", { params: { name } })}
+          onDone={() => navigate({ to: "/groups" })}
+        >
+          <p>Its settings are deleted. This is refused while a device, rule or token refers to it.</p>
+        </Action>
+      )}
+    </>
+  );
+}
+
+export function GroupPage(): ReactNode {
+  return (
+    <Loaded query={useApi("GET /groups/:name", { params: { name: usePathId() } }, { gcTime: 0 })}>
+      {(group) => (
+        <Page
+          title={group.name}
+          about={
+            group.released
+              ? `Its devices are given release ${group.released.number}, in ${group.released.mode} mode.`
+              : "Nothing is released to it yet."
+          }
+          parent={{ to: "/groups", label: "Groups" }}
+          actions={<GroupActions group={group} />}
+        >
+          {group.hasDraftChanges && <DraftNotice />}
+          <Tabs
+            label="Group"
+            tabs={[
+              { id: "settings", label: "Mode and delivery", content: <GroupSettings group={group} /> },
+              { id: "hardening", label: "Hardening", content: <HardeningEditor group={group} /> },
+            ]}
+          />
+        </Page>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,105 @@
+import type { Group } from "@ambit/schema";
+import { TextInput } from "@mantine/core";
+import { useNavigate } from "@tanstack/react-router";
+import { Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { Badge, State } from "../kit/badge.tsx";
+import { Action } from "../kit/dialog.tsx";
+import { count, formatNumber } from "../kit/format.ts";
+import { TextLink } from "../kit/link.tsx";
+import { List } from "../kit/list.tsx";
+import { Page } from "../kit/page.tsx";
+import { Soft, Titled } from "../kit/plain.tsx";
+import { useCan } from "../session/session.ts";
+
+function NewGroup(): ReactNode {
+  const navigate = useNavigate();
+  return (
+    <Action
+      trigger={{ label: "New group", icon: Plus, look: "primary" }}
+      title="New group"
+      submit="Create group"
+      onSubmit={(form) =>
+        request("POST /groups", { body: { name: form.text("name"), description: form.text("description") } })
+      }
+      onDone={(group) => navigate({ to: `/groups/${group.name}` })}
+    >
+      <TextInput
+        name="name"
+        label="Name"
+        description="Lower-case letters, digits, - and _."
+        placeholder="pilot"
+        required
+        data-autofocus
+      />
+      <TextInput name="description" label="Description" />
+    </Action>
+  );
+}
+
+function Released({ group: { released, hasDraftChanges } }: { group: Group }): ReactNode {
+  return (
+    <>
+      {released ? (
+        <TextLink to={`/releases/${released.number}`}>{`Release ${released.number}`}</TextLink>
+      ) : (
+        <Soft>None yet</Soft>
+      )}{" "}
+      {hasDraftChanges && <Badge tone="accent">Draft changes</Badge>}
+    </>
+  );
+}
+
+export function GroupsPage(): ReactNode {
+  return (
+    <Page
+      title="Groups"
+      about="Each device is in one group, which has its own mode, hardening and release."
+      actions={useCan("admin") && <NewGroup />}
+    >
+      <List
+        route="GET /groups"
+        label="Groups"
+        empty={{ title: "No groups" }}
+        columns={[
+          {
+            title: "Group",
+            cell: (group) => (
+              <Titled
+                title={
+                  <TextLink strong to={`/groups/${group.name}`}>
+                    {group.name}
+                  </TextLink>
+                }
+              >
+                {group.description}
+              </Titled>
+            ),
+          },
+          { title: "Mode", cell: (group) => <State is={group.mode} /> },
+          {
+            title: "Delivery",
+            cell: (group) => (group.delivery === "mdm" ? "MDM" : "Reporter"),
+            minor: true,
+          },
+          {
+            title: "Hardening",
+            cell: (group) => count(Object.values(group.hardening).filter(Boolean).length, "setting"),
+            minor: true,
+          },
+          { title: "Released", cell: (group) => <Released group={group} />, minor: true },
+          {
+            title: "Devices",
+            kind: "number",
+            cell: (group) => (
+              <TextLink to="/devices" search={{ group: group.name }}>
+                {formatNumber(group.devices)}
+              </TextLink>
+            ),
+          },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,172 @@
+import { findingCatalogue } from "@ambit/policy/findings";
+import {
+  type HardeningSetting,
+  hardeningPresets,
+  hardeningSettings,
+  untrustedContentSection,
+} from "@ambit/policy/hardening";
+import type { Group as DeviceGroup, Hardening } from "@ambit/schema";
+import { Button, Group, NativeSelect, Stack, Switch, Textarea, TextInput } from "@mantine/core";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { useApi } from "../api/hooks.ts";
+import { Copyable } from "../kit/copyable.tsx";
+import { Form } from "../kit/form.tsx";
+import { linesOf } from "../kit/form-values.ts";
+import { clientNames, count } from "../kit/format.ts";
+import { Fold, Section } from "../kit/page.tsx";
+import { Titled } from "../kit/plain.tsx";
+import { Failure } from "../kit/states.tsx";
+import { Table } from "../kit/table.tsx";
+import { type Fields, useFields } from "../kit/use-fields.ts";
+import { useSettled } from "../kit/use-settled.ts";
+import { useCan } from "../session/session.ts";
+
+/** Every setting as text: a list has one item a line, and a switch is "on" or empty. */
+type Texts = Record<keyof Hardening, string>;
+
+function textsOf(hardening: Hardening): Texts {
+  const texts = hardeningSettings.map(({ key }) => [
+    key,
+    hardening[key] === true ? "on" : [hardening[key] || []].flat().join("\n"),
+  ]);
+  return Object.fromEntries(texts);
+}
+
+function hardeningOf(texts: Texts): Hardening {
+  const set = hardeningSettings.filter(({ key }) => texts[key].trim() !== "");
+  return Object.fromEntries(
+    set.map(({ key, kind }) => [
+      key,
+      kind === "switch" || (kind === "list" ? linesOf(texts[key]) : texts[key].trim()),
+    ]),
+  );
+}
+
+function Setting({
+  setting: { key, kind, label, explanation, closes, clients, placeholder, choices = [] },
+  fields,
+}: {
+  setting: HardeningSetting;
+  fields: Fields<Texts>;
+}): ReactNode {
+  const closed = closes.length > 0 ? ` Closes ${closes.join(", ")}.` : "";
+  const common = { label, description: `${explanation} For ${clientNames(clients)}.${closed}` };
+  switch (kind) {
+    case "switch":
+      return (
+        <Switch
+          {...common}
+          checked={fields.values[key] !== ""}
+          onChange={(event) => fields.set({ [key]: event.currentTarget.checked ? "on" : "" })}
+        />
+      );
+    case "list":
+      return (
+        <Textarea
+          {...common}
+          className="code-field"
+          minRows={1}
+          maxRows={6}
+          placeholder={placeholder}
+          {...fields.text(key)}
+        />
+      );
+    case "text":
+      return <TextInput {...common} placeholder={placeholder} {...fields.text(key)} />;
+    case "choice":
+      return (
+        <NativeSelect
+          {...common}
+          data={[{ value: "", label: "Not set" }, ...choices]}
+          {...fields.text(key)}
+        />
+      );
+  }
+}
+
+function Closes({ name, hardening }: { name: string; hardening: Hardening }): ReactNode {
+  const { data, error } = useApi(
+    "POST /groups/:name/hardening/preview",
+    { params: { name }, body: { hardening: useSettled(hardening) } },
+    { keepPrevious: true },
+  );
+  return (
+    <Section title="Findings that this would close">
+      <Failure error={error} />
+      {data && (
+        <Table
+          label="Findings closed"
+          rows={data.items}
+          empty="None of this group's open findings"
+          columns={[
+            {
+              title: "Finding",
+              cell: (row) => <Titled title={findingCatalogue[row.code].title}>{row.subject}</Titled>,
+            },
+            { title: "People", kind: "number", cell: (row) => row.people },
+          ]}
+        />
+      )}
+    </Section>
+  );
+}
+
+function Presets({ name, fields }: { name: string; fields: Fields<Texts> }): ReactNode {
+  const denied = linesOf(fields.values.deniedReads);
+  const suggested = useApi("GET /groups/:name/hardening/read-denies", { params: { name } }).data?.items ?? [];
+  const missing = suggested.map(({ pattern }) => pattern).filter((pattern) => !denied.includes(pattern));
+
+  function apply(preset: Hardening): void {
+    fields.set(textsOf(preset));
+  }
+
+  return (
+    <Group>
+      <span className="soft">Start from</span>
+      <Button onClick={() => apply(hardeningPresets.baseline)}>Baseline</Button>
+      <Button onClick={() => apply(hardeningPresets.strict)}>Strict</Button>
+      <Button onClick={() => apply({})}>Nothing</Button>
+      {missing.length > 0 && (
+        <Button ml="auto" onClick={() => fields.set({ deniedReads: [...denied, ...missing].join("\n") })}>
+          Add {count(missing.length, "Read deny", "Read denies")} from findings
+        </Button>
+      )}
+    </Group>
+  );
+}
+
+export function HardeningEditor({ group: { name, hardening: saved } }: { group: DeviceGroup }): ReactNode {
+  const fields = useFields(() => textsOf(saved));
+  const hardening = hardeningOf(fields.values);
+  return (
+    <div className="split">
+      <fieldset className="sticky-submit" disabled={!useCan("admin")}>
+        <Form
+          submit="Save to draft"
+          done="Saved in the draft. Publish to apply it."
+          onSubmit={() => request("PATCH /groups/:name", { params: { name }, body: { hardening } })}
+        >
+          <Presets name={name} fields={fields} />
+          {[...new Set(hardeningSettings.map((setting) => setting.section))].map((section) => (
+            <Section key={section} boxed title={section}>
+              <Stack gap="md">
+                {hardeningSettings
+                  .filter((setting) => setting.section === section)
+                  .map((setting) => (
+                    <Setting key={setting.key} setting={setting} fields={fields} />
+                  ))}
+              </Stack>
+            </Section>
+          ))}
+        </Form>
+      </fieldset>
+      <div className="page-flow">
+        <Closes name={name} hardening={hardening} />
+        <Fold summary="A section on untrusted content for AGENTS.md">
+          <Copyable label="section" text={untrustedContentSection} />
+        </Fold>
+      </div>
+    </div>
+  );
+}

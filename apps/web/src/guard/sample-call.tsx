@@ -1,0 +1,66 @@
+import type { CallPolicy } from "@ambit/schema";
+import { Textarea, TextInput } from "@mantine/core";
+import type { ReactNode } from "react";
+import { useApi } from "../api/hooks.ts";
+import { Fold } from "../kit/page.tsx";
+import { Failure, Notice } from "../kit/states.tsx";
+import { useFields } from "../kit/use-fields.ts";
+import { useSettled } from "../kit/use-settled.ts";
+
+const outcomes = {
+  allow: ["good", "Allowed"],
+  deny: ["bad", "Denied"],
+  monitor: ["accent", "Allowed and recorded"],
+} as const;
+
+function readArguments(text: string): Record<string, unknown> | undefined {
+  try {
+    const value = JSON.parse(text);
+    return value instanceof Object && !Array.isArray(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function Trial({ policies }: { policies?: CallPolicy[] }): ReactNode {
+  const fields = useFields({ server: "database", tool: "query", arguments: '{"sql": "DROP TABLE users"}' });
+  const call = { ...fields.values, arguments: readArguments(fields.values.arguments) };
+  const body = useSettled({ policies, call });
+  const { data, error } = useApi(
+    "POST /call-policies/try",
+    { body },
+    { enabled: body.call.arguments !== undefined, keepPrevious: true },
+  );
+  return (
+    <>
+      <div className="fields">
+        <TextInput label="Server" {...fields.text("server")} />
+        <TextInput label="Tool" {...fields.text("tool")} />
+      </div>
+      <Textarea
+        className="code-field"
+        label="Arguments"
+        spellCheck={false}
+        error={!call.arguments && "Write a JSON object."}
+        {...fields.text("arguments")}
+      />
+      <Failure error={error} />
+      <div role="status">
+        {data && call.arguments && (
+          <Notice tone={outcomes[data.decision][0]}>
+            {`${outcomes[data.decision][1]}${data.rule ? ` by ${data.rule}` : ": no rule matches"}. ${data.error ?? ""}`}
+          </Notice>
+        )}
+      </div>
+    </>
+  );
+}
+
+/** Decides a sample call as it is typed, under these policies or else the draft's. */
+export function SampleCall({ policies }: { policies?: CallPolicy[] }): ReactNode {
+  return (
+    <Fold summary="Try a sample call">
+      <Trial policies={policies} />
+    </Fold>
+  );
+}

@@ -1,0 +1,93 @@
+import type { ReactNode } from "react";
+import { sentence } from "./format.ts";
+import { Plain } from "./plain.tsx";
+
+export type Tone = "neutral" | "accent" | "good" | "warn" | "severe" | "bad";
+
+const wordsByTone: [Tone, string[]][] = [
+  [
+    "good",
+    [
+      "allow",
+      "allowed",
+      "approved",
+      "in force",
+      "closed",
+      "read",
+      "active",
+      "pass",
+      "enforced by client",
+      "enforced by guard",
+      "delivered",
+      "added",
+    ],
+  ],
+  ["accent", ["pending", "unreviewed", "new", "flag", "allowlist", "exclusive", "changed"]],
+  [
+    "warn",
+    [
+      "medium",
+      "partial",
+      "mixed",
+      "widened",
+      "client too old",
+      "detected only",
+      "stale",
+      "skipped",
+      "redact",
+      "unloadable",
+    ],
+  ],
+  ["severe", ["high", "shadowed", "drift"]],
+  [
+    "bad",
+    [
+      "critical",
+      "deny",
+      "denied",
+      "blocked",
+      "block",
+      "declined",
+      "altered",
+      "open",
+      "invalid",
+      "fail",
+      "failed",
+      "revoked",
+      "removed",
+      "rejected",
+    ],
+  ],
+];
+const tones = new Map(wordsByTone.flatMap(([tone, words]) => words.map((word) => [word, tone] as const)));
+
+/** One colour per state word, the same on every page. */
+export function toneOf(state: string): Tone {
+  return tones.get(state) ?? "neutral";
+}
+
+export function Badge({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }): ReactNode {
+  return (
+    <span className="badge" data-tone={tone}>
+      <Plain>{children}</Plain>
+    </span>
+  );
+}
+
+export function State({ is }: { is: string }): ReactNode {
+  return <Badge tone={toneOf(is)}>{sentence(is)}</Badge>;
+}
+
+/** Names, paths or hosts, side by side. */
+export function Chips({ items, otherwise = "None" }: { items: string[]; otherwise?: string }): ReactNode {
+  if (items.length === 0) return <span className="soft">{otherwise}</span>;
+  return (
+    <span className="chips">
+      {items.map((item, index) => (
+        <code key={index}>
+          <Plain>{item}</Plain>
+        </code>
+      ))}
+    </span>
+  );
+}

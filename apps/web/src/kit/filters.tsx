@@ -1,0 +1,100 @@
+import { Button, NativeSelect, TextInput } from "@mantine/core";
+import { useDebouncedCallback } from "@mantine/hooks";
+import { Search as SearchIcon, X } from "lucide-react";
+import { type ReactNode, useEffect, useRef } from "react";
+import { type DayEdge, dayOf, edgeOf } from "./days.ts";
+import { showHidden } from "./hidden-characters.ts";
+import type { Option } from "./options.ts";
+import { useUrlState } from "./url-state.ts";
+
+export interface Filter<Name extends string = string> {
+  name: Name;
+  label: string;
+  /** Without options the filter is set only by links, and shows as a chip that removes it. */
+  options?: Option[];
+  /** Picks a date, and stands for that day's first or last moment. */
+  day?: DayEdge;
+  /** What it is until someone chooses. */
+  initial?: string;
+  /** The API always takes one of the options, so there is no "any". */
+  required?: boolean;
+}
+
+/** Stands in the URL for "no filter" where absence would mean the filter's initial value. */
+export const ANY = "any";
+
+export function FilterControl({ name, label, options, day, initial, required }: Filter): ReactNode {
+  const [search, update] = useUrlState();
+  const value = search[name] ?? initial ?? ANY;
+
+  function choose(next: string): void {
+    update({ [name]: next === (initial ?? ANY) ? undefined : next, cursor: undefined });
+  }
+
+  if (day) {
+    return (
+      <TextInput
+        size="xs"
+        type="date"
+        aria-label={label}
+        leftSection={label}
+        leftSectionWidth={label.length * 7 + 18}
+        defaultValue={dayOf(search[name])}
+        onChange={(event) => choose(edgeOf(event.currentTarget.value, day) ?? ANY)}
+      />
+    );
+  }
+  if (!options) {
+    return (
+      value !== ANY && (
+        <Button
+          maw={320}
+          rightSection={<X />}
+          aria-label={`Remove the ${label.toLowerCase()} filter`}
+          onClick={() => choose(ANY)}
+        >
+          {label}: {showHidden(value)}
+        </Button>
+      )
+    );
+  }
+  return (
+    <NativeSelect
+      size="xs"
+      className="list-filter"
+      mod={{ set: value !== ANY && !required }}
+      aria-label={label}
+      value={value}
+      data={required ? options : [{ value: ANY, label: `Any ${label.toLowerCase()}` }, ...options]}
+      onChange={(event) => choose(event.currentTarget.value)}
+    />
+  );
+}
+
+export function SearchBox({ label, placeholder }: { label: string; placeholder: string }): ReactNode {
+  const [{ q = "" }, update] = useUrlState();
+  const input = useRef<HTMLInputElement>(null);
+  const apply = useDebouncedCallback(
+    (text: string) => update({ q: text.trim() || undefined, cursor: undefined }),
+    200,
+  );
+  useEffect(() => {
+    // Follows links and the back button, but never overwrites what is being typed.
+    if (input.current && input.current !== document.activeElement) input.current.value = q;
+  }, [q]);
+  return (
+    <TextInput
+      ref={input}
+      className="list-search"
+      size="xs"
+      type="search"
+      maxLength={256}
+      aria-label={label}
+      placeholder={placeholder}
+      leftSection={<SearchIcon />}
+      defaultValue={q}
+      onChange={(event) => apply(event.currentTarget.value)}
+      onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
+    />
+  );
+}

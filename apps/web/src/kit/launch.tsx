@@ -1,0 +1,8 @@
+import { formatLaunch } from "@ambit/policy/identity";
+import type { Launch } from "@ambit/schema";
+import type { ReactNode } from "react";
+import { Mono } from "./plain.tsx";
+
+export function LaunchText({ launch }: { launch: Launch }): ReactNode {
+  return <Mono>{formatLaunch(launch)}</Mono>;
+}

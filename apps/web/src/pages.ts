@@ -1,0 +1,169 @@
+import type { Role } from "@ambit/schema";
+import {
+  BookOpen,
+  Boxes,
+  Bug,
+  Download,
+  Gauge,
+  Grid2x2Check,
+  History,
+  Inbox,
+  Laptop,
+  ListChecks,
+  type LucideIcon,
+  Radar,
+  Rocket,
+  ScrollText,
+  Send,
+  Server,
+  Settings,
+  Shield,
+  TriangleAlert,
+} from "lucide-react";
+import type { ReactNode } from "react";
+
+interface PageEntry {
+  path: string;
+  role: Role;
+  load: () => Promise<() => ReactNode>;
+}
+
+export interface ListedPage extends PageEntry {
+  label: string;
+  icon: LucideIcon;
+}
+
+function page(
+  path: string,
+  label: string,
+  icon: LucideIcon,
+  load: PageEntry["load"],
+  role: Role = "viewer",
+): ListedPage {
+  return { path, label, icon, load, role };
+}
+
+/** The router, the sidebar and the command palette are all built from this. */
+export const sections: { title?: string; pages: ListedPage[] }[] = [
+  {
+    pages: [
+      page("/", "Overview", Gauge, async () => (await import("./overview/overview-page.tsx")).OverviewPage),
+    ],
+  },
+  {
+    title: "Discover",
+    pages: [
+      page(
+        "/servers",
+        "Servers",
+        Server,
+        async () => (await import("./servers/servers-page.tsx")).ServersPage,
+      ),
+      page(
+        "/devices",
+        "Devices",
+        Laptop,
+        async () => (await import("./devices/devices-page.tsx")).DevicesPage,
+      ),
+      page(
+        "/findings",
+        "Findings",
+        TriangleAlert,
+        async () => (await import("./findings/findings-page.tsx")).FindingsPage,
+      ),
+      page(
+        "/advisories",
+        "Advisories",
+        Bug,
+        async () => (await import("./advisories/advisories-page.tsx")).AdvisoriesPage,
+      ),
+      page("/reach", "Reach", Radar, async () => (await import("./reach/reach-page.tsx")).ReachPage),
+    ],
+  },
+  {
+    title: "Decide",
+    pages: [
+      page(
+        "/requests",
+        "Requests",
+        Inbox,
+        async () => (await import("./requests/requests-page.tsx")).RequestsPage,
+        "member",
+      ),
+      page("/rules", "Rules", ListChecks, async () => (await import("./rules/rules-page.tsx")).RulesPage),
+      page("/guard", "Guard", Shield, async () => (await import("./guard/guard-page.tsx")).GuardPage),
+      page("/groups", "Groups", Boxes, async () => (await import("./groups/groups-page.tsx")).GroupsPage),
+      page(
+        "/catalogue",
+        "Catalogue",
+        BookOpen,
+        async () => (await import("./catalogue/catalogue-page.tsx")).CataloguePage,
+        "member",
+      ),
+    ],
+  },
+  {
+    title: "Deliver",
+    pages: [
+      page(
+        "/publish",
+        "Publish",
+        Send,
+        async () => (await import("./releases/publish-page.tsx")).PublishPage,
+      ),
+      page(
+        "/releases",
+        "Releases",
+        History,
+        async () => (await import("./releases/releases-page.tsx")).ReleasesPage,
+      ),
+      page(
+        "/downloads",
+        "Downloads",
+        Download,
+        async () => (await import("./downloads/downloads-page.tsx")).DownloadsPage,
+      ),
+      page(
+        "/rollout",
+        "Rollout",
+        Rocket,
+        async () => (await import("./rollout/rollout-page.tsx")).RolloutPage,
+      ),
+      page(
+        "/coverage",
+        "Client coverage",
+        Grid2x2Check,
+        async () => (await import("./coverage/coverage-page.tsx")).CoveragePage,
+      ),
+    ],
+  },
+  {
+    title: "Organisation",
+    pages: [
+      page("/audit", "Audit log", ScrollText, async () => (await import("./audit/audit-page.tsx")).AuditPage),
+      page(
+        "/settings",
+        "Settings",
+        Settings,
+        async () => (await import("./settings/settings-page.tsx")).SettingsPage,
+        "admin",
+      ),
+    ],
+  },
+];
+
+function detail(path: string, load: PageEntry["load"], role: Role = "viewer"): PageEntry {
+  return { path, load, role };
+}
+
+export const detailPages = [
+  detail("/servers/$id", async () => (await import("./servers/server-page.tsx")).ServerPage),
+  detail("/accounts", async () => (await import("./devices/accounts-page.tsx")).AccountsPage),
+  detail("/findings/$id", async () => (await import("./findings/finding-page.tsx")).FindingPage),
+  detail("/enroll", async () => (await import("./enrollment/enroll-page.tsx")).EnrollPage, "admin"),
+  detail("/devices/$id", async () => (await import("./devices/device-page.tsx")).DevicePage),
+  detail("/advisories/$id", async () => (await import("./advisories/advisory-page.tsx")).AdvisoryPage),
+  detail("/rules/$id", async () => (await import("./rules/rule-page.tsx")).RulePage),
+  detail("/groups/$id", async () => (await import("./groups/group-page.tsx")).GroupPage),
+  detail("/releases/$id", async () => (await import("./releases/release-page.tsx")).ReleasePage),
+];

@@ -1,0 +1,89 @@
+import type { Capability } from "@ambit/schema";
+import type { ReactNode } from "react";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import { Chips } from "../kit/badge.tsx";
+import { rowTrigger } from "../kit/dialog.tsx";
+import { people, sentence } from "../kit/format.ts";
+import { TextLink } from "../kit/link.tsx";
+import { List } from "../kit/list.tsx";
+import { optionsOf } from "../kit/options.ts";
+import { Plain, Soft, Titled } from "../kit/plain.tsx";
+import { useCan } from "../session/session.ts";
+import { EditNeeds } from "./edit-needs.tsx";
+import { reachNote, reachTone } from "./labels.ts";
+
+function needed({ needs }: Capability): string[] {
+  return [
+    ...needs.read.map((path) => `read ${path}`),
+    ...needs.write.map((path) => `write ${path}`),
+    ...needs.hosts,
+    ...needs.secrets,
+    ...(needs.shell ? ["shell"] : []),
+  ];
+}
+
+function Reachable({ capability }: { capability: Capability }): ReactNode {
+  const open = capability.reachable.filter((item) => !item.closedBy);
+  if (open.length === 0) return <Soft>Nothing that is open</Soft>;
+  return open.map((item) => (
+    <div key={item.kind + item.label} className="toned" data-tone={reachTone(item)} title={reachNote(item)}>
+      <Plain>{item.label + (item.needed ? " (needed)" : "")}</Plain>
+    </div>
+  ));
+}
+
+export function Capabilities(): ReactNode {
+  return (
+    <List
+      route="GET /capabilities"
+      label="Capabilities"
+      search="Server or skill"
+      filters={[{ name: "type", label: "Type", options: optionsOf(["server", "skill"]) }, useGroupFilter()]}
+      empty={{ title: "No servers or skills yet" }}
+      columns={[
+        {
+          title: "Server or skill",
+          cell: ({ id, type, name, people: total }) => (
+            <Titled
+              title={
+                <TextLink
+                  strong
+                  {...(type === "server"
+                    ? { to: `/servers/${id}` }
+                    : { to: "/accounts", search: { skill: id } })}
+                >
+                  {name}
+                </TextLink>
+              }
+            >
+              {`${sentence(type)} · ${people(total)}`}
+            </Titled>
+          ),
+        },
+        {
+          title: "Needs",
+          minor: true,
+          width: "22%",
+          cell: (row) => (
+            <>
+              <Chips items={needed(row)} otherwise="Nothing" />{" "}
+              {!row.needsConfirmed && <Soft>(a guess)</Soft>}
+            </>
+          ),
+        },
+        { title: "Reachable today", width: "26%", cell: (row) => <Reachable capability={row} /> },
+        {
+          title: "Control to apply",
+          minor: true,
+          width: "26%",
+          cell: (row) => row.controls[0] ?? <Soft>None needed</Soft>,
+        },
+        useCan("approver") && {
+          title: "Actions",
+          kind: "actions",
+          cell: (row) => <EditNeeds capability={row} trigger={rowTrigger("Edit needs", row.name)} />,
+        },
+      ]}
+    />
+  );
+}

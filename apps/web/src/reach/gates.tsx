@@ -1,0 +1,79 @@
+import { clientLabels, type GateCell, gateNames, gateStates } from "@ambit/schema";
+import type { CSSProperties, ReactNode } from "react";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import { toneOf } from "../kit/badge.tsx";
+import { Legend } from "../kit/charts.tsx";
+import { percent, sentence, sum } from "../kit/format.ts";
+import { TextLink } from "../kit/link.tsx";
+import { List } from "../kit/list.tsx";
+import { Table } from "../kit/table.tsx";
+import { useUrlState } from "../kit/url-state.ts";
+import "./gates.css";
+
+function Heat({ cell }: { cell: GateCell | undefined }): ReactNode {
+  const [{ group }] = useUrlState();
+  if (!cell) return null;
+  const { client, gate } = cell;
+  const total = sum(gateStates.map((state) => cell[state]));
+  const shares = gateStates
+    .filter((state) => cell[state] > 0)
+    .map((gateState) => ({
+      label: sentence(gateState),
+      value: cell[gateState],
+      tone: toneOf(gateState),
+      target: { to: "/accounts", search: { client, gate, gateState, group } },
+    }));
+  return (
+    <div
+      className="heat"
+      style={{ "--heat": (cell.open + cell.partial / 2) / Math.max(1, total) } as CSSProperties}
+    >
+      <b>{cell.unknown === total ? "Unknown" : `${percent(cell.open, total)} open`}</b>
+      <Legend shares={shares} />
+    </div>
+  );
+}
+
+export function Gates(): ReactNode {
+  return (
+    <List
+      route="GET /gates"
+      label="Gates"
+      filters={[useGroupFilter()]}
+      empty={{
+        title: "No client has been assessed yet",
+        hint: "Gates are read for Claude Code, Codex, Cursor and OpenCode.",
+      }}
+    >
+      {(cells) => (
+        <div className="heat-map section">
+          <Table
+            label="Gates by client"
+            rows={[...new Set(cells.map((cell) => cell.client))]}
+            columns={[
+              {
+                title: "Client",
+                cell: (client) => (
+                  <TextLink strong to="/accounts" search={{ client }}>
+                    {clientLabels[client]}
+                  </TextLink>
+                ),
+              },
+              ...gateNames.map((gate) => ({
+                title: sentence(gate),
+                width: "22%",
+                cell: (client: string) => (
+                  <Heat cell={cells.find((cell) => cell.client === client && cell.gate === gate)} />
+                ),
+              })),
+            ]}
+          />
+          <p className="soft">
+            People by the state of each gate: whether a tool asks first, and whether files, the network and
+            secrets are fenced. Close them with a <TextLink to="/groups">group's hardening</TextLink>.
+          </p>
+        </div>
+      )}
+    </List>
+  );
+}

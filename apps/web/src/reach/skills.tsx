@@ -1,0 +1,129 @@
+import type { FleetSkill } from "@ambit/schema";
+import { TextInput } from "@mantine/core";
+import { Plus, Sparkles } from "lucide-react";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import { Badge, Chips } from "../kit/badge.tsx";
+import { Digest } from "../kit/copyable.tsx";
+import { Action, rowTrigger, type Trigger } from "../kit/dialog.tsx";
+import { TextLink } from "../kit/link.tsx";
+import { List } from "../kit/list.tsx";
+import { Titled } from "../kit/plain.tsx";
+import { Time } from "../kit/time.tsx";
+import { useCan } from "../session/session.ts";
+import { skillUses } from "./labels.ts";
+
+function MarkBad({ trigger, skill }: { trigger: Trigger; skill?: FleetSkill }): ReactNode {
+  return (
+    <Action
+      trigger={trigger}
+      title="Mark a skill as bad"
+      submit="Mark as bad"
+      done="Marked as bad."
+      danger
+      onSubmit={(form) =>
+        request("POST /known-bad-skills", {
+          body: { name: form.optional("name"), digest: form.optional("digest"), reason: form.text("reason") },
+        })
+      }
+    >
+      <p className="soft">
+        Everyone who has it gets a finding. The skill is detected, not blocked. Give its name, its digest or
+        both.
+      </p>
+      <TextInput name="name" label="Name" defaultValue={skill?.digest ? "" : skill?.name} />
+      <TextInput
+        name="digest"
+        className="code-field"
+        label="Digest"
+        placeholder="sha256:…"
+        defaultValue={skill?.digest ?? ""}
+      />
+      <TextInput name="reason" label="Reason" required data-autofocus />
+    </Action>
+  );
+}
+
+export function Skills(): ReactNode {
+  return (
+    <List
+      route="GET /skills"
+      label="Skills"
+      search="Name or digest"
+      filters={[
+        { name: "knownBad", label: "Skill", options: [{ value: "true", label: "Known bad" }] },
+        useGroupFilter(),
+      ]}
+      empty={{ icon: Sparkles, title: "No skills found" }}
+      columns={[
+        {
+          title: "Skill",
+          cell: (skill) => (
+            <Titled
+              title={
+                <>
+                  <TextLink strong to="/accounts" search={{ skill: skill.id }}>
+                    {skill.name}
+                  </TextLink>{" "}
+                  {skill.knownBad && <Badge tone="bad">Known bad</Badge>}
+                </>
+              }
+            >
+              {skill.digest && <Digest value={skill.digest} />}
+            </Titled>
+          ),
+        },
+        {
+          title: "Uses",
+          cell: (skill) => <Chips items={skillUses(skill)} otherwise="Only text" />,
+          minor: true,
+        },
+        { title: "First seen", cell: (skill) => <Time at={skill.firstSeenAt} />, minor: true },
+        { title: "People", kind: "number", cell: (skill) => skill.people },
+        useCan("approver") && {
+          title: "Actions",
+          kind: "actions",
+          cell: (skill) =>
+            !skill.knownBad && <MarkBad skill={skill} trigger={rowTrigger("Mark as bad", skill.name)} />,
+        },
+      ]}
+    />
+  );
+}
+
+export function KnownBadSkills(): ReactNode {
+  const canEdit = useCan("approver");
+  return (
+    <List
+      route="GET /known-bad-skills"
+      label="Known-bad skills"
+      empty={{ icon: Sparkles, title: "You have marked no skill as bad" }}
+      actions={canEdit && <MarkBad trigger={{ label: "Add skill", icon: Plus }} />}
+      columns={[
+        {
+          title: "Skill",
+          cell: ({ name, digest }) => (
+            <Titled title={name ?? "Any name"}>{digest && <Digest value={digest} />}</Titled>
+          ),
+        },
+        { title: "Reason", cell: (skill) => skill.reason },
+        { title: "Added by", cell: (skill) => skill.createdBy, minor: true },
+        canEdit && {
+          title: "Actions",
+          kind: "actions",
+          cell: ({ id, name, digest }) => (
+            <Action
+              trigger={rowTrigger("Remove", name ?? digest ?? id)}
+              title="Take it off the list?"
+              submit="Remove"
+              onSubmit={() => request("DELETE /known-bad-skills/:id", { params: { id } })}
+            >
+              <p>The findings that it raised close.</p>
+            </Action>
+          ),
+        },
+      ]}
+    />
+  );
+}

@@ -1,0 +1,70 @@
+import type { ReactNode } from "react";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import { formatNumber } from "../kit/format.ts";
+import { TextLink } from "../kit/link.tsx";
+import { List } from "../kit/list.tsx";
+
+const SOURCE =
+  "This comes from Claude Code's call counts, which devices send only once an admin turns that on in Settings.";
+
+export function Usage(): ReactNode {
+  return (
+    <List
+      route="GET /usage/servers"
+      label="Usage"
+      search="Server"
+      filters={[
+        { name: "unused", label: "Usage", options: [{ value: "true", label: "Used by nobody" }] },
+        useGroupFilter(),
+      ]}
+      empty={{ title: "No usage collected", hint: SOURCE }}
+      columns={[
+        {
+          title: "Server",
+          cell: (row) => (
+            <TextLink strong to={`/servers/${row.serverId}`}>
+              {row.server}
+            </TextLink>
+          ),
+        },
+        { title: "Used it in 30 days", kind: "number", cell: (row) => row.usedBy },
+        {
+          title: "Did not",
+          kind: "number",
+          cell: (row) =>
+            row.findingId ? (
+              <TextLink to={`/findings/${row.findingId}`}>{formatNumber(row.unusedBy)}</TextLink>
+            ) : (
+              row.unusedBy
+            ),
+        },
+      ]}
+    />
+  );
+}
+
+export function Connectors(): ReactNode {
+  return (
+    <List
+      route="GET /usage/connectors"
+      label="Connectors"
+      search="Connector"
+      filters={[useGroupFilter()]}
+      empty={{
+        title: "No connectors seen",
+        hint: `A connector is a server that people call and no file lists. ${SOURCE}`,
+      }}
+      columns={[
+        {
+          title: "Connector",
+          cell: ({ name }) => (
+            <TextLink strong to="/accounts" search={{ connector: name }}>
+              {name}
+            </TextLink>
+          ),
+        },
+        { title: "People", kind: "number", cell: (row) => row.people },
+      ]}
+    />
+  );
+}

@@ -1,0 +1,35 @@
+import { Checkbox } from "@mantine/core";
+import { ArrowUpFromLine } from "lucide-react";
+import type { ReactNode } from "react";
+import { GroupCheckboxes } from "../groups/group-choices.tsx";
+import { Opener } from "../kit/dialog.tsx";
+import { useFields } from "../kit/use-fields.ts";
+import { ReleaseDialog } from "./release-dialog.tsx";
+
+function PromoteDialog({ from, onClose }: { from: string; onClose: () => void }): ReactNode {
+  const fields = useFields({ groups: [] as string[], settings: true });
+  const { groups, settings } = fields.values;
+  return (
+    <ReleaseDialog
+      title={`Promote what ${from} has`}
+      change={{ kind: "promote", from, settings, groups: groups.length > 0 ? groups : undefined }}
+      onClose={onClose}
+    >
+      <GroupCheckboxes
+        label="Promote to"
+        description="With none ticked it goes to every other group."
+        except={from}
+        {...fields.list("groups")}
+      />
+      <Checkbox label="Also carry over its mode and hardening" {...fields.toggle("settings")} />
+    </ReleaseDialog>
+  );
+}
+
+export function Promote({ from }: { from: string }): ReactNode {
+  return (
+    <Opener label={`Promote ${from}`} icon={ArrowUpFromLine}>
+      {(close) => <PromoteDialog from={from} onClose={close} />}
+    </Opener>
+  );
+}

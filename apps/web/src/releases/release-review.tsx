@@ -1,0 +1,130 @@
+import type {
+  ReleaseChange,
+  ReleaseOptions,
+  ReleaseOutcome,
+  ReleasePreview,
+  ReleaseSubject,
+} from "@ambit/schema";
+import { Checkbox, TextInput } from "@mantine/core";
+import { CircleCheck } from "lucide-react";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { notify, useApi } from "../api/hooks.ts";
+import { Form } from "../kit/form.tsx";
+import { Empty, Loaded, Notice } from "../kit/states.tsx";
+import { useCan } from "../session/session.ts";
+import { ImpactDetails, ImpactFigures } from "./impact.tsx";
+import { Contents } from "./release-contents.tsx";
+
+const verbs: Record<ReleaseChange["kind"], string> = {
+  publish: "Publish",
+  promote: "Promote",
+  rollback: "Roll back",
+  "emergency-deny": "Deny now",
+};
+
+function release(change: ReleaseChange, options: ReleaseOptions): Promise<ReleaseOutcome> {
+  switch (change.kind) {
+    case "publish":
+      return request("POST /releases", { body: { groups: change.groups, ...options } });
+    case "promote":
+      return request("POST /releases/promote", {
+        body: { from: change.from, groups: change.groups, settings: change.settings, ...options },
+      });
+    case "rollback":
+      return request("POST /releases/rollback", {
+        body: { to: change.to, groups: change.groups, ...options },
+      });
+    case "emergency-deny":
+      return request("POST /releases/emergency-deny", { body: { rules: change.rules, ...options } });
+  }
+}
+
+export function announce(outcome: ReleaseOutcome): void {
+  notify(
+    outcome.status === "released"
+      ? `Release ${outcome.number} is out to ${outcome.groups.join(", ")}.`
+      : "Proposed. It waits for a second person.",
+  );
+}
+
+/** What a release would do and to whom, around the controls that decide on it. */
+export function Preview({
+  subject,
+  children,
+}: {
+  subject: ReleaseSubject;
+  children: (preview: ReleasePreview) => ReactNode;
+}): ReactNode {
+  return (
+    <Loaded query={useApi("POST /releases/preview", { body: { change: subject } })}>
+      {(preview) =>
+        preview.changed ? (
+          <div className="page-flow">
+            <ImpactFigures impact={preview.impact} />
+            {preview.confirmations.map((text) => (
+              <Notice key={text} tone="warn">
+                {text}
+              </Notice>
+            ))}
+            {children(preview)}
+            <ImpactDetails impact={preview.impact} subject={subject} />
+            <Contents contents={preview} subject={subject} />
+          </div>
+        ) : (
+          <Empty
+            icon={CircleCheck}
+            title="Nothing to release"
+            hint="These groups already have this policy."
+          />
+        )
+      }
+    </Loaded>
+  );
+}
+
+export function ReleaseReview({
+  change,
+  onReleased,
+}: {
+  change: ReleaseChange;
+  onReleased: (outcome: ReleaseOutcome) => unknown;
+}): ReactNode {
+  const canRelease = useCan("approver");
+  return (
+    <Preview subject={change}>
+      {({ fingerprint, confirmations, needsSecondPerson, groups }) =>
+        canRelease && (
+          <div className="card">
+            <Form
+              submit={needsSecondPerson ? "Propose release" : verbs[change.kind]}
+              danger={confirmations.length > 0 || change.kind === "emergency-deny"}
+              onSubmit={(form) =>
+                release(change, { fingerprint, note: form.optional("note"), confirm: form.has("confirm") })
+              }
+              onDone={(outcome) => {
+                announce(outcome);
+                return onReleased(outcome);
+              }}
+            >
+              <TextInput
+                name="note"
+                label="Note"
+                description={`This release goes to ${groups.map((group) => group.name).join(", ")}.`}
+                placeholder="What changes, and why"
+              />
+              {confirmations.length > 0 && (
+                <Checkbox
+                  key={fingerprint}
+                  name="confirm"
+                  required
+                  label="I understand what this release blocks"
+                />
+              )}
+            </Form>
+          </div>
+        )
+      }
+    </Preview>
+  );
+}

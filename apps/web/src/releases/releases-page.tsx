@@ -1,0 +1,74 @@
+import { History } from "lucide-react";
+import type { ReactNode } from "react";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import { Badge } from "../kit/badge.tsx";
+import { groupNames, sentence } from "../kit/format.ts";
+import { LinkButton, TextLink } from "../kit/link.tsx";
+import { List } from "../kit/list.tsx";
+import { Page } from "../kit/page.tsx";
+import { Titled } from "../kit/plain.tsx";
+import { Time } from "../kit/time.tsx";
+import { useCan } from "../session/session.ts";
+import { DraftNotice } from "./draft-notice.tsx";
+import { Proposals } from "./proposals.tsx";
+import { ruleCountsText } from "./release-contents.tsx";
+import { Rollback } from "./rollback.tsx";
+
+export function ReleasesPage(): ReactNode {
+  const canRelease = useCan("approver");
+  return (
+    <Page
+      title="Releases"
+      about="A release never changes. Rolling back makes a new one with the earlier content."
+    >
+      <DraftNotice />
+      <Proposals />
+      <List
+        route="GET /releases"
+        label="Releases"
+        filters={[useGroupFilter()]}
+        empty={{
+          icon: History,
+          title: "Nothing is released yet",
+          action: <LinkButton to="/publish">Preview the draft</LinkButton>,
+        }}
+        columns={[
+          {
+            title: "Release",
+            cell: (release) => (
+              <Titled
+                title={
+                  <TextLink strong to={`/releases/${release.number}`}>{`Release ${release.number}`}</TextLink>
+                }
+              >
+                {release.note}
+              </Titled>
+            ),
+          },
+          {
+            title: "Kind",
+            cell: (release) => (
+              <Badge tone={release.kind === "emergency-deny" ? "bad" : "neutral"}>
+                {sentence(release.kind)}
+              </Badge>
+            ),
+            minor: true,
+          },
+          { title: "Changes", cell: (release) => ruleCountsText(release.ruleCounts), minor: true },
+          { title: "Groups", cell: (release) => groupNames(release.groups), minor: true },
+          { title: "Current in", cell: (release) => release.currentIn.join(", ") },
+          {
+            title: "Released",
+            cell: (release) => <Titled title={<Time at={release.createdAt} />}>{release.createdBy}</Titled>,
+            minor: true,
+          },
+          canRelease && {
+            title: "Actions",
+            kind: "actions",
+            cell: (release) => <Rollback key={release.number} release={release} look="row" />,
+          },
+        ]}
+      />
+    </Page>
+  );
+}

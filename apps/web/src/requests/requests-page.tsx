@@ -1,0 +1,145 @@
+import { clientLabels, type ServerRequest } from "@ambit/schema";
+import { TextInput } from "@mantine/core";
+import { Inbox } from "lucide-react";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { State } from "../kit/badge.tsx";
+import { Action, FormDialog, Opener, rowTrigger } from "../kit/dialog.tsx";
+import { LaunchText } from "../kit/launch.tsx";
+import { TextLink } from "../kit/link.tsx";
+import { List } from "../kit/list.tsx";
+import { optionsOf } from "../kit/options.ts";
+import { Facts, Page } from "../kit/page.tsx";
+import { Titled } from "../kit/plain.tsx";
+import { Time } from "../kit/time.tsx";
+import { useFields } from "../kit/use-fields.ts";
+import { DraftNotice } from "../releases/draft-notice.tsx";
+import { RuleEditor } from "../rules/rule-editor.tsx";
+import { ruleOf, valuesOf } from "../rules/rule-values.ts";
+import { useCan } from "../session/session.ts";
+import { NewRequest } from "./new-request.tsx";
+
+function ApproveDialog({ asked, onClose }: { asked: ServerRequest; onClose: () => void }): ReactNode {
+  const fields = useFields(valuesOf(asked.suggestedRule));
+  return (
+    <FormDialog
+      large
+      title={`Approve ${asked.name}`}
+      submit="Approve request"
+      done="Approved. It takes effect with the next release."
+      onClose={onClose}
+      onSubmit={(form) =>
+        request("POST /requests/:id/approve", {
+          params: { id: asked.id },
+          body: { answer: form.optional("answer"), rule: ruleOf(fields.values) },
+        })
+      }
+    >
+      <Facts rows={{ "Asked by": asked.requester, Because: asked.reason, Group: asked.device?.group }} />
+      <RuleEditor fields={fields} />
+      <TextInput name="answer" label="Answer" placeholder="Optional. The requester sees it." />
+    </FormDialog>
+  );
+}
+
+function Decision({ asked }: { asked: ServerRequest }): ReactNode {
+  return (
+    <>
+      {!asked.own && (
+        <Opener {...rowTrigger("Approve", asked.name)}>
+          {(close) => <ApproveDialog asked={asked} onClose={close} />}
+        </Opener>
+      )}
+      <Action
+        trigger={rowTrigger("Decline", asked.name)}
+        title={`Decline ${asked.name}`}
+        submit="Decline request"
+        done="Declined."
+        danger
+        onSubmit={(form) =>
+          request("POST /requests/:id/decline", {
+            params: { id: asked.id },
+            body: { answer: form.text("answer") },
+          })
+        }
+      >
+        <TextInput
+          name="answer"
+          label="Answer"
+          description="The requester sees it. Name what to use instead, if anything."
+          required
+          data-autofocus
+        />
+      </Action>
+    </>
+  );
+}
+
+export function RequestsPage(): ReactNode {
+  const seesFleet = useCan("viewer");
+  const canDecide = useCan("approver");
+  return (
+    <Page
+      title="Requests"
+      about="Developers ask here, or with ambit request. Nobody approves their own."
+      actions={<NewRequest />}
+    >
+      {seesFleet && <DraftNotice />}
+      <List
+        route="GET /requests"
+        label="Requests"
+        search="Server or requester"
+        filters={[
+          {
+            name: "status",
+            label: "Status",
+            options: optionsOf(["pending", "approved", "declined"]),
+            initial: canDecide ? "pending" : undefined,
+          },
+        ]}
+        empty={{ icon: Inbox, title: "No requests to show" }}
+        columns={[
+          {
+            title: "Server",
+            cell: (asked) => (
+              <Titled
+                title={
+                  seesFleet ? (
+                    <TextLink strong to="/servers" search={{ key: asked.serverKey, review: "any" }}>
+                      {asked.name}
+                    </TextLink>
+                  ) : (
+                    asked.name
+                  )
+                }
+              >
+                <LaunchText launch={asked} />
+              </Titled>
+            ),
+          },
+          { title: "Reason", cell: (asked) => asked.reason, minor: true },
+          seesFleet && {
+            title: "Requester",
+            minor: true,
+            cell: ({ requester, device, client }) => (
+              <Titled title={requester}>
+                {device && <TextLink to={`/devices/${device.id}`}>{device.hostname}</TextLink>}
+                {client && ` · ${clientLabels[client]}`}
+              </Titled>
+            ),
+          },
+          {
+            title: "Status",
+            cell: (asked) => <Titled title={<State is={asked.status} />}>{asked.answer}</Titled>,
+          },
+          { title: "Asked", cell: (asked) => <Time at={asked.createdAt} />, minor: true },
+          canDecide && {
+            title: "Actions",
+            kind: "actions",
+            cell: (asked) => asked.status === "pending" && <Decision asked={asked} />,
+          },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,17 @@
+import { type ProofState, proofStates } from "@ambit/schema";
+import { toneOf } from "../kit/badge.tsx";
+import type { Share } from "../kit/charts.tsx";
+import { sentence } from "../kit/format.ts";
+import type { Search } from "../kit/url-state.ts";
+
+/** Each share leads to its devices on the rollout page. */
+export function proofShares(states: Partial<Record<ProofState, number>>, filters: Search = {}): Share[] {
+  return proofStates
+    .map((state) => ({
+      label: sentence(state),
+      value: states[state] ?? 0,
+      tone: toneOf(state),
+      target: { to: "/rollout", search: { ...filters, state }, hash: "devices" },
+    }))
+    .filter((share) => share.value > 0);
+}

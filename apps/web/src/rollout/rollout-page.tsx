@@ -1,0 +1,140 @@
+import { clientLabels, type GroupRollout, proofStates } from "@ambit/schema";
+import { Rocket } from "lucide-react";
+import type { ReactNode } from "react";
+import { useApi } from "../api/hooks.ts";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import { Badge, State } from "../kit/badge.tsx";
+import { Legend, type Share, ShareBar } from "../kit/charts.tsx";
+import { count, percent, platformLabels, sum } from "../kit/format.ts";
+import { TextLink } from "../kit/link.tsx";
+import { List } from "../kit/list.tsx";
+import { clientOptions, optionsOf } from "../kit/options.ts";
+import { Fold, Page, Section } from "../kit/page.tsx";
+import { Soft, Titled } from "../kit/plain.tsx";
+import { Loaded } from "../kit/states.tsx";
+import { Time } from "../kit/time.tsx";
+import { proofShares } from "./proof-shares.ts";
+
+function GroupProgress({
+  group: { name, release, devices, states, clients, stale, lackingGuard },
+}: {
+  group: GroupRollout;
+}): ReactNode {
+  if (!release)
+    return (
+      <Section boxed title={name} about={`${count(devices, "device")}. Nothing is released to it yet.`} />
+    );
+  const shares = proofShares(states, { group: name });
+  const troubles: Share[] = [
+    { label: "Stale", value: stale, only: "stale" },
+    { label: "Lacks the guard", value: lackingGuard, only: "lacking-guard" },
+  ]
+    .filter(({ value }) => value > 0)
+    .map(({ label, value, only }) => ({
+      label,
+      value,
+      tone: "neutral",
+      target: { to: "/rollout", search: { group: name, only }, hash: "devices" },
+    }));
+  return (
+    <Section
+      boxed
+      title={name}
+      about={
+        <>
+          <TextLink to={`/releases/${release.number}`}>{`Release ${release.number}`}</TextLink> ·{" "}
+          {release.mode} · by {release.delivery === "mdm" ? "MDM" : "the reporter"} · <Time at={release.at} />
+        </>
+      }
+      actions={
+        <span className="strong">
+          {devices === 0 ? "No devices" : `${percent(states["in force"], devices)} in force`}
+        </span>
+      }
+    >
+      <ShareBar shares={shares} />
+      <Legend shares={[...shares, ...troubles]} />
+      {clients.length > 0 && (
+        <Fold summary="By client">
+          {clients.map(({ client, states: byState }) => (
+            <div key={client} className="bar-row">
+              <TextLink to="/rollout" search={{ group: name, client }} hash="devices">
+                {clientLabels[client]}
+              </TextLink>
+              <ShareBar shares={proofShares(byState)} />
+              <span className="soft">{percent(byState["in force"], sum(Object.values(byState)))}</span>
+            </div>
+          ))}
+        </Fold>
+      )}
+    </Section>
+  );
+}
+
+export function RolloutPage(): ReactNode {
+  return (
+    <Page title="Rollout" about="What each device found on its own disk, held against its group's release.">
+      <Loaded query={useApi("GET /rollout", {}, { refetchInterval: 15_000 })}>
+        {({ groups }) => (
+          <div className="columns">
+            {groups.map((group) => (
+              <GroupProgress key={group.name} group={group} />
+            ))}
+          </div>
+        )}
+      </Loaded>
+      <div id="devices">
+        <List
+          route="GET /rollout/devices"
+          label="Devices"
+          search="Host name"
+          filters={[
+            useGroupFilter(),
+            { name: "state", label: "State", options: optionsOf(proofStates) },
+            { name: "client", label: "Client", options: clientOptions },
+            { name: "only", label: "Condition", options: optionsOf(["stale", "lacking-guard"]) },
+          ]}
+          empty={{ icon: Rocket, title: "No devices to roll out to yet" }}
+          columns={[
+            {
+              title: "Device",
+              cell: (device) => (
+                <Titled
+                  title={
+                    <TextLink strong to={`/devices/${device.id}`}>
+                      {device.hostname}
+                    </TextLink>
+                  }
+                >{`${device.group} · ${platformLabels[device.platform]}`}</Titled>
+              ),
+            },
+            {
+              title: "State",
+              cell: (device) => (
+                <>
+                  <State is={device.state} /> {device.stale && <State is="stale" />}{" "}
+                  {device.lacksGuard && <Badge tone="warn">Lacks the guard</Badge>}
+                </>
+              ),
+            },
+            {
+              title: "Why",
+              minor: true,
+              cell: (device) =>
+                device.clients
+                  .filter((proof) => proof.state !== "in force")
+                  .slice(0, 2)
+                  .map((proof) => (
+                    <div key={proof.client}>
+                      {clientLabels[proof.client]}: <Soft>{proof.detail ?? proof.state}</Soft>
+                    </div>
+                  )),
+            },
+            { title: "Release", kind: "number", cell: (device) => device.release, minor: true },
+            { title: "Last seen", cell: (device) => <Time at={device.lastSeenAt} />, minor: true },
+          ]}
+        />
+      </div>
+    </Page>
+  );
+}

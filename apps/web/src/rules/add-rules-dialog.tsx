@@ -1,0 +1,80 @@
+import type { RuleInput } from "@ambit/schema";
+import { Checkbox } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { Dialog } from "../kit/dialog.tsx";
+import { Form } from "../kit/form.tsx";
+import { ReleaseDialog } from "../releases/release-dialog.tsx";
+import { addRules } from "./draft-changes.ts";
+
+export interface DialogEnds {
+  onClose: () => void;
+  onAdded?: () => void;
+}
+
+interface Props extends DialogEnds {
+  title: string;
+  submit: string;
+  action: RuleInput["action"];
+  rules: RuleInput[];
+  disabled?: boolean;
+  startsAsEmergency?: boolean;
+  children: ReactNode;
+}
+
+/** Adds rules to the draft. Deny rules can instead be released at once, after a preview. */
+export function AddRulesDialog({
+  title,
+  submit,
+  action,
+  rules,
+  disabled,
+  startsAsEmergency = false,
+  onClose,
+  onAdded,
+  children,
+}: Props): ReactNode {
+  const [wantsEmergency, setWantsEmergency] = useState(startsAsEmergency);
+  const [isPreviewing, setPreviewing] = useState(false);
+  const isEmergency = action === "deny" && wantsEmergency;
+
+  function finish(): void {
+    onClose();
+    onAdded?.();
+  }
+
+  if (isPreviewing) {
+    const change = {
+      kind: "emergency-deny",
+      rules: rules.map((rule) => ({ ...rule, action: "deny" as const })),
+    } as const;
+    return (
+      <ReleaseDialog
+        title="Emergency deny"
+        change={change}
+        onClose={() => setPreviewing(false)}
+        onReleased={finish}
+      />
+    );
+  }
+  return (
+    <Dialog large title={title} onClose={onClose}>
+      <Form
+        submit={isEmergency ? "Preview emergency deny" : submit}
+        danger={action === "deny"}
+        disabled={disabled || rules.length === 0}
+        onCancel={onClose}
+        onSubmit={async () => (isEmergency ? setPreviewing(true) : addRules(rules).then(finish))}
+      >
+        {children}
+        {action === "deny" && (
+          <Checkbox
+            label="Release now as an emergency deny"
+            description="Only this is released: the rest of the draft stays, and no second person is needed."
+            checked={wantsEmergency}
+            onChange={(event) => setWantsEmergency(event.currentTarget.checked)}
+          />
+        )}
+      </Form>
+    </Dialog>
+  );
+}

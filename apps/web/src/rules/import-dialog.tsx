@@ -1,0 +1,84 @@
+import { Textarea, TextInput } from "@mantine/core";
+import { type ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { notifyFailure, useApi } from "../api/hooks.ts";
+import { GroupCheckboxes } from "../groups/group-choices.tsx";
+import { FormDialog } from "../kit/dialog.tsx";
+import { readFileText } from "../kit/file-text.ts";
+import { count } from "../kit/format.ts";
+import { Mono } from "../kit/plain.tsx";
+import { Failure, Notice } from "../kit/states.tsx";
+import { Table } from "../kit/table.tsx";
+import { useFields } from "../kit/use-fields.ts";
+import { useSettled } from "../kit/use-settled.ts";
+import { ruleColumns } from "./rule-columns.tsx";
+
+export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const fields = useFields({
+    content: "",
+    fileName: undefined as string | undefined,
+    groups: [] as string[],
+  });
+  const body = useSettled({ ...fields.values, dryRun: true });
+  const { data: plan, error } = useApi(
+    "POST /rules/import",
+    { body },
+    { enabled: body.content.trim() !== "" },
+  );
+
+  function load(file: File | undefined): void {
+    if (file)
+      readFileText(file, 8).then((content) => fields.set({ content, fileName: file.name }), notifyFailure);
+  }
+
+  return (
+    <FormDialog
+      large
+      title="Import a policy"
+      submit={plan ? `Import ${count(plan.rules.length, "rule")}` : "Import"}
+      done="Imported into the draft."
+      disabled={!plan?.rules.length}
+      onClose={onClose}
+      onSubmit={() => request("POST /rules/import", { body: fields.values })}
+    >
+      <TextInput
+        type="file"
+        label="File"
+        description="A managed-mcp.json or a managed settings file."
+        accept=".json"
+        onChange={(event) => load(event.currentTarget.files?.[0])}
+      />
+      <Textarea
+        className="code-field"
+        label="Or paste its content"
+        minRows={4}
+        maxRows={8}
+        spellCheck={false}
+        {...fields.text("content")}
+      />
+      <GroupCheckboxes {...fields.list("groups")} />
+      <Failure error={error} />
+      {plan && (
+        <Table
+          label="Rules to import"
+          rows={plan.rules}
+          columns={ruleColumns(false)}
+          empty="It holds no new rule"
+        />
+      )}
+      {plan && plan.existing > 0 && (
+        <Notice>{`Already in the draft: ${count(plan.existing, "rule")}.`}</Notice>
+      )}
+      {plan && plan.skipped.length > 0 && (
+        <Table
+          label="Not carried over"
+          rows={plan.skipped}
+          columns={[
+            { title: "Not carried over", cell: (skipped) => <Mono>{skipped.entry}</Mono> },
+            { title: "Why", cell: (skipped) => skipped.reason },
+          ]}
+        />
+      )}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,96 @@
+import { launchOf } from "@ambit/policy/rules";
+import type { RuleCheck, RuleInput, RuleProblem } from "@ambit/schema";
+import { Button } from "@mantine/core";
+import type { ReactNode } from "react";
+import { useApi } from "../api/hooks.ts";
+import { count } from "../kit/format.ts";
+import { LaunchText } from "../kit/launch.tsx";
+import { Fold } from "../kit/page.tsx";
+import { Failure, Notice } from "../kit/states.tsx";
+import { Table } from "../kit/table.tsx";
+import { useSettled } from "../kit/use-settled.ts";
+
+type Improve = (better: Partial<RuleInput>) => void;
+
+interface ProblemsProps {
+  problems: RuleProblem[];
+  warnings: string[];
+  onImprove?: Improve;
+}
+
+export function Problems({ problems, warnings, onImprove }: ProblemsProps): ReactNode {
+  return (
+    <>
+      {problems.map(({ message, better }) => (
+        <Notice
+          key={message}
+          tone="bad"
+          action={
+            better &&
+            onImprove && (
+              <Button size="compact-xs" onClick={() => onImprove(better)}>
+                Use the suggestion
+              </Button>
+            )
+          }
+        >
+          {message}
+          {(better?.serverCommand ?? better?.serverUrl) && (
+            <div>
+              <LaunchText launch={launchOf(better ?? {})} />
+            </div>
+          )}
+        </Notice>
+      ))}
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+function Matches({
+  matches: { launches, installations, items },
+}: {
+  matches: RuleCheck["matches"];
+}): ReactNode {
+  if (launches === 0)
+    return (
+      <p className="soft" role="status">
+        Matches nothing in the fleet today.
+      </p>
+    );
+  return (
+    <Fold
+      startsOpen={launches <= 5}
+      summary={`Matches ${count(launches, "launch", "launches")} in ${count(installations, "installation")}`}
+    >
+      <Table
+        label="Matching launches"
+        rows={items}
+        columns={[
+          { title: "Launch", cell: (match) => <LaunchText launch={match} /> },
+          { title: "Called", cell: (match) => match.names.join(", ") },
+          { title: "Installations", kind: "number", cell: (match) => match.installations },
+        ]}
+      />
+    </Fold>
+  );
+}
+
+/** What is wrong with a rule and what it matches in the fleet, as it is typed. */
+export function LiveCheck({ rule, onImprove }: { rule: RuleInput; onImprove?: Improve }): ReactNode {
+  const body = useSettled({ ...rule, reason: undefined });
+  const hasLaunch = (body.serverCommand ?? body.serverUrl) !== undefined;
+  const { data, error } = useApi("POST /rules/check", { body }, { enabled: hasLaunch, keepPrevious: true });
+  if (!hasLaunch) return null;
+  if (!data || error) return <Failure error={error} />;
+  return (
+    <>
+      <Problems problems={data.problems} warnings={data.warnings} onImprove={onImprove} />
+      {data.problems.length === 0 && <Matches matches={data.matches} />}
+    </>
+  );
+}

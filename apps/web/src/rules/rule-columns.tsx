@@ -1,0 +1,48 @@
+import { isGuarded, launchOf } from "@ambit/policy/rules";
+import type { Rule } from "@ambit/schema";
+import { Group } from "@mantine/core";
+import type { ReactNode } from "react";
+import { Badge, State } from "../kit/badge.tsx";
+import { groupNames } from "../kit/format.ts";
+import { LaunchText } from "../kit/launch.tsx";
+import { TextLink } from "../kit/link.tsx";
+import { Titled } from "../kit/plain.tsx";
+import type { Column } from "../kit/table.tsx";
+import { ruleTitle } from "./rule-values.ts";
+
+export function RuleBadges({ rule }: { rule: Rule }): ReactNode {
+  return (
+    <Group gap={4}>
+      <State is={rule.action} />
+      {isGuarded(rule) && <Badge tone="accent">Guarded</Badge>}
+      {(rule.digest ?? rule.toolsDigest) && <Badge>Digest</Badge>}
+    </Group>
+  );
+}
+
+/** `areSaved`: the rules are in the draft, so each has a page. */
+export function ruleColumns(areSaved: boolean): Column<Rule, never>[] {
+  return [
+    {
+      title: "Rule",
+      cell: (rule) => (
+        <Titled
+          title={
+            areSaved ? (
+              <TextLink strong to={`/rules/${rule.id}`}>
+                {ruleTitle(rule)}
+              </TextLink>
+            ) : (
+              ruleTitle(rule)
+            )
+          }
+        >
+          <LaunchText launch={launchOf(rule)} />
+        </Titled>
+      ),
+    },
+    { title: "Action", cell: (rule) => <RuleBadges rule={rule} /> },
+    { title: "Reason", cell: (rule) => rule.reason, minor: true },
+    { title: "Groups", cell: (rule) => groupNames(rule.groups), minor: true },
+  ];
+}

@@ -1,0 +1,160 @@
+import { NativeSelect, Switch, Textarea, TextInput } from "@mantine/core";
+import type { ReactNode } from "react";
+import { GroupCheckboxes } from "../groups/group-choices.tsx";
+import { Checkboxes } from "../kit/checkboxes.tsx";
+import { dayOf } from "../kit/days.ts";
+import { platformOptions } from "../kit/options.ts";
+import { Fold } from "../kit/page.tsx";
+import type { Fields } from "../kit/use-fields.ts";
+import type { RuleValues } from "./rule-values.ts";
+
+interface Props {
+  fields: Fields<RuleValues>;
+}
+
+const guardChoices = [
+  { value: "default", label: "Only if bound to a digest" },
+  { value: "on", label: "On" },
+  { value: "off", label: "Off" },
+];
+const sandboxChoices = [
+  { value: "required", label: "Confine it to its needs" },
+  { value: "off", label: "Off" },
+];
+const resultChoices = [
+  { value: "flag", label: "Flag" },
+  { value: "redact", label: "Redact" },
+  { value: "block", label: "Block" },
+];
+const transportChoices = [{ value: "", label: "As the URL suggests" }, "http", "sse", "ws"];
+
+export function ReasonField({ fields, focused }: Props & { focused?: boolean }): ReactNode {
+  return (
+    <TextInput
+      label="Reason"
+      description="Developers see it in the catalogue, and when a server is blocked."
+      required
+      data-autofocus={focused || undefined}
+      onFocus={(event) => event.currentTarget.select()}
+      {...fields.text("reason")}
+    />
+  );
+}
+
+export function ScopeFields({ fields }: Props): ReactNode {
+  return (
+    <>
+      <GroupCheckboxes {...fields.list("groups")} />
+      <div className="fields">
+        <TextInput label="Owner" placeholder="A person or team" {...fields.text("owner")} />
+        <TextInput
+          label="Expires on"
+          type="date"
+          min={dayOf(new Date().toISOString())}
+          {...fields.text("expiresOn")}
+        />
+      </div>
+    </>
+  );
+}
+
+export function NameFields({ fields }: Props): ReactNode {
+  return (
+    <Fold summary="Names and platforms">
+      <TextInput
+        label="Name"
+        description="What it is provided as, and what Codex, Gemini CLI and OpenCode match on."
+        {...fields.text("name")}
+      />
+      <Textarea
+        label="Aliases"
+        description="Other names that people gave it, one a line."
+        {...fields.text("aliases")}
+      />
+      <Checkboxes
+        label="Platforms"
+        description="With none ticked it applies wherever the launch can run."
+        options={platformOptions}
+        {...fields.list("platforms")}
+      />
+    </Fold>
+  );
+}
+
+export function GuardFields({ fields, children }: Props & { children?: ReactNode }): ReactNode {
+  const { guard, digest, toolsDigest } = fields.values;
+  return (
+    <Fold summary="Guard and tools" startsOpen={guard === "on" || digest !== "" || toolsDigest !== ""}>
+      <p className="soft">
+        The guard starts the server in the client's place: it checks digests, confines the server and checks
+        each call. Only the guarded launch is then allowed.
+      </p>
+      <div className="fields">
+        <NativeSelect label="Guard" data={guardChoices} {...fields.text("guard")} />
+        {guard === "on" && <NativeSelect label="Sandbox" data={sandboxChoices} {...fields.text("sandbox")} />}
+        {guard === "on" && (
+          <NativeSelect label="Suspicious results" data={resultChoices} {...fields.text("results")} />
+        )}
+      </div>
+      {children}
+      <TextInput
+        className="code-field"
+        label="Tools digest"
+        description="As ambit inspect prints it."
+        placeholder="sha256:…"
+        {...fields.text("toolsDigest")}
+      />
+      <div className="fields code-field">
+        <Textarea
+          label="Tools that run without asking"
+          placeholder="One a line"
+          {...fields.text("allowedTools")}
+        />
+        <Textarea label="Tools that always ask" {...fields.text("askedTools")} />
+        <Textarea label="Tools that are denied" {...fields.text("deniedTools")} />
+      </div>
+    </Fold>
+  );
+}
+
+/** `hasCommands` and `hasUrls` choose the fields; one server can have launches of both kinds. */
+export function ProvisionFields({
+  fields,
+  hasCommands,
+  hasUrls,
+}: Props & { hasCommands: boolean; hasUrls: boolean }): ReactNode {
+  const { provide, env, headers, url } = fields.values;
+  return (
+    <Fold summary="Provide it in managed-mcp.json" startsOpen={env !== "" || headers !== ""}>
+      <Switch
+        label="Provide this server"
+        description="When off it is only allowed, and does not load in exclusive mode."
+        {...fields.toggle("provide")}
+      />
+      {provide && hasCommands && (
+        <Textarea
+          className="code-field"
+          label="Environment"
+          description="One NAME=value a line. Everyone can read the file, so write a secret as ${VARIABLE}."
+          {...fields.text("env")}
+        />
+      )}
+      {provide && hasUrls && (
+        <>
+          <Textarea
+            className="code-field"
+            label="Headers"
+            description="One Name: value a line. Everyone can read the file, so write a secret as ${VARIABLE}."
+            {...fields.text("headers")}
+          />
+          <div className="fields">
+            {url.includes("*") && (
+              <TextInput className="code-field" label="Address to provide" {...fields.text("providedUrl")} />
+            )}
+            <NativeSelect label="Transport" data={transportChoices} {...fields.text("transport")} />
+          </div>
+        </>
+      )}
+    </Fold>
+  );
+}

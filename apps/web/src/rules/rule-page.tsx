@@ -1,0 +1,129 @@
+import { formatLaunch } from "@ambit/policy/identity";
+import { isGuarded, launchOf } from "@ambit/policy/rules";
+import type { DraftRule } from "@ambit/schema";
+import { useNavigate } from "@tanstack/react-router";
+import { Pencil, Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { useApi } from "../api/hooks.ts";
+import { Chips, State } from "../kit/badge.tsx";
+import { Copyable } from "../kit/copyable.tsx";
+import { Action, FormDialog, Opener } from "../kit/dialog.tsx";
+import { linesOf } from "../kit/form-values.ts";
+import { groupNames, platformNames } from "../kit/format.ts";
+import { TextLink } from "../kit/link.tsx";
+import { Facts, Page, Section } from "../kit/page.tsx";
+import { Mono } from "../kit/plain.tsx";
+import { Loaded } from "../kit/states.tsx";
+import { Time } from "../kit/time.tsx";
+import { usePathId } from "../kit/url-state.ts";
+import { useFields } from "../kit/use-fields.ts";
+import { useCan } from "../session/session.ts";
+import { deleteRules } from "./draft-changes.ts";
+import { LiveCheck } from "./rule-check.tsx";
+import { RuleBadges } from "./rule-columns.tsx";
+import { RuleEditor } from "./rule-editor.tsx";
+import { ruleOf, ruleTitle, valuesOf } from "./rule-values.ts";
+
+function EditDialog({ rule, onClose }: { rule: DraftRule; onClose: () => void }): ReactNode {
+  const fields = useFields(valuesOf(rule));
+  return (
+    <FormDialog
+      large
+      title="Edit rule"
+      submit="Save rule"
+      done="Saved in the draft."
+      onClose={onClose}
+      onSubmit={() => request("PUT /rules/:id", { params: { id: rule.id }, body: ruleOf(fields.values) })}
+    >
+      <RuleEditor fields={fields} choosesAction />
+    </FormDialog>
+  );
+}
+
+function RuleActions({ rule }: { rule: DraftRule }): ReactNode {
+  const navigate = useNavigate();
+  return (
+    <>
+      <Action
+        trigger={{ label: "Delete", icon: Trash2 }}
+        title="Delete this rule?"
+        submit="Delete rule"
+        danger
+        onSubmit={() => deleteRules([rule.id])}
+        onDone={() => navigate({ to: "/rules" })}
+      >
+        <p>
+          It leaves the draft. Devices keep it until the next release, whose preview shows who is affected.
+        </p>
+      </Action>
+      <Opener label="Edit" icon={Pencil} look="primary">
+        {(close) => <EditDialog rule={rule} onClose={close} />}
+      </Opener>
+    </>
+  );
+}
+
+function listed(text: string): ReactNode {
+  return text && <Chips items={linesOf(text)} />;
+}
+
+function RuleFacts({ rule }: { rule: DraftRule }): ReactNode {
+  const values = valuesOf(rule);
+  return (
+    <Facts
+      rows={{
+        Reason: rule.reason,
+        Server: rule.serverKey && (
+          <TextLink to="/servers" search={{ key: rule.serverKey, review: "any" }}>
+            {rule.serverKey}
+          </TextLink>
+        ),
+        Aliases: listed(values.aliases),
+        Owner: rule.owner,
+        Groups: groupNames(rule.groups),
+        "Released to": rule.releasedTo.join(", ") || "No group yet",
+        Platforms: platformNames(rule.platforms ?? []),
+        Digest: rule.digest && <Mono>{rule.digest}</Mono>,
+        "Tools digest": rule.toolsDigest && <Mono>{rule.toolsDigest}</Mono>,
+        Guard: isGuarded(rule) && `On; sandbox ${values.sandbox}; suspicious results: ${values.results}`,
+        Provided: !values.provide && "No, it is only allowed",
+        Environment: listed(values.env),
+        Headers: listed(values.headers),
+        "Tools that run without asking": listed(values.allowedTools),
+        "Tools that always ask": listed(values.askedTools),
+        "Tools that are denied": listed(values.deniedTools),
+        Expires: <Time at={rule.expiresAt} />,
+        "Created by": rule.createdBy,
+        Changed: <Time at={rule.updatedAt} />,
+      }}
+    />
+  );
+}
+
+export function RulePage(): ReactNode {
+  const canEdit = useCan("approver");
+  return (
+    <Loaded query={useApi("GET /rules/:id", { params: { id: usePathId() } })}>
+      {(rule) => (
+        <Page
+          title={ruleTitle(rule)}
+          parent={{ to: "/rules", label: "Rules" }}
+          badges={
+            <>
+              <RuleBadges rule={rule} />
+              <State is={rule.status} />
+            </>
+          }
+          actions={canEdit && <RuleActions rule={rule} />}
+        >
+          <Copyable label="launch" text={formatLaunch(launchOf(rule))} />
+          <RuleFacts rule={rule} />
+          <Section title="In the fleet">
+            <LiveCheck rule={ruleOf(valuesOf(rule))} />
+          </Section>
+        </Page>
+      )}
+    </Loaded>
+  );
+}

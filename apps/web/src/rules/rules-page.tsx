@@ -1,0 +1,119 @@
+import type { RuleInput } from "@ambit/schema";
+import { Button } from "@mantine/core";
+import { ListChecks, Plus, Siren, Upload } from "lucide-react";
+import type { ReactNode } from "react";
+import { urlOf } from "../api/client.ts";
+import { useChange } from "../api/hooks.ts";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import { State } from "../kit/badge.tsx";
+import { Opener } from "../kit/dialog.tsx";
+import { DownloadButton, LinkButton } from "../kit/link.tsx";
+import { ListView } from "../kit/list.tsx";
+import { optionsOf } from "../kit/options.ts";
+import { Page } from "../kit/page.tsx";
+import { SelectionBar, useSelection } from "../kit/selection.tsx";
+import { Time } from "../kit/time.tsx";
+import { useFields } from "../kit/use-fields.ts";
+import { useList } from "../kit/use-list.ts";
+import { DraftNotice } from "../releases/draft-notice.tsx";
+import { useCan } from "../session/session.ts";
+import { AddRulesDialog } from "./add-rules-dialog.tsx";
+import { deleteRules } from "./draft-changes.ts";
+import { ImportDialog } from "./import-dialog.tsx";
+import { ruleColumns } from "./rule-columns.tsx";
+import { RuleEditor } from "./rule-editor.tsx";
+import { ruleOf, ruleTitle, valuesOf } from "./rule-values.ts";
+
+function NewRuleDialog({ isEmergency, onClose }: { isEmergency?: boolean; onClose: () => void }): ReactNode {
+  const fields = useFields(valuesOf({ action: isEmergency ? "deny" : "allow" }));
+  const rule: RuleInput = ruleOf(fields.values);
+  return (
+    <AddRulesDialog
+      title={isEmergency ? "Emergency deny" : "New rule"}
+      submit="Add rule"
+      action={rule.action}
+      rules={[rule]}
+      disabled={!rule.serverCommand && !rule.serverUrl}
+      startsAsEmergency={isEmergency}
+      onClose={onClose}
+    >
+      <RuleEditor fields={fields} choosesAction={!isEmergency} />
+    </AddRulesDialog>
+  );
+}
+
+export function RulesPage(): ReactNode {
+  const canEdit = useCan("approver");
+  const list = useList({
+    route: "GET /rules",
+    filters: [
+      { name: "action", label: "Action", options: optionsOf(["allow", "deny"]) },
+      useGroupFilter(),
+      {
+        name: "sort",
+        label: "Order",
+        options: optionsOf(["newest", "oldest"]),
+        initial: "newest",
+        required: true,
+      },
+      { name: "serverKey", label: "Server" },
+    ],
+  });
+  const selection = useSelection(list.query.data?.items ?? [], ruleTitle);
+  const remove = useChange(deleteRules);
+  return (
+    <Page
+      title="Rules"
+      about="Rules are a draft until they are published."
+      actions={
+        canEdit && (
+          <>
+            <Opener label="Import" icon={Upload}>
+              {(close) => <ImportDialog onClose={close} />}
+            </Opener>
+            <Opener label="Emergency deny" icon={Siren}>
+              {(close) => <NewRuleDialog isEmergency onClose={close} />}
+            </Opener>
+            <Opener label="New rule" icon={Plus} look="primary">
+              {(close) => <NewRuleDialog onClose={close} />}
+            </Opener>
+          </>
+        )
+      }
+    >
+      <DraftNotice />
+      <ListView
+        list={list}
+        label="Rules"
+        search="Name, launch or reason"
+        empty={{
+          icon: ListChecks,
+          title: "No rules yet",
+          hint: "Approve or deny what the fleet already runs, or import the policy that you have.",
+          action: <LinkButton to="/servers">Review servers</LinkButton>,
+        }}
+        actions={
+          <DownloadButton href={urlOf("GET /policy-file")} label="Export the draft as YAML">
+            YAML
+          </DownloadButton>
+        }
+        columns={[
+          canEdit && selection.column,
+          ...ruleColumns(true),
+          { title: "Status", cell: (rule) => <State is={rule.status} />, minor: true },
+          { title: "Expires", cell: (rule) => <Time at={rule.expiresAt} />, minor: true },
+        ]}
+      />
+      <SelectionBar selection={selection}>
+        <Button
+          variant="filled"
+          color="red"
+          loading={remove.isPending}
+          onClick={() => remove.mutate(selection.rows.map((rule) => rule.id))}
+        >
+          Delete from draft
+        </Button>
+      </SelectionBar>
+    </Page>
+  );
+}

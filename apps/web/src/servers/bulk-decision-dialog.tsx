@@ -1,0 +1,75 @@
+import { checkRule } from "@ambit/policy/rules";
+import type { RuleInput, ServerDetail } from "@ambit/schema";
+import { Checkbox } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { count, someOf } from "../kit/format.ts";
+import { Titled } from "../kit/plain.tsx";
+import { Table } from "../kit/table.tsx";
+import { useFields } from "../kit/use-fields.ts";
+import { AddRulesDialog, type DialogEnds } from "../rules/add-rules-dialog.tsx";
+import { ReasonField, ScopeFields } from "../rules/rule-fields.tsx";
+import { decide, distinctRules, referencesIn, suggestedValues, undecided } from "./decision.ts";
+import { verbs } from "./decision-dialog.tsx";
+
+interface Props extends DialogEnds {
+  action: RuleInput["action"];
+  servers: ServerDetail[];
+}
+
+/** Decides several servers as they stand. A launch that cannot be a rule is left for a closer look. */
+export function BulkDecisionDialog({ action, servers, ...ends }: Props): ReactNode {
+  const fields = useFields(() => suggestedValues(action, []));
+  const [isConfirmed, setConfirmed] = useState(false);
+  const { reason, groups, owner, expiresOn } = fields.values;
+
+  const plans = servers.map((server) => {
+    const values = { ...suggestedValues(action, server.launches), reason, groups, owner, expiresOn };
+    const checked = distinctRules(
+      decide(undecided(action, server.launches), server.launches, values, { version: "" }),
+    ).map((rule) => ({ rule, ...checkRule(rule) }));
+    const rules = checked.filter(({ problems }) => problems.length === 0).map(({ rule }) => rule);
+    const [problem] = checked.flatMap(({ problems }) => problems);
+    return {
+      server,
+      rules,
+      note: problem
+        ? `Left out (${checked.length - rules.length}): ${problem.message}`
+        : checked.flatMap(({ warnings }) => warnings)[0],
+    };
+  });
+  const suggested = plans.flatMap((plan) => plan.rules);
+  const references = referencesIn(suggested);
+  const rules = suggested.map((rule) =>
+    isConfirmed || referencesIn([rule]).length === 0 ? rule : { ...rule, provide: false as const },
+  );
+
+  return (
+    <AddRulesDialog
+      {...ends}
+      title={`${verbs[action]} ${count(servers.length, "server")}`}
+      submit={`${verbs[action]} ${count(rules.length, "launch", "launches")}`}
+      action={action}
+      rules={rules}
+    >
+      <Table
+        label="Servers to decide"
+        rows={plans}
+        columns={[
+          { title: "Server", cell: ({ server, note }) => <Titled title={server.name}>{note}</Titled> },
+          { title: "Launches", kind: "number", cell: (plan) => plan.rules.length },
+          { title: "People", kind: "number", cell: (plan) => plan.server.people },
+        ]}
+      />
+      <ReasonField fields={fields} focused />
+      <ScopeFields fields={fields} />
+      {references.length > 0 && (
+        <Checkbox
+          label="Also provide the servers that need variables"
+          description={`managed-mcp.json would refer to ${someOf(references, 20)}. Otherwise those servers are only allowed, and do not load in exclusive mode.`}
+          checked={isConfirmed}
+          onChange={(event) => setConfirmed(event.currentTarget.checked)}
+        />
+      )}
+    </AddRulesDialog>
+  );
+}

@@ -1,0 +1,203 @@
+import { formatLaunch, launchKey } from "@ambit/policy/identity";
+import { checkRule, launchOf } from "@ambit/policy/rules";
+import type { RuleInput, ServerDetail } from "@ambit/schema";
+import { Checkbox, TextInput } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { State } from "../kit/badge.tsx";
+import { count, people, sum } from "../kit/format.ts";
+import { LaunchText } from "../kit/launch.tsx";
+import { useSelection } from "../kit/selection.tsx";
+import { Notice } from "../kit/states.tsx";
+import { Table } from "../kit/table.tsx";
+import { useFields } from "../kit/use-fields.ts";
+import { AddRulesDialog, type DialogEnds } from "../rules/add-rules-dialog.tsx";
+import { LiveCheck, Problems } from "../rules/rule-check.tsx";
+import { GuardFields, NameFields, ProvisionFields, ReasonField, ScopeFields } from "../rules/rule-fields.tsx";
+import { ruleOf, valuesOf } from "../rules/rule-values.ts";
+import {
+  type Decided,
+  decide,
+  distinctRules,
+  referencesIn,
+  type Shaping,
+  suggestedValues,
+  undecided,
+} from "./decision.ts";
+import { ShapingFields } from "./shaping-fields.tsx";
+
+export const verbs = { allow: "Approve", deny: "Deny" } as const;
+
+interface Props extends DialogEnds {
+  action: RuleInput["action"];
+  server: ServerDetail;
+  /** Ticked at first. By default, the launches that are not yet decided. */
+  launchIds?: string[];
+  reason?: string;
+}
+
+function isReshaped({ launch, rule }: Decided): boolean {
+  return launchKey(launch) !== launchKey(launchOf(rule));
+}
+
+function Outcome({
+  decided,
+  onImprove,
+}: {
+  decided: Decided;
+  onImprove: (better: Partial<RuleInput>) => void;
+}): ReactNode {
+  return (
+    <div className="folds">
+      {isReshaped(decided) && (
+        <div className="toned" data-tone="accent">
+          becomes <LaunchText launch={launchOf(decided.rule)} />
+        </div>
+      )}
+      <Problems problems={checkRule(decided.rule).problems} warnings={[]} onImprove={onImprove} />
+    </div>
+  );
+}
+
+function Consequences({ decided }: { decided: Decided[] }): ReactNode {
+  const mustChange = sum(
+    decided
+      .filter((each) => each.rule.action === "allow" && isReshaped(each))
+      .map(({ launch }) => launch.people),
+  );
+  return (
+    <>
+      {mustChange > 0 && (
+        <Notice>{`This differs from what ${people(mustChange)} run now, which an allowlist would still block. ambit status shows them what to paste.`}</Notice>
+      )}
+      <Problems
+        problems={[]}
+        warnings={[...new Set(decided.flatMap(({ rule }) => checkRule(rule).warnings))].slice(0, 5)}
+      />
+    </>
+  );
+}
+
+/** Approves or denies launches of one server. */
+export function DecisionDialog({ action, server, launchIds, reason, ...ends }: Props): ReactNode {
+  const [start] = useState(() =>
+    launchIds
+      ? server.launches.filter(({ id }) => launchIds.includes(id))
+      : undecided(action, server.launches),
+  );
+  const selection = useSelection(
+    server.launches,
+    formatLaunch,
+    start.map(({ id }) => id),
+  );
+  const fields = useFields(() => ({
+    ...suggestedValues(action, server.launches),
+    ...(reason && { reason }),
+  }));
+  const shaping = useFields<Shaping>({ version: "" });
+  const [improvements, setImprovements] = useState(new Map<string, Partial<RuleInput>>());
+  const isPattern = fields.values.matchBy === "url";
+  const isAllow = action === "allow";
+  const firstUrl = server.launches.find((launch) => launch.url)?.url;
+
+  const decided = decide(selection.rows, server.launches, fields.values, shaping.values).map(
+    ({ launch, rule }) => ({ launch, rule: { ...rule, ...improvements.get(launch.id) } }),
+  );
+  const byLaunch = new Map(decided.map((each) => [each.launch.id, each]));
+  const patternRule = ruleOf(fields.values);
+  const rules = isPattern ? [patternRule] : distinctRules(decided);
+  const references = referencesIn(rules);
+
+  return (
+    <AddRulesDialog
+      {...ends}
+      title={`${verbs[action]} ${server.name}`}
+      submit={`${verbs[action]} ${isPattern ? "pattern" : count(selection.rows.length, "launch", "launches")}`}
+      action={action}
+      rules={rules}
+      disabled={rules.some((rule) => checkRule(rule).problems.length > 0)}
+    >
+      {firstUrl && (
+        <Checkbox
+          label="Match by URL pattern"
+          checked={isPattern}
+          onChange={(event) =>
+            fields.set(
+              event.currentTarget.checked
+                ? { matchBy: "url", url: `${/^\w+:\/\/[^/?#]*/.exec(firstUrl)?.[0] ?? firstUrl}/*` }
+                : { matchBy: "command", url: "" },
+            )
+          }
+        />
+      )}
+      {isPattern ? (
+        <>
+          <TextInput className="code-field" label="URL pattern" required {...fields.text("url")} />
+          <LiveCheck
+            rule={patternRule}
+            onImprove={(better) => fields.set(valuesOf({ ...patternRule, ...better }))}
+          />
+        </>
+      ) : (
+        <>
+          <Table
+            label="Launches to decide"
+            rows={server.launches}
+            columns={[
+              selection.column,
+              {
+                title: "Launch",
+                cell: (launch) => {
+                  const outcome = byLaunch.get(launch.id);
+                  return (
+                    <div>
+                      <LaunchText launch={launch} />{" "}
+                      {launch.review !== "unreviewed" && <State is={launch.review} />}
+                      {outcome && (
+                        <Outcome
+                          decided={outcome}
+                          onImprove={(better) =>
+                            setImprovements(
+                              new Map(improvements).set(launch.id, {
+                                ...improvements.get(launch.id),
+                                ...better,
+                              }),
+                            )
+                          }
+                        />
+                      )}
+                    </div>
+                  );
+                },
+              },
+              { title: "People", kind: "number", cell: (launch) => launch.people },
+            ]}
+          />
+          {isAllow && (
+            <ShapingFields server={server} chosen={selection.rows} fields={fields} shaping={shaping} />
+          )}
+          <Consequences decided={decided} />
+        </>
+      )}
+      <ReasonField fields={fields} focused />
+      <ScopeFields fields={fields} />
+      <div className="folds">
+        {isAllow && (
+          <ProvisionFields
+            fields={fields}
+            hasCommands={rules.some((rule) => rule.serverCommand)}
+            hasUrls={rules.some((rule) => rule.serverUrl)}
+          />
+        )}
+        {isAllow && <GuardFields fields={fields} />}
+        <NameFields fields={fields} />
+      </div>
+      {references.length > 0 && (
+        <Checkbox
+          required
+          label="These references are right"
+          description={`Each developer must set ${references.join(", ")}.`}
+        />
+      )}
+    </AddRulesDialog>
+  );
+}

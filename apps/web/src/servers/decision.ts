@@ -1,0 +1,136 @@
+import { fenceImage } from "@ambit/policy/fence";
+import { identifyServer, launchKey, overridesLaunch, pinLaunch } from "@ambit/policy/identity";
+import { isLiteralName, launchOf, matcherOf, usableName, variablesIn } from "@ambit/policy/rules";
+import type { Launch, Needs, Provision, RuleInput, ServerLaunch } from "@ambit/schema";
+import { type RuleValues, ruleOf, valuesOf, writePairs } from "../rules/rule-values.ts";
+
+/** What the approver makes of the launches. The rest of each rule is in `RuleValues`. */
+export interface Shaping {
+  /** A version to pin each unpinned launch to. */
+  version: string;
+  /** Confines a container to these needs. */
+  fence?: Needs;
+}
+
+export interface Decided {
+  launch: ServerLaunch;
+  rule: RuleInput;
+}
+
+function variableName(text: string): string {
+  return (text.toUpperCase().match(/[A-Z0-9]+/g) ?? []).join("_").replace(/^\d/, "_$&");
+}
+
+function namesIn(launches: ServerLaunch[], part: "names" | "envNames" | "headerNames"): string[] {
+  return [...new Set(launches.flatMap((launch) => launch[part]))];
+}
+
+/** A reference for each variable and header that people set, except variables that could load other code. */
+function suggestedProvision(launches: ServerLaunch[], serverName: string): Provision {
+  const variables = namesIn(launches, "envNames").filter(
+    (name) => /^\w+$/.test(name) && !overridesLaunch(name, "unknown"),
+  );
+  const headers = namesIn(launches, "headerNames").map((name) =>
+    name.toLowerCase() === "authorization"
+      ? [name, `Bearer \${${variableName(`${serverName} token`)}}`]
+      : [name, `\${${variableName(`${serverName} ${name}`)}}`],
+  );
+  return {
+    env: Object.fromEntries(variables.map((name) => [name, `\${${name}}`])),
+    headers: Object.fromEntries(headers),
+  };
+}
+
+/** The form's starting point: the names in use, and `${VAR}` references for the secrets. */
+export function suggestedValues(action: RuleInput["action"], launches: ServerLaunch[]): RuleValues {
+  const [first, ...others] = namesIn(launches, "names");
+  const name = first && usableName(first);
+  const { env, headers } = suggestedProvision(launches, name ?? "mcp");
+  return {
+    ...valuesOf({
+      action,
+      name,
+      aliases: [first, ...others].filter(
+        (each): each is string => each !== undefined && each !== name && isLiteralName(each),
+      ),
+    }),
+    reason: action === "allow" ? "Reviewed and approved" : "",
+    env: writePairs(env, "="),
+    headers: writePairs(headers, ": "),
+  };
+}
+
+function shape(launch: ServerLaunch, { action, digest }: RuleValues, { version, fence }: Shaping): Launch {
+  if (action === "deny") return launch;
+  const base = launch.withVariables ?? launch;
+  const isImage = identifyServer(base).kind === "image";
+  const pin = isImage && digest ? digest : !launch.pinned && version.trim();
+  const pinned = (pin && pinLaunch(base, pin)) || base;
+  const fenced = fence && pinned.command && fenceImage(pinned.command, fence);
+  return fenced ? { command: fenced.command } : pinned;
+}
+
+/** Leaves out what only the server's other launches set. What the approver added stays. */
+function ownPairs(pairs: Record<string, string>, own: string[], all: string[]): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(pairs).filter(([name]) => own.includes(name) || !all.includes(name)),
+  );
+}
+
+function provisionFor(
+  launch: ServerLaunch,
+  all: ServerLaunch[],
+  provide: RuleInput["provide"],
+): RuleInput["provide"] {
+  if (provide === false) return false;
+  const seen = launch.transports.find((transport) => transport !== "stdio");
+  return {
+    transport: launch.url ? (provide?.transport ?? seen) : undefined,
+    env: ownPairs(provide?.env ?? {}, launch.envNames, namesIn(all, "envNames")),
+    headers: ownPairs(provide?.headers ?? {}, launch.headerNames, namesIn(all, "headerNames")),
+  };
+}
+
+/** One rule for each chosen launch. `all` is every launch that the values were suggested from. */
+export function decide(
+  chosen: ServerLaunch[],
+  all: ServerLaunch[],
+  values: RuleValues,
+  shaping: Shaping,
+): Decided[] {
+  return chosen.map((launch) => {
+    const rule = {
+      ...ruleOf({ ...values, matchBy: launch.command ? "command" : "url" }),
+      ...matcherOf(shape(launch, values, shaping)),
+    };
+    return {
+      launch,
+      rule: rule.action === "allow" ? { ...rule, provide: provisionFor(launch, all, rule.provide) } : rule,
+    };
+  });
+}
+
+/** Pinning can turn several launches into one. */
+export function distinctRules(decided: Decided[]): RuleInput[] {
+  const rules = new Map<string, RuleInput>();
+  for (const { rule } of decided) {
+    const key = launchKey(launchOf(rule));
+    if (!rules.has(key)) rules.set(key, rule);
+  }
+  return [...rules.values()];
+}
+
+/** The launches that a decision is about unless the approver says otherwise. */
+export function undecided(action: RuleInput["action"], launches: ServerLaunch[]): ServerLaunch[] {
+  const unreviewed = launches.filter((launch) => launch.review === "unreviewed");
+  return unreviewed.length > 0
+    ? unreviewed
+    : launches.filter((launch) => launch.review !== (action === "allow" ? "approved" : "denied"));
+}
+
+export function referencesIn(rules: RuleInput[]): string[] {
+  const texts = rules.flatMap(({ provide }) =>
+    provide ? [...Object.values(provide.env), ...Object.values(provide.headers)] : [],
+  );
+  return [...new Set(texts.flatMap(variablesIn).map((variable) => variable.name))];
+}

@@ -1,0 +1,104 @@
+import type { RuleInput, ServerDetail } from "@ambit/schema";
+import { Button } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { useApi } from "../api/hooks.ts";
+import { AccountList } from "../devices/account-list.tsx";
+import { findingColumns } from "../findings/finding-columns.tsx";
+import { State } from "../kit/badge.tsx";
+import { someOf, timeFromNow } from "../kit/format.ts";
+import { Page, Section } from "../kit/page.tsx";
+import { Loaded, Notice } from "../kit/states.tsx";
+import { type Tab, Tabs, tableTab } from "../kit/tabs.tsx";
+import { usePathId } from "../kit/url-state.ts";
+import { EditNeeds } from "../reach/edit-needs.tsx";
+import { DraftNotice } from "../releases/draft-notice.tsx";
+import { ruleColumns } from "../rules/rule-columns.tsx";
+import { useCan } from "../session/session.ts";
+import { Decide, type Decision } from "./decide.tsx";
+import { LaunchTable } from "./launch-table.tsx";
+import { ReachDrawing } from "./reach-drawing.tsx";
+import { kindLabels, Risks } from "./server-badges.tsx";
+
+type OnDecide = (action: RuleInput["action"], launchIds?: string[]) => void;
+
+function Summary({ server, onDecide }: { server: ServerDetail; onDecide: OnDecide }): ReactNode {
+  const { capability } = server;
+  return (
+    <>
+      <Section
+        boxed
+        title="Reach"
+        about={
+          !capability.needsConfirmed &&
+          "What it needs is a guess from its launches until someone confirms it."
+        }
+        actions={useCan("approver") && <EditNeeds capability={capability} />}
+      >
+        <ReachDrawing server={server} />
+        {capability.controls[0] && <Notice>{capability.controls.join(" ")}</Notice>}
+      </Section>
+      <Section title="Launches" about="Clients match each spelling exactly, so each needs its own rule.">
+        <LaunchTable server={server} onDecide={onDecide} />
+      </Section>
+    </>
+  );
+}
+
+function tabsOf(server: ServerDetail, onDecide: OnDecide): Tab[] {
+  const usage = tableTab("Usage", server.usage, [
+    { title: "Tool", cell: (row) => row.tool },
+    { title: "Last used", cell: (row) => row.lastUsedOn },
+    { title: "People", kind: "number", cell: (row) => row.people },
+    { title: "Calls", kind: "number", cell: (row) => row.calls },
+  ]);
+  return [
+    { id: "summary", label: "Summary", content: <Summary server={server} onDecide={onDecide} /> },
+    tableTab("Findings", server.findings, findingColumns),
+    {
+      id: "people",
+      label: "People",
+      total: server.people,
+      content: <AccountList fixed={{ server: server.id }} />,
+    },
+    tableTab("Rules", server.rules, ruleColumns(true)),
+    ...(server.usage.length > 0 ? [usage] : []),
+  ];
+}
+
+export function ServerPage(): ReactNode {
+  const id = usePathId();
+  const canDecide = useCan("approver");
+  const [decision, setDecision] = useState<Decision>();
+  const ask: OnDecide = (action, launchIds) => setDecision({ action, launchIds, serverIds: [id] });
+  return (
+    <Loaded query={useApi("GET /servers/:id", { params: { id } })}>
+      {(server) => (
+        <Page
+          title={server.name}
+          about={`${kindLabels[server.kind]} · called ${someOf(server.names)} · first seen ${timeFromNow(server.firstSeenAt)}`}
+          parent={{ to: "/servers", label: "Servers" }}
+          badges={
+            <>
+              <State is={server.review} />
+              <Risks server={server} />
+            </>
+          }
+          actions={
+            canDecide && (
+              <>
+                <Button onClick={() => ask("deny")}>Deny</Button>
+                <Button variant="filled" onClick={() => ask("allow")}>
+                  Approve
+                </Button>
+              </>
+            )
+          }
+        >
+          {server.rules.length > 0 && <DraftNotice />}
+          <Tabs label="Server" tabs={tabsOf(server, ask)} />
+          {decision && <Decide {...decision} onClose={() => setDecision(undefined)} />}
+        </Page>
+      )}
+    </Loaded>
+  );
+}

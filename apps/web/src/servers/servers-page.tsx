@@ -1,0 +1,170 @@
+import { type RuleInput, type Server, serverKinds } from "@ambit/schema";
+import { Button } from "@mantine/core";
+import { useNavigate } from "@tanstack/react-router";
+import { CircleCheck } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { findingOptions } from "../findings/finding-columns.tsx";
+import { useGroupFilter } from "../groups/group-choices.tsx";
+import { State } from "../kit/badge.tsx";
+import { clientNames, count } from "../kit/format.ts";
+import { LinkButton, TextLink } from "../kit/link.tsx";
+import { ListView } from "../kit/list.tsx";
+import { clientOptions, optionsOf } from "../kit/options.ts";
+import { Page } from "../kit/page.tsx";
+import { Titled } from "../kit/plain.tsx";
+import { SelectionBar, useSelection } from "../kit/selection.tsx";
+import type { Column } from "../kit/table.tsx";
+import { Time } from "../kit/time.tsx";
+import { undoLatest } from "../kit/undo.tsx";
+import { useUrlState } from "../kit/url-state.ts";
+import { useKeys } from "../kit/use-keys.ts";
+import { type SortOf, useList } from "../kit/use-list.ts";
+import { DraftNotice } from "../releases/draft-notice.tsx";
+import { useCan } from "../session/session.ts";
+import { Decide, type Decision } from "./decide.tsx";
+import { kindLabels, Risks } from "./server-badges.tsx";
+import { ServerPanel } from "./server-panel.tsx";
+import "./servers.css";
+
+const reviewOptions = [{ value: "pending", label: "To review" }, ...optionsOf(["approved", "denied"])];
+
+const columns: Column<Server, SortOf<"GET /servers">>[] = [
+  {
+    title: "Server",
+    sort: "name",
+    cell: (server) => (
+      <Titled
+        title={
+          <TextLink strong to={`/servers/${server.id}`}>
+            {server.name}
+          </TextLink>
+        }
+      >
+        {`${kindLabels[server.kind]} · ${count(server.launchCount, "launch", "launches")}`}
+      </Titled>
+    ),
+  },
+  { title: "Risk", sort: "severity", cell: (server) => <Risks server={server} /> },
+  { title: "Review", cell: (server) => <State is={server.review} />, minor: true },
+  { title: "Clients", cell: (server) => clientNames(server.clients, 2), minor: true },
+  { title: "First seen", sort: "newest", cell: (server) => <Time at={server.firstSeenAt} />, minor: true },
+  { title: "People", sort: "people", kind: "number", cell: (server) => server.people },
+];
+
+function KeyHints({ canDecide }: { canDecide: boolean }): ReactNode {
+  const hints = {
+    J: "next",
+    K: "previous",
+    O: "open",
+    ...(canDecide && { X: "select", A: "approve", D: "deny", U: "undo" }),
+  };
+  return (
+    <div className="keys">
+      {Object.entries(hints).map(([key, effect]) => (
+        <span key={key}>
+          <kbd>{key}</kbd> {effect}
+        </span>
+      ))}
+    </div>
+  );
+}
+
+export function ServersPage(): ReactNode {
+  const canDecide = useCan("approver");
+  const navigate = useNavigate();
+  const [{ open: openId, review }, update] = useUrlState();
+  const [decision, setDecision] = useState<Decision>();
+  const list = useList({
+    route: "GET /servers",
+    initialSort: "people",
+    filters: [
+      { name: "review", label: "Review", options: reviewOptions, initial: "pending" },
+      { name: "kind", label: "Kind", options: optionsOf(serverKinds, (kind) => kindLabels[kind]) },
+      { name: "client", label: "Client", options: clientOptions },
+      { name: "code", label: "Finding", options: findingOptions },
+      useGroupFilter(),
+      { name: "key", label: "Server" },
+      { name: "advisory", label: "Advisory" },
+    ],
+  });
+  const servers = list.query.data?.items ?? [];
+  const selection = useSelection(servers, (server) => server.name);
+  const position = servers.findIndex((server) => server.id === openId);
+  const current = servers[position];
+
+  useEffect(() => {
+    if (openId) document.querySelector(".queue tr[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }, [openId]);
+
+  function move(step: number): void {
+    update({ open: servers[Math.max(0, Math.min(servers.length - 1, position + step))]?.id });
+  }
+
+  function ask(action: RuleInput["action"], serverIds: string[]): void {
+    if (canDecide && serverIds.length > 0) setDecision({ action, serverIds });
+  }
+
+  function moveOn(): void {
+    selection.clear();
+    if (!openId) return;
+    const candidates = [...servers.slice(position + 1), ...servers.slice(0, position + 1).reverse()];
+    update({ open: candidates.find((server) => !decision?.serverIds.includes(server.id))?.id });
+  }
+
+  const selectedIds = selection.rows.map((server) => server.id);
+  const keyedIds = selectedIds.length > 0 || !openId ? selectedIds : [openId];
+  useKeys({
+    j: () => move(1),
+    k: () => move(-1),
+    o: () => openId && void navigate({ to: `/servers/${openId}` }),
+    x: () => canDecide && current && selection.toggle(current),
+    a: () => ask("allow", keyedIds),
+    d: () => ask("deny", keyedIds),
+    u: undoLatest,
+    Escape: () => update({ open: undefined }),
+  });
+
+  return (
+    <Page title="Servers" actions={<KeyHints canDecide={canDecide} />}>
+      <div className="queue">
+        <ListView
+          list={list}
+          label="Servers"
+          search="Package, host or digest"
+          empty={
+            review
+              ? { title: "No servers yet", hint: "They appear when a machine reports." }
+              : {
+                  icon: CircleCheck,
+                  title: "Nothing to review",
+                  hint: "A server appears here when a machine reports one that no rule covers.",
+                  action: (
+                    <LinkButton to="." search={{ review: "any" }}>
+                      Show every server
+                    </LinkButton>
+                  ),
+                }
+          }
+          columns={[canDecide && selection.column, ...columns]}
+          onRowClick={(server) => update({ open: server.id })}
+          isCurrent={(server) => server === current}
+        />
+        {openId && (
+          <ServerPanel
+            id={openId}
+            onDecide={(action) => ask(action, [openId])}
+            onClose={() => update({ open: undefined })}
+          />
+        )}
+      </div>
+      <DraftNotice />
+      <SelectionBar selection={selection}>
+        <Button variant="filled" onClick={() => ask("allow", selectedIds)}>
+          Approve
+        </Button>
+        <Button onClick={() => ask("deny", selectedIds)}>Deny</Button>
+      </SelectionBar>
+      {decision && <Decide {...decision} onClose={() => setDecision(undefined)} onAdded={moveOn} />}
+    </Page>
+  );
+}

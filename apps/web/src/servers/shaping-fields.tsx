@@ -1,0 +1,83 @@
+import { fenceImage } from "@ambit/policy/fence";
+import { pinLaunch } from "@ambit/policy/identity";
+import type { ServerDetail, ServerLaunch } from "@ambit/schema";
+import { Checkbox, NativeSelect, TextInput } from "@mantine/core";
+import { type ReactNode, useId } from "react";
+import { shortDigest } from "../kit/copyable.tsx";
+import { people } from "../kit/format.ts";
+import type { Fields } from "../kit/use-fields.ts";
+import type { RuleValues } from "../rules/rule-values.ts";
+import type { Shaping } from "./decision.ts";
+
+interface Props {
+  server: ServerDetail;
+  chosen: ServerLaunch[];
+  fields: Fields<RuleValues>;
+  shaping: Fields<Shaping>;
+}
+
+function digestOptions(launches: ServerLaunch[]): { value: string; label: string }[] {
+  const holders = new Map<string, number>();
+  for (const { digest, people: total } of launches.flatMap((launch) => launch.digests))
+    holders.set(digest, (holders.get(digest) ?? 0) + total);
+  return [...holders].map(([value, total]) => ({ value, label: `${shortDigest(value)} (${people(total)})` }));
+}
+
+/** Ways to approve something narrower than what people run today. Each shows only where it applies. */
+export function ShapingFields({ server, chosen, fields, shaping }: Props): ReactNode {
+  const listId = useId();
+  const isImage = server.kind === "image";
+  const canPin = !isImage && chosen.some((launch) => !launch.pinned && pinLaunch(launch, "1.0.0"));
+  const versions = [
+    ...new Set(
+      server.launches.flatMap((launch) => [
+        ...launch.installedVersions,
+        ...(launch.pinned && launch.version ? [launch.version] : []),
+      ]),
+    ),
+  ];
+  const digests = digestOptions(server.launches);
+  const { needs } = server.capability;
+  const fenced = chosen.flatMap(
+    ({ command }) => (command && fenceImage(command, needs, fields.values.digest || undefined)) ?? [],
+  );
+  return (
+    <>
+      {(canPin || digests.length > 0) && (
+        <div className="fields">
+          {canPin && (
+            <TextInput
+              label="Pin to version"
+              list={listId}
+              placeholder={versions[0] ? `In use: ${versions[0]}` : "Not pinned"}
+              {...shaping.text("version")}
+            />
+          )}
+          {digests.length > 0 && (
+            <NativeSelect
+              label="Bind to digest"
+              data={[{ value: "", label: "Not bound" }, ...digests]}
+              {...fields.text("digest")}
+            />
+          )}
+          <datalist id={listId}>
+            {versions.map((version) => (
+              <option key={version} value={version} />
+            ))}
+          </datalist>
+        </div>
+      )}
+      {fenced.length > 0 && (
+        <Checkbox
+          label="Fence the container"
+          description={[
+            "No capabilities, and only the network and writable mounts that it needs.",
+            ...new Set(shaping.values.fence ? fenced.flatMap(({ notes }) => notes) : []),
+          ].join(" ")}
+          checked={shaping.values.fence !== undefined}
+          onChange={(event) => shaping.set({ fence: event.currentTarget.checked ? needs : undefined })}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,60 @@
+import { Button, Divider, TextInput } from "@mantine/core";
+import { Navigate } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import { request, urlOf } from "../api/client.ts";
+import { Form } from "../kit/form.tsx";
+import { Notice } from "../kit/states.tsx";
+import { useUrlState } from "../kit/url-state.ts";
+import { EmailField, Entrance } from "./entrance.tsx";
+import { enterSession, useSession } from "./session.ts";
+
+const signOnErrors = new Map([
+  [
+    "sso-failed",
+    "Single sign-on did not finish. Try again; if it fails again, the service's log has the cause.",
+  ],
+  ["sso-no-role", "None of your groups has a role in Ambit. Ask an admin for one."],
+  ["sso-disabled", "Your access to Ambit was revoked. Ask an admin to restore it."],
+]);
+
+/** Also shown in place of any page that needs a session, so that its address survives signing in. */
+export function SignInPage(): ReactNode {
+  const session = useSession();
+  const [search] = useUrlState();
+  const error = signOnErrors.get(search.error ?? "");
+  if (session.user) return <Navigate to="/" replace />;
+  return (
+    <Entrance title="Sign in to Ambit">
+      {session.needsSetup && (
+        <Notice>No admin exists yet. Open the one-time link that the service printed when it started.</Notice>
+      )}
+      {error && <Notice tone="bad">{error}</Notice>}
+      {session.singleSignOn && (
+        <>
+          <Button component="a" href={urlOf("GET /sso/start")} size="sm">
+            Continue with single sign-on
+          </Button>
+          <Divider label="or" />
+        </>
+      )}
+      <Form
+        wide
+        submit="Sign in"
+        onDone={enterSession}
+        onSubmit={(form) =>
+          request("POST /session", { body: { email: form.text("email"), password: form.exact("password") } })
+        }
+      >
+        <EmailField />
+        <TextInput
+          name="password"
+          type="password"
+          label="Password"
+          autoComplete="current-password"
+          required
+          withAsterisk={false}
+        />
+      </Form>
+    </Entrance>
+  );
+}

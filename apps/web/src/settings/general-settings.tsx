@@ -1,0 +1,89 @@
+import { Stack, Switch } from "@mantine/core";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { useApi } from "../api/hooks.ts";
+import { DaysField } from "../kit/days-field.tsx";
+import { Form } from "../kit/form.tsx";
+import type { FormValues } from "../kit/form-values.ts";
+import { Section } from "../kit/page.tsx";
+import { Loaded } from "../kit/states.tsx";
+import { useSession } from "../session/session.ts";
+
+const switches = [
+  [
+    "secondPerson",
+    "A release needs a second person",
+    "One approver proposes it and another releases it. An emergency deny never waits.",
+  ],
+  [
+    "collectUsage",
+    "Collect call counts",
+    "Devices send calls and last use per server and tool from Claude Code's transcripts, with no content.",
+  ],
+  [
+    "refreshAdvisories",
+    "Refresh advisories from OSV",
+    "Asks osv.dev daily about the fleet's packages, which sends it their names.",
+  ],
+] as const;
+
+function save(form: FormValues): Promise<unknown> {
+  const switched = Object.fromEntries(switches.map(([name]) => [name, form.has(name)]));
+  return request("PATCH /settings", {
+    body: { ...switched, historyDays: form.number("historyDays"), activityDays: form.number("activityDays") },
+  });
+}
+
+export function GeneralSettings(): ReactNode {
+  const { singleSignOn } = useSession();
+  return (
+    <Loaded query={useApi("GET /settings", {})}>
+      {(settings) => (
+        <div className="narrow">
+          <Form submit="Save settings" done="Settings saved." onSubmit={save}>
+            <Section boxed title="Policy and data">
+              <Stack gap="md">
+                {switches.map(([name, label, description]) => (
+                  <Switch
+                    key={name}
+                    name={name}
+                    label={label}
+                    description={description}
+                    defaultChecked={settings[name]}
+                  />
+                ))}
+              </Stack>
+            </Section>
+            <Section
+              boxed
+              title="Retention"
+              about="Older data is deleted. Releases and the audit log are kept for good."
+            >
+              <div className="fields">
+                <DaysField
+                  name="historyDays"
+                  label="History"
+                  description="Trends, usage, closed findings, answered requests."
+                  defaultValue={settings.historyDays}
+                  required
+                />
+                <DaysField
+                  name="activityDays"
+                  label="Guard activity"
+                  description="Each decision of the guard."
+                  defaultValue={settings.activityDays}
+                  required
+                />
+              </div>
+            </Section>
+            <Section
+              boxed
+              title={singleSignOn ? "Single sign-on is on" : "Single sign-on is off"}
+              about="It is set in the service's environment, with the groups that map to each role."
+            />
+          </Form>
+        </div>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,38 @@
+import { RefreshCw } from "lucide-react";
+import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
+import { State } from "../kit/badge.tsx";
+import { Action } from "../kit/dialog.tsx";
+import { List } from "../kit/list.tsx";
+import { Mono } from "../kit/plain.tsx";
+import { Time } from "../kit/time.tsx";
+
+export function SigningKeys(): ReactNode {
+  return (
+    <List
+      route="GET /signing-keys"
+      label="Signing keys"
+      empty={{ title: "No signing key yet", hint: "One is made when it is first needed." }}
+      actions={
+        <Action
+          trigger={{ label: "Rotate key", icon: RefreshCw }}
+          title="Rotate the signing key?"
+          submit="Rotate key"
+          done="Releases are now signed with a new key."
+          onSubmit={() => request("POST /signing-keys/rotate")}
+        >
+          <p>
+            The current key endorses a new one and is then destroyed. Devices accept the new key by that
+            endorsement, so none has to enrol again.
+          </p>
+        </Action>
+      }
+      columns={[
+        { title: "Key", cell: (key) => key.number },
+        { title: "Fingerprint", cell: (key) => <Mono>{key.fingerprint}</Mono> },
+        { title: "Status", cell: (key) => <State is={key.current ? "active" : "retired"} /> },
+        { title: "Created", cell: (key) => <Time at={key.createdAt} />, minor: true },
+      ]}
+    />
+  );
+}

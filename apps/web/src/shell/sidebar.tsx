@@ -1,0 +1,61 @@
+import { Link } from "@tanstack/react-router";
+import { Search } from "lucide-react";
+import type { ReactNode } from "react";
+import { useApi } from "../api/hooks.ts";
+import { Badge } from "../kit/badge.tsx";
+import { AccountMenu } from "../session/account-menu.tsx";
+import { useCan } from "../session/session.ts";
+import { usePermittedSections } from "./sections.ts";
+
+/** What waits for a decision, by the page where it is made. */
+function useWaiting(): Map<string, ReactNode> {
+  const options = { enabled: useCan("approver"), refetchInterval: 60_000 };
+  const requests = useApi("GET /requests", { query: { status: "pending", limit: 9 } }, options).data;
+  const hasDraft = useApi("GET /groups", {}, options).data?.items.some((group) => group.hasDraftChanges);
+  return new Map([
+    [
+      "/requests",
+      requests?.items.length ? `${requests.items.length}${requests.nextCursor ? "+" : ""}` : null,
+    ],
+    ["/publish", hasDraft && "Draft"],
+  ]);
+}
+
+export function Sidebar({
+  onNavigate,
+  onSearch,
+}: {
+  onNavigate: () => void;
+  onSearch: () => void;
+}): ReactNode {
+  const waiting = useWaiting();
+  return (
+    <>
+      <button type="button" className="search-opener" aria-keyshortcuts="Control+K Meta+K" onClick={onSearch}>
+        <Search />
+        Search
+        <kbd aria-hidden>{navigator.userAgent.includes("Mac") ? "⌘K" : "Ctrl K"}</kbd>
+      </button>
+      <nav aria-label="Main">
+        {usePermittedSections().map(({ title, pages }) => (
+          <div key={title ?? ""}>
+            {title && <p>{title}</p>}
+            {pages.map(({ path, label, icon: Icon }) => (
+              <Link
+                key={path}
+                to={path}
+                activeOptions={{ exact: path === "/", includeSearch: false }}
+                onClick={onNavigate}
+              >
+                <Icon />
+                {label}
+                {waiting.get(path) && <Badge tone="accent">{waiting.get(path)}</Badge>}
+              </Link>
+            ))}
+          </div>
+        ))}
+      </nav>
+      <AccountMenu />
+    </>
+  );
+}
