@@ -8,7 +8,7 @@ import { rules } from "../rules/tables.ts";
 import type { DraftEdit } from "./draft-edit.ts";
 import { groups } from "./tables.ts";
 
-export const MAX_GROUPS = 200;
+const MAX_GROUPS = 200;
 
 /** Clients start this path for every guarded server, so nothing that a user controls may choose it. */
 export function refuseBadReporterPaths({ reporterPaths = {} }: GroupChange): void {

@@ -1,4 +1,5 @@
 import { redactText } from "@ambit/policy/redaction";
+import { rememberByText } from "@ambit/policy/rules";
 import {
   type Activity,
   type ActivityUpload,
@@ -23,12 +24,7 @@ const ROWS_PER_DELETE = 10_000;
 
 function redactEvents(events: GuardEvent[]): GuardEvent[] {
   // An upload repeats a few names thousands of times.
-  const redacted = new Map<string, string>();
-  function redact(text: string): string {
-    const result = redacted.get(text) ?? redactText(text);
-    redacted.set(text, result);
-    return result;
-  }
+  const redact = rememberByText(redactText);
   return events.map((event) => ({
     ...event,
     account: redact(event.account),

@@ -1,16 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { canonicalJson } from "@ambit/policy/formats";
 import { toolDigest } from "@ambit/policy/tool-digests";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { fakeToken, installed, newGroup, refusal } from "../releases/testing/scenario.ts";
-import { startTestService, type TestService } from "../testing/test-service.ts";
+import { startTestService } from "../testing/test-service.ts";
 
-let service: TestService;
-let admin: TestService["admin"];
-beforeAll(async () => {
-  service = await startTestService();
-  admin = service.admin;
-});
+const service = await startTestService();
+const { admin } = service;
 afterAll(() => service.close());
 
 const nothing = { events: [], tools: [], losses: [] };
@@ -30,7 +26,7 @@ async function guarding(server: string) {
     device,
     see: (...tools: object[]) => device.post("/device/activity", { ...nothing, tools }),
     pending: async () => (await admin.get(`/guard/tools?status=pending&serverKey=npm:${server}`)).items,
-    async releasedPins() {
+    releasedPins: async () => {
       await group.publish();
       return (await device.fetchRelease()).release.guard.servers[0]?.pins;
     },

@@ -10,7 +10,7 @@ import type { ScopedPolicy } from "./policies.ts";
 import { releaseGroups, releases } from "./tables.ts";
 import { Texts } from "./texts.ts";
 
-export type GroupRelease = typeof releaseGroups.$inferSelect;
+type GroupRelease = typeof releaseGroups.$inferSelect;
 
 export interface CurrentRelease extends GroupRelease {
   createdAt: Date;

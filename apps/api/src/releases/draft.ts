@@ -1,4 +1,4 @@
-import { isGuarded } from "@ambit/policy/rules";
+import { isGuarded, rememberByObject } from "@ambit/policy/rules";
 import type { CallPolicyInput, GroupSettings, Needs, Rule, ToolPin } from "@ambit/schema";
 import { groups } from "../groups/tables.ts";
 import { readCallPolicies } from "../guard/call-policies.ts";
@@ -19,7 +19,7 @@ export interface Draft {
   pins: Map<string, ToolPin[]>;
 }
 
-export async function readDraftIn(tx: Database): Promise<Draft> {
+async function readDraftIn(tx: Database): Promise<Draft> {
   const groupRows = await tx.select().from(groups).orderBy(groups.name);
   return {
     groups: new Map(groupRows.map((row) => [row.name, { description: row.description, ...settingsOf(row) }])),
@@ -35,16 +35,10 @@ export function readDraft(db: Database): Promise<Draft> {
   return db.transaction(readDraftIn, { isolationLevel: "repeatable read", accessMode: "read only" });
 }
 
-const guardedKeys = new WeakMap<Rule, string | null>();
+const keyOfRule = rememberByObject(serverKeyOf);
 
 export function guardedServerKeys(rules: Rule[]): Set<string> {
-  const keys = new Set<string>();
-  for (const rule of rules.filter(isGuarded)) {
-    const key = guardedKeys.get(rule) ?? serverKeyOf(rule);
-    guardedKeys.set(rule, key);
-    if (key !== null) keys.add(key);
-  }
-  return keys;
+  return new Set(rules.filter(isGuarded).flatMap((rule) => keyOfRule(rule) ?? []));
 }
 
 /** The values that exist for these keys. */

@@ -1,4 +1,5 @@
 import { canonicalJson } from "@ambit/policy/formats";
+import { rememberByObject } from "@ambit/policy/rules";
 import {
   type CallPolicyInput,
   type GroupPolicy,
@@ -50,14 +51,8 @@ export function oldestFirst(rules: Rule[]): Rule[] {
   return rules.toSorted((first, second) => (first.id < second.id ? -1 : 1));
 }
 
-const ruleTexts = new WeakMap<Rule, string>();
-
 /** A rule as canonical JSON. Kept, since every group's policy holds most of the same rules. */
-export function ruleText(rule: Rule): string {
-  const text = ruleTexts.get(rule) ?? canonicalJson(rule);
-  ruleTexts.set(rule, text);
-  return text;
-}
+export const ruleText = rememberByObject((rule: Rule) => canonicalJson(rule));
 
 /** JSON with one rule on each line. Equal policies give equal text, whatever order their keys came in. */
 export function policyText({ rules, ...rest }: ScopedPolicy): string {

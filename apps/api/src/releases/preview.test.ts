@@ -1,14 +1,10 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { devices } from "../devices/tables.ts";
-import { startTestService, type TestService } from "../testing/test-service.ts";
+import { startTestService } from "../testing/test-service.ts";
 import { installed, newGroup, refusal } from "./testing/scenario.ts";
 
-let service: TestService;
-let admin: TestService["admin"];
-beforeAll(async () => {
-  service = await startTestService();
-  admin = service.admin;
-});
+const service = await startTestService();
+const { admin } = service;
 afterAll(() => service.close());
 
 function rowsOf(preview: any) {

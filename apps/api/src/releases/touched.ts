@@ -1,7 +1,7 @@
 // Policies mostly differ by a few rules, and judging a large fleet whole under each of them would take seconds.
 import { canonicalJson } from "@ambit/policy/formats";
 import { guardedName, identifyServer, splitUrl } from "@ambit/policy/identity";
-import { planRules } from "@ambit/policy/rules";
+import { planRules, rememberByText } from "@ambit/policy/rules";
 import type { Platform, Rule } from "@ambit/schema";
 import type { InstallationFact } from "../inventory/fact.ts";
 import type { ScopedPolicy } from "./policies.ts";
@@ -93,6 +93,11 @@ function withRivals(changed: PlacedRule[], all: PlacedRule[]): PlacedRule[] {
   return [...new Set([...changed, ...overlapped, ...namesakes])];
 }
 
+/** A variable with a fallback stands for other text than it shows. */
+function isOpaque(argument: string): boolean {
+  return argument.includes(":-");
+}
+
 /** Errs towards yes: the same server, a like name, the same host, or a launch whose meaning is not on its face. */
 export function mayBeTouchedBy(changed: PlacedRule[]): (installation: InstallationFact) => boolean {
   if (changed.length === 0) return () => false;
@@ -100,15 +105,14 @@ export function mayBeTouchedBy(changed: PlacedRule[]): (installation: Installati
     (command) => command !== undefined,
   );
   const keys = new Set(commands.map((command) => identifyServer({ command }).key));
-  const isOpaque = (part: string): boolean => part.includes(":-");
   const hasOpaqueRule = commands.some((command) => command.includes("guard") || command.some(isOpaque));
   const hosts = hostsOf(changed);
   const names = namesOf(changed);
-  const hasLikeName = remembered((name) => {
+  const hasLikeName = rememberByText((name) => {
     const letters = lettersOf(name);
     return names.some((other) => letters.includes(other));
   });
-  const hasLikeUrl = remembered((url) => {
+  const hasLikeUrl = rememberByText((url) => {
     const isPlain = /^[a-z]+:\/\/(?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*(?::\d+)?(?:\/|$)/.test(url);
     return hosts.some((host) => !isPlain || url.includes(host));
   });
@@ -119,14 +123,5 @@ export function mayBeTouchedBy(changed: PlacedRule[]): (installation: Installati
     if (!command) return hasLikeUrl(url);
     if (hasOpaqueRule || command.some(isOpaque)) return true;
     return command.includes("guard") && hasLikeName(guardedName(installation) ?? "");
-  };
-}
-
-function remembered(test: (text: string) => boolean): (text: string) => boolean {
-  const answers = new Map<string, boolean>();
-  return (text) => {
-    const answer = answers.get(text) ?? test(text);
-    answers.set(text, answer);
-    return answer;
   };
 }

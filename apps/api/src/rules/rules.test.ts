@@ -1,13 +1,9 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { fakeToken, installed, newGroup, npx, refusal } from "../releases/testing/scenario.ts";
-import { startTestService, type TestService } from "../testing/test-service.ts";
+import { startTestService } from "../testing/test-service.ts";
 
-let service: TestService;
-let admin: TestService["admin"];
-beforeAll(async () => {
-  service = await startTestService();
-  admin = service.admin;
-});
+const service = await startTestService();
+const { admin } = service;
 afterAll(() => service.close());
 
 function allow(server: string, fields: object = {}) {
