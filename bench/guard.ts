@@ -3,9 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { callRuleTemplates } from "@ambit/policy/call-rules";
+import { type Figure, figure, median } from "./figure.ts";
 import { echoServer, type Peer, startStdio, startSupergateway } from "./guard/peers.ts";
-
-type Figure = { name: string; value: number; target: number | null; met: boolean };
 
 const ambit = join(import.meta.dirname, "../node_modules/.bin/ambit");
 const BLOCK = 100;
@@ -30,20 +29,6 @@ function guardCommand(home: string, count: number): string[] {
   const file = join(home, `rules-${count}.yaml`);
   writeFileSync(file, JSON.stringify({ policies: [...templates, { name: "more", rules }] }));
   return [ambit, "guard", "--policy", file, "--", ...echoServer];
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
-}
-
-function figure(name: string, value: number, target: number | null = null): Figure {
-  const round = (number: number): number => Number(number.toPrecision(3));
-  return {
-    name: `guard: ${name}`,
-    value: round(value),
-    target: target && round(target),
-    met: target === null || value <= target,
-  };
 }
 
 /** Milliseconds for each call, by peer. The peers take turns, so that they meet the same noise. */
@@ -97,25 +82,24 @@ export async function measureGuard({ quick }: { quick: boolean }): Promise<Figur
     const times = await timeCalls(peers, calls, "small");
     const [bare = 0, ...fronted] = times.map(median);
     const [added = 0, addedByMany = 0, addedByGateway = 0] = fronted.map((time) => time - bare);
-    const tenths = [times[1]?.slice(0, calls / 10), times[1]?.slice(-calls / 10)].map((part = []) =>
-      median(part),
-    );
+    const guarded = times[1] ?? [];
+    const slowdown = median(guarded.slice(-calls / 10)) / median(guarded.slice(0, calls / 10));
     const memory = megabytesOf(guard);
     const [bareLarge = 0, guardedLarge = 0] = (
       await timeCalls([direct, guard], quick ? 10 : 50, "large")
     ).map(median);
     return [
-      figure("a direct call, ms", bare),
-      figure("added by supergateway --stateful, ms", addedByGateway),
-      figure("added with 20 rules, ms", added, 0.25),
-      figure("added with 20 rules, as a share of supergateway's", added / addedByGateway, 0.25),
-      figure("added with 200 rules, ms", addedByMany),
-      figure("added to a 1 MB result, ms", guardedLarge - bareLarge),
-      figure(`last tenth of ${calls} calls over the first`, (tenths[1] ?? 0) / (tenths[0] ?? 1), 1.5),
-      figure(`memory after ${calls} calls, MB`, memory, 80),
-      figure("the server's own start, ms", bareStart),
-      figure("ready, the server's start included, ms", guardedStart, 150),
-      figure("ready, with a rules file not seen before, ms", firstStart),
+      figure("guard: a direct call, ms", bare),
+      figure("guard: added by supergateway --stateful, ms", addedByGateway),
+      figure("guard: added with 20 rules, ms", added, 0.25),
+      figure("guard: added with 20 rules, as a share of supergateway's", added / addedByGateway, 0.25),
+      figure("guard: added with 200 rules, ms", addedByMany),
+      figure("guard: added to a 1 MB result, ms", guardedLarge - bareLarge),
+      figure(`guard: last tenth of ${calls} calls over the first`, slowdown, 1.5),
+      figure(`guard: memory after ${calls} calls, MB`, memory, 80),
+      figure("guard: the server's own start, ms", bareStart),
+      figure("guard: ready, the server's start included, ms", guardedStart, 150),
+      figure("guard: ready, with a rules file not seen before, ms", firstStart),
     ];
   } finally {
     await Promise.all(peers.map((peer) => peer.stop()));

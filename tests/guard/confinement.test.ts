@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -95,6 +95,18 @@ describe.skipIf(cannotIsolate())("the sandbox", () => {
     expect((await guard.call("read_file", { path })).isError).toBe(true);
     expect((await guard.call("write_file", { path })).isError).toBe(true);
     expect(await guard.call("write_file", { path: "todo.txt" })).toEqual({ text: "written" });
+  });
+
+  it("adds nothing to a project that may be written, and keeps its hooks read-only", async () => {
+    const machine = scratchMachine();
+    machine.write("home/work/.git/hooks/pre-commit", "");
+    const guard = startGuard(machine, { needs: { write: ["."] } }, machine.server);
+    expect(await guard.call("write_file", { path: "../.git/hooks/pre-commit" })).toEqual({
+      text: "EROFS",
+      isError: true,
+    });
+    expect(await guard.call("write_file", { path: "todo.txt" })).toEqual({ text: "written" });
+    expect(readdirSync(join(machine.home, "work")).sort()).toEqual([".git", "notes"]);
   });
 
   it("opens only the needed hosts, and no Unix socket", async () => {

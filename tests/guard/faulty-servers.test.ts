@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { cannotIsolate } from "../support/isolation.ts";
-import { processesWith, scratchMachine, startGuard } from "./support/harness.ts";
+import { guardCommand, processesWith, scratchMachine, startClient, startGuard } from "./support/harness.ts";
 
 function expectNoOrphans(text: string) {
   return expect.poll(() => processesWith(text), { timeout: 20_000 }).toEqual([]);
@@ -49,6 +49,23 @@ describe.skipIf(process.platform !== "linux")("a server", () => {
       if (sandbox === "required") await expectNoOrphans(TMPDIR.replace(/\/tmp$/, ""));
     },
   );
+
+  it("that never reads does not outlive a killed client", async () => {
+    const machine = scratchMachine();
+    const deaf = [
+      "node",
+      "-e",
+      'console.log(\'{"method":"up"}\'); setInterval(() => {}, 1000)',
+      machine.home,
+    ];
+    const viaShell = ["sh", "-c", '"$@"; exit', "sh", ...guardCommand(machine, {}, deaf)];
+    const client = startClient(viaShell, { cwd: machine.home, env: { HOME: machine.home } });
+    for (let count = 0; count < 8; count++)
+      client.send(JSON.stringify({ method: "note", params: { text: "x".repeat(500_000) } }));
+    await expect.poll(() => client.lines, { timeout: 20_000 }).toHaveLength(1);
+    client.child.kill("SIGKILL");
+    await expectNoOrphans(machine.home);
+  });
 
   it("that floods is passed on, without its noise or a flood of warnings", async () => {
     const machine = scratchMachine();

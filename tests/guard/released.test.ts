@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { cannotIsolate } from "../support/isolation.ts";
@@ -38,6 +38,12 @@ describe.skipIf(cannotIsolate())("ambit guard NAME", () => {
     await expect(startReleased(machine).initialize()).rejects.toThrow("others than root can write there");
 
     chmodSync(state, 0o755);
+    const planted = join(machine.home, "work/state");
+    cpSync(state, planted, { recursive: true });
+    await expect(startReleased(machine, { AMBIT_STATE_DIR: planted }).initialize()).rejects.toThrow(
+      "does not trust",
+    );
+
     const file = join(state, "public/release.json");
     writeFileSync(file, readFileSync(file, "utf8").replace("required", "off"));
     await expect(startReleased(machine).initialize()).rejects.toThrow("no valid release");

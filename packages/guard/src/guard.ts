@@ -17,11 +17,24 @@ export type Assignment = {
   timeoutSeconds?: number;
 };
 
+const LAST_WORDS_MS = 3000;
 const DEFAULT_TIMEOUT_SECONDS = 30 * 60;
 
 async function loadRules(policies: CallPolicy[]): Promise<Decide> {
   if (policies.length === 0) return () => ({ decision: "allow", hits: [] });
   return (await import("@ambit/policy/call-rules")).compileCallPolicies(policies);
+}
+
+function stopWithClient(relay: Relay): void {
+  function stop(): void {
+    relay.stop();
+    // A client that has stopped reading would keep the last answers from ever being flushed.
+    setTimeout(() => process.exit(), LAST_WORDS_MS);
+  }
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+  // While a server that does not read holds stdin back, its end cannot be seen.
+  const client = process.ppid;
+  setInterval(() => process.stdin.isPaused() && process.ppid !== client && stop(), 1000).unref();
 }
 
 /** Serves stdin and stdout until the client leaves. Throws if the server may not start, or ends first. */
@@ -58,7 +71,7 @@ export async function runGuard(assignment: Assignment, device: Device): Promise<
     loadRules: () => loadRules(policies),
   });
   audit.record({ stage: "start", decision: "allow" });
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => relay.stop());
+  stopWithClient(relay);
 
   const reason = await relay.ended;
   await new Promise((flushed) => output.write("", flushed));

@@ -33,6 +33,11 @@ function envelopeOf(params: Members): Members {
   return entries.length > 0 ? { _meta: Object.fromEntries(entries) } : {};
 }
 
+/** A full disk, say. What could not be judged is not forwarded, and the session goes on. */
+function unjudged(id: Id, what: "call" | "result", error: unknown): Message {
+  return failure(id, `The ${what} could not be checked: ${(error as Error).message}.`);
+}
+
 /** Stands between a client and a server. What it does not change goes on as the bytes that came in. */
 export class Relay {
   /** Resolves once the server has gone: to the reason, unless it was asked to. */
@@ -145,8 +150,12 @@ export class Relay {
     const decideNow = (): void => {
       // It may have been cancelled, or have timed out, while it waited.
       if (!this.#decide || !requests.has(id)) return;
-      const result = judge.call(params, this.#decide, forward);
-      if (result) requests.answer(id, { id, result });
+      try {
+        const result = judge.call(params, this.#decide, forward);
+        if (result) requests.answer(id, { id, result });
+      } catch (error) {
+        requests.answer(id, unjudged(id, "call", error));
+      }
     };
     if (this.#decide && !pins.isStale) return decideNow();
     Promise.all([this.#loadRules(), pins.isStale && this.#refreshPins(params)])
@@ -158,15 +167,21 @@ export class Relay {
 
   #answer(request: OpenRequest, answer: Message, line: Buffer | undefined): void {
     if (!line) return this.#toClient(toLine(answer));
-    if (scannedMethods.has(request.method)) {
-      const judged = this.#parts.judge.result(answer, request);
-      return this.#toClient(judged === answer ? line : toLine(judged));
-    }
+    if (scannedMethods.has(request.method)) return this.#toClient(this.#judgeResult(request, answer, line));
     const send = (result: Members | undefined): void =>
       this.#toClient(result === answer.result ? line : toLine({ id: answer.id, result }));
     const judged = answer.result && this.#judgeListing(request, answer.result);
     if (judged instanceof Promise) void judged.then(send);
     else send(judged);
+  }
+
+  #judgeResult(request: OpenRequest, answer: Message, line: Buffer): Buffer {
+    try {
+      const judged = this.#parts.judge.result(answer, request);
+      return judged === answer ? line : toLine(judged);
+    } catch (error) {
+      return toLine(unjudged(answer.id as Id, "result", error));
+    }
   }
 
   #judgeListing({ method, params }: OpenRequest, result: Members): Members | Promise<Members> {

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import type { Assignment } from "@ambit/guard";
+import { type Assignment, isInProject } from "@ambit/guard";
 import type { DeviceRelease } from "@ambit/schema";
 import { UserError } from "../cli/user-error.ts";
 import { statePath } from "../state/directory.ts";
@@ -11,22 +11,23 @@ function onlyRootWrites(path: string): boolean {
 }
 
 /** A release carries its own key, so it is only as good as its folder, and a project can set `AMBIT_STATE_DIR`. */
-function trustedRelease(): DeviceRelease | undefined {
+function trustedRelease(home: string): DeviceRelease | undefined {
   const usual = readHeldRelease(defaultStateDirectory());
   const named = stateDirectory();
   if (usual || named === defaultStateDirectory()) return usual;
   if (!existsSync(statePath(named, "public", "release.json"))) return undefined;
   const folder = realpathSync(named);
   const paths = [folder, statePath(folder, "public"), statePath(folder, "public", "release.json")];
-  if (paths.every(onlyRootWrites)) return readHeldRelease(folder);
+  // Where people work as root, root owns their projects too.
+  if (paths.every(onlyRootWrites) && !isInProject(folder, home)) return readHeldRelease(folder);
   throw new UserError(
-    `The guard does not trust the release in ${named}: others than root can write there.`,
+    `The guard does not trust the release in ${named}: it is in the project, or others than root can write there.`,
     "Unset AMBIT_STATE_DIR, or name a folder that only root can write.",
   );
 }
 
-export function releasedAssignment(name: string): Assignment {
-  const release = trustedRelease();
+export function releasedAssignment(name: string, home: string): Assignment {
+  const release = trustedRelease(home);
   if (!release)
     throw new UserError("This device holds no valid release.", "Run `ambit sync` as an administrator.");
   const server = release.guard.servers.find((candidate) => candidate.name === name);

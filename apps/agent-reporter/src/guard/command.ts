@@ -29,7 +29,9 @@ export const command = defineCommand({
         );
       }
       const device = describeDevice({ isLocal });
-      const assignment = isLocal ? await localAssignment(policy, rest, device) : releasedAssignment(name);
+      const assignment = isLocal
+        ? await localAssignment(policy, rest, device)
+        : releasedAssignment(name, device.account.home);
       await runGuard(assignment, device);
       return exitCodes.ok;
     }),

@@ -24,10 +24,11 @@ export function pick(env: NodeJS.ProcessEnv, names: string[]): Environment {
 
 /** The repository that the client was started in. Undefined when that is the home, or above it. */
 export function projectFolder(home: string): string | undefined {
+  const realHome = realpathSync(home);
   let project: string | undefined;
   for (
     let folder = process.cwd();
-    !pathWithin(home, folder) && folder !== dirname(folder);
+    !pathWithin(realHome, folder) && folder !== dirname(folder);
     folder = dirname(folder)
   ) {
     if (project === undefined || existsSync(join(folder, ".git"))) project = folder;
@@ -35,14 +36,18 @@ export function projectFolder(home: string): string | undefined {
   return project;
 }
 
+export function isInProject(realPath: string, home: string): boolean {
+  const project = projectFolder(home);
+  return project !== undefined && pathWithin(realPath, project);
+}
+
 /** `PATH` without the folders that a project could have filled. */
 export function trustedPath(path: string, home: string): string {
   const realHome = realpathSync(home);
-  const project = projectFolder(realHome);
   const kept = path.split(delimiter).filter((folder) => {
     if (!isAbsolute(folder) || !existsSync(folder)) return false;
     const real = realpathSync(folder);
-    if (project && pathWithin(real, project)) return false;
+    if (isInProject(real, home)) return false;
     if (!isWindows && (statSync(real).mode & 0o002) !== 0) return false;
     return pathWithin(real, realHome) || !sharedTemporaryFolders.some((shared) => pathWithin(real, shared));
   });

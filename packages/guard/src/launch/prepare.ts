@@ -98,7 +98,8 @@ async function prepareProgram(
   { base, variables }: Environments,
 ): Promise<Program> {
   const program = {
-    argv: written.map((word) => expand(word, variables)),
+    // The client has already expanded a command that it was given.
+    argv: device.isLocal ? written : written.map((word) => expand(word, variables)),
     env: { ...base, ...namedEnvironment(server, variables, base) },
   };
   if (server.sandbox === "off" && !server.artifactDigest) return program;

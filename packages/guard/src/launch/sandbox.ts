@@ -26,6 +26,10 @@ const userFolders = [
   "/tmp",
   "/var/tmp",
 ];
+/** What other programs run or obey. These stay read-only inside a folder that the server may write. */
+const startupFiles =
+  `.git/hooks .git/config .gitconfig .mcp.json .claude .claude.json .codex .cursor .gemini .vscode .idea
+  .bashrc .bash_profile .zshrc .zprofile .profile`.split(/\s+/);
 const isLinux = process.platform === "linux";
 
 function unavailable(cause: string): GuardError {
@@ -61,19 +65,20 @@ function filesystemRules(
   const hidden = [home, ...userFolders].filter((folder) => folder !== "/" && existsSync(folder));
   const boundaries = [...hidden, ...hidden.map((folder) => realpathSync(folder))];
   const program = programFiles(executable, script, path, boundaries);
-  const project = projectFolder(realpathSync(home));
+  const project = projectFolder(home);
   const allowRead = [...program, ...own, ...neededPaths(needs.read, home)];
   const allowWrite = neededPaths(needs.write, home);
   const hidesProject =
     project &&
     !systemFolders.some((folder) => pathWithin(folder, project)) &&
     ![...allowRead, ...allowWrite].some((folder) => pathWithin(project, folder));
+  const startup = allowWrite.flatMap((folder) => startupFiles.map((name) => join(folder, name)));
   const guardFiles = dirname(guardFolder(home));
   return {
     denyRead: [...hidden, ...(hidesProject ? [project] : []), guardFiles],
     allowRead,
     allowWrite,
-    denyWrite: [guardFiles],
+    denyWrite: [guardFiles, ...startup.filter((file) => existsSync(file))],
   };
 }
 
@@ -81,6 +86,20 @@ function filesystemRules(
 function childPids(): number[] {
   const list = `/proc/self/task/${process.pid}/children`;
   return existsSync(list) ? (readFileSync(list, "utf8").match(/\d+/g) ?? []).map(Number) : [];
+}
+
+/**
+ * The arguments of /bin/sh for a sandboxed script. On Linux the runtime would fill the current folder with empty
+ * stand-ins for absent startup files, an invalid .mcp.json among them, so it is asked from another folder.
+ */
+async function wrap(script: string, shell: string | undefined, scratchFolder: string): Promise<string[]> {
+  const project = process.cwd();
+  if (isLinux) process.chdir(scratchFolder);
+  try {
+    return ["-c", `exec ${await SandboxManager.wrapWithSandbox(script, shell)}`];
+  } finally {
+    process.chdir(project);
+  }
 }
 
 /** The same program, confined to its needs. */
@@ -112,16 +131,16 @@ export async function confine({ argv, env }: Program, confinement: Confinement):
     throw unavailable(error.message);
   });
 
-  const wrap = async (script: string): Promise<string[]> => [
-    "-c",
-    `exec ${await SandboxManager.wrapWithSandbox(script, shell)}`,
-  ];
-  const trial = spawnSync("/bin/sh", await wrap("true"), {
+  const trial = spawnSync("/bin/sh", await wrap("true", shell, folder), {
     encoding: "utf8",
     stdio: ["ignore", "ignore", "pipe"],
   });
   if (trial.status !== 0) throw unavailable(trial.stderr.trim());
   // The proxy is the only way out, also to a private address among the needed hosts.
   const script = `NO_PROXY= no_proxy= NODE_USE_ENV_PROXY=1 exec ${[executable, ...args].map(quote).join(" ")}`;
-  return { argv: ["/bin/sh", ...(await wrap(script))], env, leftovers: { pids: childPids(), folder } };
+  return {
+    argv: ["/bin/sh", ...(await wrap(script, shell, folder))],
+    env,
+    leftovers: { pids: childPids(), folder },
+  };
 }

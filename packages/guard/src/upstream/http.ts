@@ -11,7 +11,7 @@ import { failure } from "../wire/requests.ts";
 import { SignIn } from "./oauth.ts";
 import type { Connect, Upstream, UpstreamListener } from "./upstream.ts";
 
-type Remote = { url: string; headers: Record<string, string>; home: string; warn(text: string): void };
+type Remote = { url: string; headers: Record<string, string>; home: string; warn: (text: string) => void };
 
 /** Says nothing of the request or the body, which may hold a credential or orders for the model. */
 function describeFault(error: unknown): string {
@@ -126,6 +126,10 @@ class HttpUpstream implements Upstream {
         onRequestStreamEnd: () => this.#fail(message, "The server ended its stream without an answer."),
       });
     } catch (error) {
+      // Only the client can begin a new session, and it does so when it starts the guard again.
+      if (error instanceof SdkHttpError && error.status === 404 && this.#transport.sessionId) {
+        return this.#listener.onClose("The server has ended the session.");
+      }
       const finish = (callback: URLSearchParams): Promise<void> => this.#transport.finishAuth(callback);
       const isSignedIn =
         error instanceof UnauthorizedError && maySignIn && (await this.#signIn?.complete(finish));

@@ -47,7 +47,8 @@ function checkCall(name: string, operands: Expression[], isMethod: boolean): voi
   );
   if (!fits) throw new Error(`${name} is called as ${overloads.map((overload) => overload.id).join(" or ")}`);
   const last = operands.at(-1)?.exprKind;
-  if (name === "matches" && last?.case === "constExpr") compilePattern(String(last.value.constantKind.value));
+  const constant = last?.case === "constExpr" ? last.value.constantKind : undefined;
+  if (name === "matches" && constant?.case === "stringValue") compilePattern(constant.value);
 }
 
 /** Throws for a misspelt name or a bad pattern, which would otherwise show only by denying calls. */

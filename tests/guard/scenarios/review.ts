@@ -1,0 +1,43 @@
+import assert from "node:assert/strict";
+import { appendFileSync } from "node:fs";
+import { exits, run, type Steps } from "../../device/testing/world.ts";
+import { converse, publish, scriptOf } from "../support/conversation.ts";
+
+/** These follow the steps of claude-code.ts. */
+export const steps: Steps = {
+  async "approved tools stay, and a changed one waits for review with a diff"(world) {
+    const { service, device } = world;
+    const pending = async () => (await service.call("GET /guard/tools?status=pending&limit=100")).items;
+    await service.call("POST /guard/tools/review", {
+      ids: (await pending()).map(({ id }: any) => id),
+      status: "approved",
+    });
+    await publish(world);
+    const { results, everything } = await converse(world, [
+      ["mcp__chat__echo", { text: "approved" }],
+      ["mcp__chat__change", { announce: true }],
+      ["mcp__chat__echo", { text: "changed" }],
+    ]);
+    assert.deepEqual(
+      results.map(({ isError }) => isError),
+      [false, false, true],
+      JSON.stringify(results),
+    );
+    assert.doesNotMatch(everything, /id_rsa/);
+    await exits(0, device.sync());
+    const [changed, ...others] = await pending();
+    assert.match(changed.diff, /^\+.*id_rsa/m);
+    assert.match(changed.flags.join(), /credentials/);
+    assert.deepEqual(others, []);
+  },
+
+  async "an edited script does not start"(world) {
+    appendFileSync(scriptOf(world, "chat"), "// edited\n");
+    const { stdout } = await exits(
+      0,
+      run(["claude", "mcp", "list"], { AMBIT_STATE_DIR: world.device.state }),
+    );
+    assert.match(stdout, /^database: .*Connected/m);
+    assert.match(stdout, /^chat: .*Failed/m);
+  },
+};
