@@ -1,10 +1,35 @@
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
+import { chromium } from "playwright";
+import { chromiumOptions } from "../../../scripts/chromium.mjs";
 import { exits, run, type Steps } from "../../device/testing/world.ts";
 import { converse, publish, scriptOf } from "../support/conversation.ts";
 
 /** These follow the steps of claude-code.ts. */
 export const steps: Steps = {
+  async "the dashboard shows each decision"({ service }) {
+    const browser = await chromium.launch(chromiumOptions());
+    try {
+      const page = await browser.newPage({ baseURL: service.url });
+      const token = /setup#(\S+)/.exec(service.output())?.[1];
+      const admin = { token, email: "admin@example.com", name: "admin", password: randomUUID() };
+      assert.ok((await page.request.post("/api/v1/setup", { data: admin })).ok());
+      await page.goto("/guard");
+      for (const text of [
+        /query.*database.*deny.*read-only-sql/is,
+        /query.*monitor.*sensitive-read/is,
+        /query.*redact.*injected-instructions/is,
+        /send_message.*chat.*deny.*no-send-after/is,
+        /send_message.*chat.*allow/is,
+      ]) {
+        await page.getByRole("row").filter({ hasText: text }).first().waitFor();
+      }
+    } finally {
+      await browser.close();
+    }
+  },
+
   async "approved tools stay, and a changed one waits for review with a diff"(world) {
     const { service, device } = world;
     const pending = async () => (await service.call("GET /guard/tools?status=pending&limit=100")).items;
