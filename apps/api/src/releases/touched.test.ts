@@ -74,15 +74,16 @@ function judge(policy: ScopedPolicy) {
 test("an installation that the preview skips keeps its verdict", () => {
   let skipped = 0;
   const change = fc.tuple(
-    fc.array(anyRule, { minLength: 1, maxLength: 6 }),
-    fc.nat(),
+    fc.array(anyRule, { minLength: 3, maxLength: 7 }),
+    fc.nat(7),
+    fc.nat(7),
     fc.constantFrom(...modes),
   );
   fc.assert(
-    fc.property(change, ([inputs, position, mode]) => {
+    fc.property(change, ([inputs, added, removed, mode]) => {
       const rules = inputs.map((rule, index) => ({ ...rule, id: String(index) }));
-      const before = { ...EMPTY_POLICY, mode, rules: rules.toSpliced(position % rules.length, 1) };
-      const after = { ...before, rules };
+      const before = { ...EMPTY_POLICY, mode, rules: rules.toSpliced(added, 1) };
+      const after = { ...before, rules: rules.toSpliced(removed, 1) };
       const changed = differences(placementOf(before, "linux"), placementOf(after, "linux"));
       if (!changed) return;
       const mayBeTouched = mayBeTouchedBy(changed);
