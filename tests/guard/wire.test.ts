@@ -1,15 +1,14 @@
 import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { callRuleTemplates } from "@ambit/policy/call-rules";
 import { describe, expect, it } from "vitest";
 import { ambit, scratchMachine, spooled, startGuard } from "./support/harness.ts";
 
 const policies = callRuleTemplates.map((template) => template.policy);
 
-function inspect(machine: ReturnType<typeof scratchMachine>) {
+function inspect(machine: ReturnType<typeof scratchMachine>, server = machine.server) {
   const env = { PATH: process.env.PATH, HOME: machine.home };
-  return JSON.parse(
-    execFileSync(ambit, ["inspect", "--json", "--", ...machine.server], { env, encoding: "utf8" }),
-  );
+  return JSON.parse(execFileSync(ambit, ["inspect", "--json", "--", ...server], { env, encoding: "utf8" }));
 }
 
 describe("rules", () => {
@@ -154,6 +153,27 @@ describe("pins", () => {
       );
     },
   );
+
+  it("hold under server/discover too, for a client that lists nothing first", async () => {
+    const machine = scratchMachine();
+    const server = ["node", join(import.meta.dirname, "support/modern-server.mjs")];
+    const [instructions, greet] = inspect(machine, server).tools;
+    const guard = startGuard(
+      machine,
+      { pins: { "(instructions)": instructions.digest, greet: greet.digest } },
+      server,
+    );
+    const _meta = {
+      "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+      "io.modelcontextprotocol/clientCapabilities": {},
+    };
+    const ask = async (method: string, name?: string) =>
+      (await guard.request(method, { name, _meta })).result;
+    expect(await ask("server/discover")).toMatchObject({ instructions: "Call greet." });
+    expect(await ask("tools/call", "greet")).toMatchObject({ content: [{ text: "hello" }] });
+    expect(await ask("tools/call", "unapproved")).toMatchObject({ resultType: "complete", isError: true });
+    expect((await ask("tools/list")).tools).toMatchObject([{ name: "greet" }]);
+  });
 
   it("withhold everything under another tools digest", async () => {
     const machine = scratchMachine();

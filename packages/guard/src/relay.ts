@@ -9,7 +9,7 @@ import { type Id, type Members, type Message, type Refusal, readMessage, toLine 
 import { failure, type OpenRequest } from "./wire/requests.ts";
 import { ServerLink } from "./wire/server-link.ts";
 
-export type RelayParts = {
+type RelayParts = {
   input: Readable;
   output: Writable;
   connect: Connect;

@@ -9,7 +9,7 @@ import spawn from "cross-spawn";
 import { GuardError } from "../guard-error.ts";
 import type { Environment } from "./environment.ts";
 
-export type PackageLaunch = {
+type PackageLaunch = {
   /** Fetches the package into the launcher's cache. */
   fetch(env: Environment, cwd: string): void;
   /** `path` is where the digest found the package. */

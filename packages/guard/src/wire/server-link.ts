@@ -4,7 +4,7 @@ import { MAX_MESSAGE_MEGABYTES } from "./lines.ts";
 import { type Id, type Members, type Message, readMessage, toLine } from "./messages.ts";
 import { failure, OpenRequests } from "./requests.ts";
 
-export interface LinkListener {
+interface LinkListener {
   /** A request or notification of the server's own. */
   onMessage(message: Message, line: Buffer): void;
   onRefused(problem: string): void;

@@ -195,7 +195,9 @@ describe("paths and URLs", () => {
       "file:///a/%2enpmrc",
     ];
     expect(paths.filter((path) => !isCredentialPath(path))).toEqual([]);
-    expect([".env.example", "src/environment.ts", "docs/ssh.md"].filter(isCredentialPath)).toEqual([]);
+    expect(
+      [".env.example", "src/environment.ts", "docs/ssh.md", "File: 50% done"].filter(isCredentialPath),
+    ).toEqual([]);
   });
 
   it("lists every reading of a host", () => {

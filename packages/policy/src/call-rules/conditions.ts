@@ -9,7 +9,7 @@ import { type Expression, type Facts, requirementsOf } from "./shortcuts.ts";
 
 export type Bindings = Facts & { arguments: Map<string, CelInput>; session: CelInput };
 export type Condition = (bindings: Bindings) => boolean | { error: string };
-export type ConditionProblem = { message: string; line?: number; column?: number };
+type ConditionProblem = { message: string; line?: number; column?: number };
 
 const MAX_CACHED_PATTERNS = 2000;
 const variableNames = Object.keys(conditionReference.variables);

@@ -11,7 +11,7 @@ export type Call = {
 };
 
 /** A rule that matched, or that could not be evaluated. `error` may quote an argument. */
-export type RuleHit = { policy: string; rule: string; action: CallRule["action"]; error?: string };
+type RuleHit = { policy: string; rule: string; action: CallRule["action"]; error?: string };
 
 export type CallDecision = {
   decision: CallRule["action"];

@@ -1,2 +1,2 @@
 export { flagToolDefinition } from "./definitions.ts";
-export { type ResultAlarm, scanResult } from "./results.ts";
+export { scanResult } from "./results.ts";

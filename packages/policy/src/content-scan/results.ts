@@ -3,7 +3,7 @@ import { redactCredentials } from "../redaction/index.ts";
 import { plainReading, withoutHiddenText } from "./hidden-text.ts";
 import { injectedInstructions } from "./patterns.ts";
 
-export type ResultAlarm = "injected-instructions" | "hidden-characters" | "secret";
+type ResultAlarm = "injected-instructions" | "hidden-characters" | "secret";
 
 const REMOVED = "[Ambit removed text that looked like injected instructions]";
 const MAX_DEPTH = 256;

@@ -1,7 +1,7 @@
 import type { Needs } from "@ambit/schema";
 import { identifyServer, parseCommand, pinLaunch } from "../identity/index.ts";
 
-export type Fenced = { command: string[]; notes: string[] };
+type Fenced = { command: string[]; notes: string[] };
 type FenceNeeds = Pick<Needs, "read" | "write" | "hosts">;
 
 const fence = [

@@ -1,7 +1,7 @@
 // Paths as text, in any platform's spelling. Links are not followed.
 
 function withoutFileScheme(text: string): string {
-  return /^file:/i.test(text) ? decodeURIComponent(new URL(text).pathname) : text;
+  return /^file:\//i.test(text) ? decodeURIComponent(new URL(text).pathname) : text;
 }
 
 export function cleanPath(text: string): string {
