@@ -13,7 +13,7 @@ const scriptOption = /^(?:-[a-z]{0,4}c|\/[ck]|-command|-S)$/i;
 
 function settingAfter(previous: string | undefined): Setting {
   if (previous === undefined || scriptOption.test(previous)) return { kind: "script" };
-  return { kind: "argument", option: previous.startsWith("-") && !previous.includes("=") ? previous : "" };
+  return { kind: "argument", option: /^(?:-[^=]*|[A-Z][A-Z0-9_]*)$/.test(previous) ? previous : "" };
 }
 
 export function redactLaunch(launch: Launch): { launch: Launch; secrets: LaunchSecret[] } {

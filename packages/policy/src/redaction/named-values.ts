@@ -1,11 +1,17 @@
-import { type Secrecy, secrecyOf, secretHint } from "./names.ts";
+import { namesSwitch, type Secrecy, secrecyOf, secretHint } from "./names.ts";
 import type { Range, Span } from "./span.ts";
 import { secretPart } from "./values.ts";
 
 /** `NAME=`, `"name": `, `Name: `, `--name ` or `"--name", `. */
 const namedValue =
-  /(?<![\w.-])([\w.-]{2,128})(?:(["']?[ \t]{0,8}(?:=(?!=)>?|:(?!\/\/))[ \t]{0,8})|["'],\s{0,16}|[ \t]{1,8})/g;
-const authorization = /\b(?:Bearer|Basic) +(?=[\w$.~+/=-]{8})/g;
+  /(?<![\w.-])([\w.-]{2,128})(?:(["']?[ \t]{0,8}(?:=(?!=)>?|:(?!\/\/))[ \t]{0,8})|["'],\s{0,16}|[ \t]{1,8}(?:\\\r?\n\s{0,32})?)/g;
+/** What else can stand just before a secret, by label. */
+const leads: [string, RegExp][] = [
+  ["Authorization", /\b(?:Bearer|Basic) +(?=[\w$.~+/=-]{8})/g],
+  ["-p", /(?<=^|\s)-p(?=[A-Za-z]{1,32}\d[A-Za-z0-9]{4,64}(?:$|\s))/g],
+  ["value", /"(?:name|key)": ?"[\w-]{0,64}(?:key|token|secret|password)", ?"value": ?"/gi],
+];
+const unbrokenPassword = /^(?=.*[\d!#%^])(?=.*[A-Za-z])[^\s/:@=.-]{10,}$/;
 const wordValue =
   /(?:(?:bearer|basic|token|bot) +)?(?:\$\{\{[^{}]*\}\}|\$\([^()]*\)|<[\w -]*>|\\[^"\n]|&(?!&)|;(?![\s;]|[\w ]{1,32}=|$)|[^\s"';&])*/iy;
 const queryValue = /[^\s"'&#]*/y;
@@ -33,18 +39,19 @@ function isQuote(character: string): boolean {
 
 /** What a following argument or word is, given the option before it. */
 export function optionSecret(option: string, value: string): Range | undefined {
-  if (!/^--?[A-Za-z][\w.-]{0,127}$/.test(option) || /^--?[a-z][a-z-]*(?:=|$)|^-[A-Z]$/.test(value))
+  if (!/^-{0,2}[A-Za-z][\w.-]{0,127}$/.test(option) || /^--?[a-z][a-z-]*(?:=|$)|^-[A-Z]$/.test(value))
     return undefined;
   if (option === "-u" || option === "--user") {
     const [, user = "", password = ""] = /^([^:$]+):(\D.{5,})$/.exec(value) ?? [];
     const part = user === password ? undefined : secretPart(password, "certain");
     return part && { start: user.length + 1 + part.start, end: user.length + 1 + part.end };
   }
-  // These letters also stand for a port, a package or a transport.
-  if (/^-[pPkt]$/.test(option))
-    return /^(?=.*\d)(?=.*[A-Za-z])[^\s/:@=.-]{10,}$/.test(value) ? secretPart(value, "likely") : undefined;
-  const secrecy = secrecyOf(option);
-  return secrecy && secretPart(value, secrecy);
+  // These letters also stand for a port, a package or a transport, and a switch or bare name may take no value.
+  const isShort = /^-[pPkt]$/.test(option);
+  const secrecy = isShort ? "likely" : secrecyOf(option);
+  if (!secrecy) return undefined;
+  const isDoubtful = isShort || !option.startsWith("-") || namesSwitch(option);
+  return isDoubtful && !unbrokenPassword.test(value) ? undefined : secretPart(value, secrecy);
 }
 
 interface Place {
@@ -59,6 +66,7 @@ function locateValue(text: string, place: Place, secrecy: Secrecy): [Range, Secr
   const { nameStart, valueStart, separator, isArgument } = place;
   const before = text.charAt(nameStart - 1);
   const first = text.charAt(valueStart);
+  const isInPath = (before === "/" || before === "\\") && /\S/.test(text.charAt(nameStart - 2));
   const isColon = separator.includes(":");
   if (before === "{" && text[nameStart - 2] === "$") {
     return first === "-" || first === "="
@@ -73,7 +81,7 @@ function locateValue(text: string, place: Place, secrecy: Secrecy): [Range, Secr
   if (isQuote(separator.charAt(0)))
     return first === "{" ? undefined : [matchAt(memberValue, text, valueStart), "likely"];
   // `NAME= next`, or an image, mount or login such as `org/auth:1.2`.
-  if (/^=[ \t]/.test(separator) || (isColon && (before === "/" || before === "\\"))) return undefined;
+  if (/^=[ \t]/.test(separator) || (isColon && isInPath)) return undefined;
   if (before === "?" || before === "&" || before === "#")
     return [matchAt(queryValue, text, valueStart), secrecy];
   const isProse =
@@ -110,7 +118,7 @@ function secretAfterName(
 /** Values that their name gives away: assignments, options, headers, query parameters and JSON members. */
 export function findNamedValues(text: string, isArgument: boolean): Span[] {
   const spans: Span[] = [];
-  if (!secretHint.test(text) && !/-[upPkt]\b|--user|Basic /.test(text)) return spans;
+  if (!secretHint.test(text) && !/(?:^|[\s"'])-(?:[upPkt]|-user)|Basic /.test(text)) return spans;
   let budget = text.length * REREAD_LIMIT;
   namedValue.lastIndex = 0;
   for (let match = namedValue.exec(text); match; match = namedValue.exec(text)) {
@@ -125,12 +133,14 @@ export function findNamedValues(text: string, isArgument: boolean): Span[] {
     spans.push({ start: start + part.start, end: start + part.end, label: name });
     namedValue.lastIndex = end;
   }
-  authorization.lastIndex = 0;
-  while (authorization.test(text)) {
-    const { start, end } = matchAt(memberValue, text, authorization.lastIndex);
-    const part = secretPart(text.slice(start, end), "likely");
-    if (part) spans.push({ start: start + part.start, end: start + part.end, label: "Authorization" });
-    authorization.lastIndex = end;
+  for (const [label, lead] of leads) {
+    lead.lastIndex = 0;
+    while (lead.test(text)) {
+      const { start, end } = matchAt(memberValue, text, lead.lastIndex);
+      const part = secretPart(text.slice(start, end), "likely");
+      if (part) spans.push({ start: start + part.start, end: start + part.end, label });
+      lead.lastIndex = end;
+    }
   }
   return spans;
 }

@@ -29,12 +29,19 @@ export function nameWords(name: string): string[] {
   return (name.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? []).map((word) => word.toLowerCase());
 }
 
+/** `--no-auth` and `USE_TOKEN` usually turn something on or off. */
+export function namesSwitch(name: string): boolean {
+  return isSwitch(nameWords(name)[0] ?? "");
+}
+
 export function secrecyOf(name: string): Secrecy | undefined {
   if (!secretHint.test(name) || /^(?:OLD)?PWD$/.test(name)) return undefined;
   const words = nameWords(name);
   const last = words.at(-1) ?? "";
   const beforeLast = words.at(-2) ?? "";
-  if (isDescriptor(last) || isSwitch(words[0] ?? "")) return undefined;
+  if (beforeLast === "secret" && last === "id") return "likely";
+  if (isDescriptor(last)) return undefined;
+  if (namesSwitch(name)) return certainWord.test(last) || last === "key" ? "likely" : undefined;
   if (certainWord.test(last) || (last === "key" && makesKeyCertain(beforeLast))) return "certain";
   if (last === "pass" && words.length > 1) return "certain";
   if (isLikelyWord(last)) return makesKeyHarmless(beforeLast) ? undefined : "likely";
@@ -43,7 +50,7 @@ export function secrecyOf(name: string): Secrecy | undefined {
 
 /** Whether a variable, header or option of this name usually holds a secret. */
 export function isSecretName(name: string): boolean {
-  return secrecyOf(name) !== undefined && !/tokens$/i.test(name);
+  return secrecyOf(name) !== undefined && !/tokens$/i.test(name) && !namesSwitch(name);
 }
 
 /** Values under such a name look random and are no secret: `--project-id`, `commit=`, `/accounts/`. */

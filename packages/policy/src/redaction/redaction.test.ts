@@ -57,6 +57,11 @@ describe("planted secrets", () => {
     ],
     [["postgres://postgres:postgres@localhost/app"], ["postgres://postgres:<redacted>@localhost/app"]],
     [["redis://:tulip@cache:6379"], ["redis://:<redacted>@cache:6379"]],
+    [["-ptulip12345river"], ["-p<redacted>"]],
+    [
+      ["--secret-id", "0f3c1d2e-4b5a-6978-8796-a5b4c3d2e1f0"],
+      ["--secret-id", "<redacted>"],
+    ],
     [["app:tulip@tcp(db:3306)/app"], ["app:<redacted>@tcp(db:3306)/app"]],
     [
       ["https://a:tulip@one.example,https://b:river@two.example"],
@@ -167,6 +172,7 @@ describe("what is no secret survives exactly", () => {
     "server --token --verbose",
     "server --token-env GITHUB_TOKEN --tenant 0f3c1d2e-4b5a-6978-8796-a5b4c3d2e1f0",
     "TOKEN=$(gh auth token) npx example-mcp",
+    "npx --use-token example-mcp2 -port 3000 --secret-id prod/db",
     "curl -H 'Authorization: Bearer $API_TOKEN' https://api.example",
   ])("%s", (line) => {
     expect(redactCommand(line)).toBe(line);

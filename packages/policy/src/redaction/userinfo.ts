@@ -8,7 +8,7 @@ const hostAhead =
 const hostAndPort = /^(?:\[[^\]]*\]|\$\{[^}]*\}|[^:]*)(?::(?:\d*|\*|\$.*|\{.*|%\w+%))?(?:$|[,;')])/;
 /** Addresses with no scheme: `user:password@tcp(host)/db`, `user:password@host.example`, `thin:user/password@host`. */
 const bareLogin =
-  /(?<![^\s"'=])(?!mailto:|npm:|jsr:)(jdbc:oracle:\w{1,8}:\w{1,64}\/|[\w.-]{1,64}:(?!\/\/))([^\s"']{1,256})@(?=tcp\(|\/\/|localhost|[a-z][\w-]{0,63}\.[a-z])/g;
+  /(?<![^\s"'=])(?!(?:mailto|npm|jsr|github|gitlab|bitbucket):)(jdbc:oracle:\w{1,8}:\w{1,64}\/|[\w.-]{1,64}:(?!\/\/))([^\s"']{1,256})@(?=tcp\(|\/\/|localhost|[a-z][\w-]{0,63}(?:\.[a-z]|\/|:\d{2,5}\b))/g;
 
 function isHostAt(text: string, index: number): boolean {
   hostAhead.lastIndex = index;

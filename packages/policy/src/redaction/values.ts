@@ -45,7 +45,7 @@ export function isStandIn(value: string): boolean {
 
 function looksLikeCredential(value: string): boolean {
   if (/\s/.test(value) || /^[a-z]+(?:[-_./][a-z]+)+$/.test(value)) return false;
-  return value.length >= 16 || (value.length >= 8 && /\d/.test(value));
+  return value.length >= 16 || (value.length >= 8 && /\d|\w[!#%^]\w/.test(value));
 }
 
 /** The secret part of a value that stands where a secret may: not `Bearer`, nor the `${VAR:-` before a default. */

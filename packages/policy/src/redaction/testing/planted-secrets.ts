@@ -69,6 +69,15 @@ function remote(url: string, fields = {}): ServerEntry {
 const inEntry: Record<string, [Maker[], (secret: string) => ServerEntry]> = {
   "option=value": [passwords, (secret) => npx(`--api-key=${secret}`)],
   "option, then value": [passwords, (secret) => npx("--access-token", secret)],
+  "Windows option": [words, (secret) => npx(`/password:${secret}`)],
+  "option like a switch": [keys, (secret) => npx(`--with-token=${secret}`)],
+  "name, then value": [words, (secret) => npx("--env", "API_KEY", secret)],
+  "name and value in JSON": [words, (secret) => npx(JSON.stringify([{ name: "API_KEY", value: secret }]))],
+  "login with no scheme": [words, (secret) => npx(`app:${secret}@db/app`)],
+  "shell, next line": [
+    words,
+    (secret) => ({ command: "sh", args: ["-c", `./server --token \\\n  ${secret}`] }),
+  ],
   "camel-case option": [passwords, (secret) => npx("--clientSecret", secret, "--verbose")],
   "bare positional": [keys, (secret) => npx(secret)],
   "after an unknown option": [keys, (secret) => npx("-x", secret)],
