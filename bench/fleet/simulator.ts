@@ -1,0 +1,113 @@
+import { gzipSync } from "node:zlib";
+import { type CheckInAnswer, type Enrollment, REPORTER_CAPABILITY } from "@ambit/schema";
+import { type Client, rateOf } from "./client.ts";
+import { deviceAt, digestOf, type FleetShape, reportAt } from "./synthetic-fleet.ts";
+
+/** Below the service's limits, so that a rate is not one of waiting for `Retry-After`. */
+export const AT_ONCE = 32;
+const PROOF_HASH = digestOf("proof");
+
+export interface SimulatedDevice {
+  index: number;
+  id: string;
+  hostname: string;
+  credential: string;
+  sequence: number;
+  revision: number;
+  reportHash: string;
+  /** Its report, while the service has not acknowledged it. */
+  upload?: Buffer;
+}
+
+/** Devices that speak the real protocol. Their own work, scanning and compressing, is done outside what is timed. */
+export class Simulator {
+  readonly devices: SimulatedDevice[] = [];
+  readonly client: Client;
+  readonly shape: FleetShape;
+  readonly #tokens: Map<string, string>;
+
+  /** `tokens` has an enrolment token for each group. */
+  constructor(client: Client, shape: FleetShape, tokens: Map<string, string>) {
+    this.client = client;
+    this.shape = shape;
+    this.#tokens = tokens;
+  }
+
+  /** The new devices have scanned, and have not synced yet. */
+  async enroll(count: number): Promise<{ devices: SimulatedDevice[]; rate: number }> {
+    const devices: SimulatedDevice[] = [];
+    const indexes = Array.from({ length: count }, (_, offset) => this.devices.length + offset);
+    const rate = await rateOf(indexes, AT_ONCE / 4, async (index) => {
+      const { group, hostname, platform } = deviceAt(this.shape, index);
+      const body = { token: this.#tokens.get(group), hostname, platform };
+      const { deviceId, credential } = await this.client.json<Enrollment>({
+        method: "POST",
+        path: "/device/enroll",
+        body,
+      });
+      devices.push({ index, id: deviceId, hostname, credential, sequence: 0, revision: -1, reportHash: "" });
+    });
+    for (const device of devices) {
+      this.change(device);
+      this.devices.push(device);
+    }
+    return { devices, rate };
+  }
+
+  change(device: SimulatedDevice): void {
+    const report = JSON.stringify(reportAt(this.shape, device.index, ++device.revision));
+    device.reportHash = digestOf(`${device.revision}${report}`);
+    device.upload = Buffer.from(gzipSync(`{"hash":"${device.reportHash}","report":${report}}`));
+  }
+
+  checkIn(device: SimulatedDevice, client = this.client): Promise<CheckInAnswer> {
+    const { hostname, reportHash, credential } = device;
+    const body = {
+      capability: REPORTER_CAPABILITY,
+      version: "0.1.0",
+      hostname,
+      sequence: ++device.sequence,
+      nonce: "simulated",
+      reportHash,
+      proofHash: PROOF_HASH,
+    };
+    return client.json({ method: "POST", path: "/device/check-in", token: credential, body });
+  }
+
+  /** A check-in, and the upload that it asks for. */
+  async sync(device: SimulatedDevice): Promise<void> {
+    if (!(await this.checkIn(device)).sendReport) return;
+    if (!device.upload)
+      throw new Error(`The service lost the report that it acknowledged for ${device.hostname}.`);
+    await this.client.text({
+      method: "PUT",
+      path: "/device/report",
+      token: device.credential,
+      body: device.upload,
+    });
+    device.upload = undefined;
+  }
+
+  prove({ credential, index }: SimulatedDevice, release: number): Promise<unknown> {
+    const clients = ["claude-code", "codex", "gemini-cli"].map((client) => ({
+      client,
+      state: index % 50 === 0 ? "shadowed" : "in force",
+    }));
+    return this.client.text({
+      method: "PUT",
+      path: "/device/proof",
+      token: credential,
+      body: { hash: PROOF_HASH, proof: { release, clients, hasGuard: true } },
+    });
+  }
+
+  /** So many different devices, spread over the fleet, and others for each `round`. */
+  sample(count: number, round: number): SimulatedDevice[] {
+    const { length } = this.devices;
+    const step = Math.max(1, Math.floor(length / count));
+    return Array.from(
+      { length: Math.min(count, length) },
+      (_, position) => this.devices[(round + position * step) % length] as SimulatedDevice,
+    );
+  }
+}
