@@ -23,7 +23,7 @@ export function compilePolicy(policy: GroupPolicy, platform: Platform): Compiled
     hardening,
     platform,
   };
-  const emitted = policyClients.map(({ id, emit }) => ({ client: id, ...emit(input) }));
+  const emitted = policyClients.map((client) => ({ client: client.id, ...client.emit(input) }));
   return {
     files: emitted.flatMap(({ client, files }) => files.map((file) => ({ client, ...file }))),
     notes: [

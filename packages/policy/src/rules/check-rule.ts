@@ -128,7 +128,11 @@ function checkGuard(rule: RuleInput): RuleCheck {
 }
 
 function checkTools({ tools = {} }: RuleInput): RuleCheck | undefined {
-  if (Object.values(tools).every((names = []) => names.every((name) => TOOL_NAME.test(name))))
+  if (
+    Object.values(tools)
+      .flat()
+      .every((name) => name === undefined || TOOL_NAME.test(name))
+  )
     return undefined;
   return refuse("Name each tool as the server does, such as delete_file, or write * for all of them.");
 }
