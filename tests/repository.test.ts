@@ -20,7 +20,7 @@ const sources = execFileSync(
 const imports = sources.flatMap((file) =>
   [
     ...read(file).matchAll(
-      /^(?:import|export) [^;"]*?(?:from )?"([^"]+)"(?: with .*)?;$|\bimport\("([^"]+)"\)/gm,
+      /^(?:import|export) (?:[^;"]* from )?"([^"]+)"(?: with .*)?;$|\bimport\("([^"]+)"\)/gm,
     ),
   ].map(([, fixed, lazy]) => {
     const name = fixed ?? lazy ?? "";

@@ -90,7 +90,7 @@ test.each(["embedded", "PostgreSQL"])(
         reason: "Known to be bad",
       });
       await service.call("POST /releases", { confirm: true });
-      await exits(0, syncIn(scratch), /release 3/);
+      await exits(0, syncIn(scratch), /release=3/);
       expect((await service.call("GET /devices")).items).toHaveLength(1);
       expect((await service.call("GET /servers?q=added-")).items).toMatchObject([
         { name: `added-${kind.toLowerCase()}`, people: 1 },

@@ -49,5 +49,5 @@ export async function fillOrganisation(service: Service, folder: string) {
     url: "https://hooks.invalid/ambit",
     events: ["drift"],
   });
-  await exits(0, syncIn(folder), /release 2/);
+  await exits(0, syncIn(folder), /release=2/);
 }

@@ -2,10 +2,10 @@ import { createReadStream } from "node:fs";
 import { cp, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { sql } from "drizzle-orm";
+import split from "split2";
 import type { Config } from "../platform/config.ts";
 import { type Database, rowsOf } from "../platform/database.ts";
 import { OperatorError } from "../platform/errors.ts";
@@ -22,9 +22,8 @@ function damaged(file: string): OperatorError {
 }
 
 async function* readLines(file: string): AsyncGenerator<unknown> {
-  const input = pipeline(createReadStream(file), createGunzip(), () => undefined);
   try {
-    for await (const line of createInterface({ input })) yield JSON.parse(line);
+    yield* pipeline(createReadStream(file), createGunzip(), split(JSON.parse), () => undefined);
   } catch (error) {
     throw error instanceof Error && "syscall" in error ? error : damaged(file);
   }
