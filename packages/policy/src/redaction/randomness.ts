@@ -29,6 +29,8 @@ const commonFollowers = [
 ];
 
 const RANDOM_BELOW = 0.5;
+/** Few names are unbroken and about half capitals, so such a text needs less other evidence. */
+const RANDOM_BELOW_IN_EVEN_CASE = 0.62;
 
 function isLower(code: number): boolean {
   return code >= 97 && code <= 122;
@@ -46,7 +48,7 @@ function isDigit(code: number): boolean {
  * Tells keys from names such as `GoogleSearch_McpServer2`. In a name most neighbouring characters are
  * two digits or a common pair of letters; in random text about one pair in five is.
  */
-export function looksRandom(text: string): boolean {
+function looksRandom(text: string, naturalShare = RANDOM_BELOW): boolean {
   let pairs = 0;
   let natural = 0;
   for (let index = 1; index < text.length; index++) {
@@ -59,7 +61,7 @@ export function looksRandom(text: string): boolean {
       natural += Number(commonFollowers[(first | 32) - 97]?.includes(String.fromCharCode(second | 32)));
     }
   }
-  return pairs >= text.length * 0.7 && natural < pairs * RANDOM_BELOW;
+  return pairs >= text.length * 0.7 && natural < pairs * naturalShare;
 }
 
 function isAlphanumeric(code: number): boolean {
@@ -68,9 +70,14 @@ function isAlphanumeric(code: number): boolean {
 
 /** Base64 and the like: about as many capitals as small letters, in no order. */
 export function isMixedCaseKey(text: string): boolean {
-  if (text.length < 20 || !/[a-z]/.test(text)) return false;
+  // Short parts joined by dots are a package name.
+  if (text.length < 20 || !/[a-z]/.test(text) || !/[^.]{16}/.test(text)) return false;
   const capitals = text.length - text.replace(/[A-Z]+/g, "").length;
-  return capitals >= text.length / 8 && looksRandom(text);
+  const isEvenCase =
+    capitals >= text.length * 0.3 && capitals <= text.length * 0.7 && /^[A-Za-z0-9]+$/.test(text);
+  return (
+    capitals >= text.length / 8 && looksRandom(text, isEvenCase ? RANDOM_BELOW_IN_EVEN_CASE : RANDOM_BELOW)
+  );
 }
 
 /** Hex, a UUID or one-case noise, which ids are too. Forty hex digits are taken for a commit. */

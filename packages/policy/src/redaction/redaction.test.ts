@@ -57,6 +57,7 @@ describe("planted secrets", () => {
     ],
     [["postgres://postgres:postgres@localhost/app"], ["postgres://postgres:<redacted>@localhost/app"]],
     [["redis://:tulip@cache:6379"], ["redis://:<redacted>@cache:6379"]],
+    [["RGnEDB686frseel" + "SPALBie1EWHUtSJVa"], ["<redacted>"]],
     [["-ptulip12345river"], ["-p<redacted>"]],
     [
       ["--secret-id", "0f3c1d2e-4b5a-6978-8796-a5b4c3d2e1f0"],
@@ -144,6 +145,7 @@ describe("what is no secret survives exactly", () => {
     "sk-learn-model-context-server",
     "GoogleSearch_McpServer2024Final",
     "ModelContextProtocol.AspNetCore.Server",
+    "SQLitePCLRaw.lib.e_sqlite3",
     "AWS_DOCUMENTATION_PARTITION_NAME",
     "${HOME}/Library/Application Support/Code/User/workspaceStorage/0f3c1d2e4b5a69788796a5b4c3d2e1f0/index.js",
     "/var/folders/zz/q7x1k9v2m4n8b6c3z5j0h7g40000gn/T/server",
