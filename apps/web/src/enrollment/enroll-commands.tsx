@@ -25,9 +25,7 @@ export function EnrollCommands({ token }: { token: string }): ReactNode {
         onChange={setShell}
         w="fit-content"
       />
-      {npmPackage && (
-        <Copyable label="install command" text={`npm install -g ${new URL(npmPackage.url, publicUrl)}`} />
-      )}
+      {npmPackage && <Copyable label="install command" text={`npm install -g ${npmPackage.url}`} />}
       <Copyable label="commands" text={`${setToken}ambit enroll --server ${publicUrl}\nambit sync`} />
       {isLoopback && (
         <p className="soft">

@@ -133,7 +133,10 @@ export function CallPolicyEditor({
         {!policy && (
           <NativeSelect
             label="Template"
-            data={[{ value: "", label: "None" }, ...templates.map(({ name }) => name)]}
+            data={[
+              { value: "", label: "None" },
+              ...templates.map(({ name, title }) => ({ value: name, label: title })),
+            ]}
             onChange={(event) => start(event.currentTarget.value)}
           />
         )}

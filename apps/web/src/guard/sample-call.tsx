@@ -2,6 +2,7 @@ import type { CallPolicy } from "@ambit/schema";
 import { Textarea, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import { useApi } from "../api/hooks.ts";
+import { linesOf } from "../kit/form-values.ts";
 import { Fold } from "../kit/page.tsx";
 import { Failure, Notice } from "../kit/states.tsx";
 import { useFields } from "../kit/use-fields.ts";
@@ -23,8 +24,19 @@ function readArguments(text: string): Record<string, unknown> | undefined {
 }
 
 function Trial({ policies }: { policies?: CallPolicy[] }): ReactNode {
-  const fields = useFields({ server: "database", tool: "query", arguments: '{"sql": "DROP TABLE users"}' });
-  const call = { ...fields.values, arguments: readArguments(fields.values.arguments) };
+  const fields = useFields({
+    server: "database",
+    tool: "query",
+    arguments: '{"sql": "DROP TABLE users"}',
+    marks: "",
+  });
+  const { server, tool, marks } = fields.values;
+  const call = {
+    server,
+    tool,
+    arguments: readArguments(fields.values.arguments),
+    session: { marks: linesOf(marks) },
+  };
   const body = useSettled({ policies, call });
   const { data, error } = useApi(
     "POST /call-policies/try",
@@ -43,6 +55,12 @@ function Trial({ policies }: { policies?: CallPolicy[] }): ReactNode {
         spellCheck={false}
         error={!call.arguments && "Write a JSON object."}
         {...fields.text("arguments")}
+      />
+      <Textarea
+        label="Session marks"
+        description="The rules that earlier calls matched, one a line."
+        minRows={1}
+        {...fields.text("marks")}
       />
       <Failure error={error} />
       <div role="status">

@@ -8,7 +8,6 @@ export function DaysField(props: TextInputProps): ReactNode {
       min={1}
       max={3650}
       step={1}
-      withAsterisk={false}
       rightSection="days"
       rightSectionWidth={48}
       {...props}

@@ -2,7 +2,7 @@ import type { Overview, TrendPoint } from "@ambit/schema";
 import { NativeSelect } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { Stat, Trend } from "../kit/charts.tsx";
-import { formatNumber, people, percent } from "../kit/format.ts";
+import { count, formatNumber, percent } from "../kit/format.ts";
 import { Section } from "../kit/page.tsx";
 
 const measures = {
@@ -28,12 +28,12 @@ function Movement({
   if (!first || !last || first === last) return null;
   const difference = Math.round(valueOf(last) - valueOf(first));
   const days = Math.round((Date.parse(last.day) - Date.parse(first.day)) / 86_400_000);
-  if (difference === 0) return <div>No change in {days} d</div>;
+  if (difference === 0) return <div>No change in {count(days, "day")}</div>;
   const direction = difference > 0 ? "up" : "down";
   return (
     <div className="toned" data-tone={direction === good ? "good" : "bad"}>
       {difference > 0 ? "Up" : "Down"} {formatNumber(Math.abs(difference))}
-      {unit} in {days} d
+      {unit} in {count(days, "day")}
     </div>
   );
 }
@@ -55,10 +55,7 @@ export function Exposure({ overview }: { overview: Overview }): ReactNode {
       <Stat
         label={measures.exposedPeople}
         value={exposedPeople}
-        note={note(
-          `${percent(exposedPeople, overview.people)} of ${people(overview.people)} run a client with no gate closed`,
-          "exposedPeople",
-        )}
+        note={note(`of ${formatNumber(overview.people)} have no gate closed`, "exposedPeople")}
         target={{ to: "/accounts", search: { exposed: "true" } }}
       />
       <Stat
@@ -78,7 +75,7 @@ export function Exposure({ overview }: { overview: Overview }): ReactNode {
         value={readiness === null ? "–" : percent(readiness, 1)}
         note={
           <>
-            of the checklist's measurable points pass
+            of measurable checks pass
             <Movement
               trend={trend.filter((point) => point.readiness !== null)}
               valueOf={(point) => (point.readiness ?? 0) * 100}

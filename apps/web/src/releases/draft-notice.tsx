@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
-import { useApi } from "../api/hooks.ts";
+import { someOf } from "../kit/format.ts";
 import { LinkButton } from "../kit/link.tsx";
 import { Notice } from "../kit/states.tsx";
+import { useUnreleasedGroups } from "./use-unreleased.ts";
 
 export function DraftNotice(): ReactNode {
-  const behind = useApi("GET /groups", {}).data?.items.filter((group) => group.hasDraftChanges) ?? [];
+  const behind = useUnreleasedGroups();
   if (behind.length === 0) return null;
   return (
     <Notice
@@ -14,7 +15,7 @@ export function DraftNotice(): ReactNode {
         </LinkButton>
       }
     >
-      {`The draft has changes that are not released to ${behind.map((group) => group.name).join(", ")}.`}
+      {`The draft has changes that are not released to ${someOf(behind, 5)}.`}
     </Notice>
   );
 }

@@ -179,6 +179,13 @@ export function DecisionDialog({ action, server, launchIds, reason, ...ends }: P
         </>
       )}
       <ReasonField fields={fields} focused />
+      {references.length > 0 && (
+        <Checkbox
+          required
+          label="These references are right"
+          description={`managed-mcp.json will have each developer set ${references.join(", ")}. Change them below.`}
+        />
+      )}
       <ScopeFields fields={fields} />
       <div className="folds">
         {isAllow && (
@@ -191,13 +198,6 @@ export function DecisionDialog({ action, server, launchIds, reason, ...ends }: P
         {isAllow && <GuardFields fields={fields} />}
         <NameFields fields={fields} />
       </div>
-      {references.length > 0 && (
-        <Checkbox
-          required
-          label="These references are right"
-          description={`Each developer must set ${references.join(", ")}.`}
-        />
-      )}
     </AddRulesDialog>
   );
 }

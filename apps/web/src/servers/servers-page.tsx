@@ -126,6 +126,7 @@ export function ServersPage(): ReactNode {
 
   return (
     <Page title="Servers" actions={<KeyHints canDecide={canDecide} />}>
+      <DraftNotice />
       <div className="queue">
         <ListView
           list={list}
@@ -157,7 +158,7 @@ export function ServersPage(): ReactNode {
           />
         )}
       </div>
-      <DraftNotice />
+
       <SelectionBar selection={selection}>
         <Button variant="filled" onClick={() => ask("allow", selectedIds)}>
           Approve

@@ -35,7 +35,6 @@ function PasswordDialog({ onClose }: { onClose: () => void }): ReactNode {
         label="Current password"
         autoComplete="current-password"
         required
-        withAsterisk={false}
         data-autofocus
       />
       <NewPasswordField label="New password" />

@@ -28,16 +28,7 @@ export function Entrance({
 }
 
 export function EmailField(): ReactNode {
-  return (
-    <TextInput
-      name="email"
-      type="email"
-      label="Email"
-      autoComplete="username"
-      required
-      withAsterisk={false}
-    />
-  );
+  return <TextInput name="email" type="email" label="Email" autoComplete="username" required />;
 }
 
 export function NewPasswordField({ label = "Password" }: { label?: string }): ReactNode {
@@ -50,7 +41,6 @@ export function NewPasswordField({ label = "Password" }: { label?: string }): Re
       autoComplete="new-password"
       minLength={12}
       required
-      withAsterisk={false}
     />
   );
 }

@@ -64,7 +64,7 @@ export function SetupPage(): ReactNode {
           })
         }
       >
-        <TextInput name="name" label="Name" autoComplete="name" required withAsterisk={false} />
+        <TextInput name="name" label="Name" autoComplete="name" required />
         <EmailField />
       </LinkForm>
     </Entrance>

@@ -52,7 +52,6 @@ export function SignInPage(): ReactNode {
           label="Password"
           autoComplete="current-password"
           required
-          withAsterisk={false}
         />
       </Form>
     </Entrance>

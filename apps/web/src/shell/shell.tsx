@@ -45,7 +45,7 @@ export function Shell(): ReactNode {
   if (!user) return <SignInPage />;
   return (
     <div className="shell" data-menu-open={isMenuOpen || undefined}>
-      <header className="sidebar">
+      <aside className="sidebar" aria-label="Sidebar">
         <a className="skip" href="#content">
           Skip to content
         </a>
@@ -64,7 +64,7 @@ export function Shell(): ReactNode {
           </ActionIcon>
         </div>
         <Sidebar onNavigate={() => setMenuOpen(false)} onSearch={() => setSearching(true)} />
-      </header>
+      </aside>
       <main id="content" tabIndex={-1}>
         {demo && <p className="demo-strip">Demo: every device, person and finding here is synthetic.</p>}
         <PermittedPage />

@@ -3,6 +3,7 @@ import { Search } from "lucide-react";
 import type { ReactNode } from "react";
 import { useApi } from "../api/hooks.ts";
 import { Badge } from "../kit/badge.tsx";
+import { useUnreleasedGroups } from "../releases/use-unreleased.ts";
 import { AccountMenu } from "../session/account-menu.tsx";
 import { useCan } from "../session/session.ts";
 import { usePermittedSections } from "./sections.ts";
@@ -11,7 +12,7 @@ import { usePermittedSections } from "./sections.ts";
 function useWaiting(): Map<string, ReactNode> {
   const options = { enabled: useCan("approver"), refetchInterval: 60_000 };
   const requests = useApi("GET /requests", { query: { status: "pending", limit: 9 } }, options).data;
-  const hasDraft = useApi("GET /groups", {}, options).data?.items.some((group) => group.hasDraftChanges);
+  const hasDraft = useUnreleasedGroups(options.enabled).length > 0;
   return new Map([
     [
       "/requests",

@@ -57,6 +57,8 @@ export const theme = createTheme({
     ActionIcon: { defaultProps: { variant: "subtle", color: "gray" } },
     Notification: { defaultProps: { closeButtonProps: { "aria-label": "Dismiss" } } },
     Textarea: { defaultProps: { autosize: true, minRows: 2, maxRows: 12 } },
+    // Most fields are required, so the optional ones say so instead.
+    InputWrapper: { defaultProps: { withAsterisk: false } },
     Checkbox: compact,
     Radio: compact,
     SegmentedControl: compact,
