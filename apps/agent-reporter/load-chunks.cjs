@@ -2,7 +2,7 @@
 // fifth of a scan. V8 compiles as usual where that is missing or was made by another version of Node.
 "use strict";
 const { chmodSync, existsSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
-const { join } = require("node:path");
+const { sep } = require("node:path");
 const { Script } = require("node:vm");
 
 const modules = new Map();
@@ -21,7 +21,7 @@ function load(specifier) {
   if (!modules.has(specifier)) {
     const chunk = { exports: {} };
     modules.set(specifier, chunk);
-    const path = join(__dirname, specifier);
+    const path = __dirname + specifier.replace("./", sep);
     const bytecode = existsSync(bytecodePath(path)) ? readFileSync(bytecodePath(path)) : undefined;
     compile(path, bytecode).runInThisContext()(chunk.exports, load, chunk, path, __dirname);
   }

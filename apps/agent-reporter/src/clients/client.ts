@@ -19,6 +19,8 @@ export interface Definition extends Origin, Launch {
   name: string;
   client: ClientId;
   alsoLoadedBy?: ClientId[];
+  /** In a name clash, where that is not as its own scope does. */
+  ranksAs?: Scope;
   state: InstallationState;
   transport: Transport;
   env: Record<string, string>;

@@ -196,6 +196,32 @@ describe("other clients", () => {
     ]);
   });
 
+  it("lists managed servers only for a client that the account has", async () => {
+    const device = createDevice();
+    device.write({
+      "etc/gemini-cli/settings.json": usual("a"),
+      "etc/qwen-code/settings.json": usual("b"),
+      "~/.qwen/settings.json": {},
+    });
+    expect((await device.scan()).names).toEqual(["b"]);
+  });
+
+  it("ranks system defaults below the user's servers, and enforced ones above", async () => {
+    const device = createDevice();
+    device.write({
+      "etc/gemini-cli/system-defaults.json": usual("a"),
+      "~/.gemini/settings.json": usual("a"),
+      "etc/codex/managed_config.toml": '[mcp_servers.b]\ncommand = "x"',
+      "~/.codex/config.toml": '[mcp_servers.b]\ncommand = "y"',
+    });
+    expect((await device.scan()).states).toEqual([
+      "a managed overridden",
+      "a user active",
+      "b managed active",
+      "b user overridden",
+    ]);
+  });
+
   it("reads a Desktop extension and its switch", async () => {
     const device = createDevice();
     const mcp_config = { command: "node", args: ["${__dirname}/index.js"] };

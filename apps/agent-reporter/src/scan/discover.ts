@@ -35,6 +35,8 @@ export function discover(places: Places, walkDeadline: number, project: string |
   const sharing = SHARING_MCP_JSON.filter((id) => present.includes(id));
   const definitions = clients
     .flatMap((client) => resolveNameClashes(client.definitions(places, projects), client.precedence))
+    // Policy is installed for clients that an account may not have, and what it provides there runs for no one.
+    .filter(({ scope, client }) => scope !== "managed" || present.includes(client))
     .filter((definition) => isWanted(definition, project));
   for (const definition of definitions) {
     const isShared = definition.client === "claude-code" && definition.scope === "project";

@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { limits } from "@ambit/schema";
-import { describe, expect, it } from "vitest";
+import { guardedServerSchema, limits } from "@ambit/schema";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { holdRelease } from "../state/index.ts";
+import { scratchState, signedRelease, testKey } from "../state/testing/scratch.ts";
 import { homeAbbreviator } from "./paths.ts";
 import { createDevice, server, usual } from "./testing/device.ts";
 
@@ -178,6 +180,34 @@ describe("the report", () => {
     const device = createDevice();
     device.write({ "~/.cursor/mcp.json": usual("a\0b\ud800c😀") });
     expect((await device.scan()).names).toEqual(["a\ufffdb\ufffdc😀"]);
+  });
+
+  it("shows the launch that the held release gives a guarded server, and digests that", async () => {
+    const device = createDevice();
+    const directory = scratchState();
+    const command = ["node", "${HOME}/a.js"];
+    const guarded = guardedServerSchema.parse({
+      name: "a",
+      command,
+      transport: "stdio",
+      env: {},
+      headers: {},
+      needs: {},
+      pins: [],
+    });
+    holdRelease(directory, signedRelease({ guard: { servers: [guarded], policies: [] } }), testKey.publicKey);
+    vi.stubEnv("AMBIT_STATE_DIR", directory);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const launch = (name: string) => ({ command: "/usr/local/bin/ambit", args: ["guard", name] });
+    device.write({
+      "~/a.js": "",
+      "~/.cursor/mcp.json": { mcpServers: { a: launch("a"), b: launch("unknown") } },
+    });
+    const { servers } = await device.scan();
+    expect(servers.map((server) => [server.guarded, server.digest?.slice(0, 15)])).toEqual([
+      [{ command }, "sha256:e3b0c442"],
+      [undefined, undefined],
+    ]);
   });
 
   it("shows the launch behind a local guard", async () => {

@@ -46,7 +46,9 @@ describe("parseConfig", () => {
       fc.array(fc.stringMatching(/^[ -~]{0,12}$/)),
     );
     fc.assert(
-      fc.property(maps, (value) => void expect(parseConfig(toYaml(value), "yaml")).toEqual({ value })),
+      fc.property(maps, (value) => {
+        expect(parseConfig(toYaml(value), "yaml")).toEqual({ value });
+      }),
       { ...seeded, numRuns: 40 },
     );
   });

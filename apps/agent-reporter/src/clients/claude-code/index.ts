@@ -9,10 +9,15 @@ import { definitionsIn } from "../shared/server-map.ts";
 import { expectedFiles, optionalFiles, projectFiles, readServers } from "../shared/sources.ts";
 import { agentServers } from "./agents.ts";
 import { dialect } from "./dialect.ts";
-import { configFolders, managedFolder, managedSettingsFiles, readJson, stateFiles } from "./locations.ts";
+import {
+  configFolders,
+  managedFolder,
+  managedSettingsFiles,
+  PROJECT_SETTINGS,
+  readJson,
+  stateFiles,
+} from "./locations.ts";
 import { pluginServers } from "./plugins.ts";
-
-const PROJECT_SETTINGS = [".claude/settings.json", ".claude/settings.local.json"];
 
 const managedSettings: Dialect = {
   ...dialect,
@@ -54,8 +59,7 @@ function definitions(places: Places, projects: Project[]): Definition[] {
     ...pluginServers(places, projects),
     ...agentServers(places, projects),
   ];
-  const isOff = offSwitches(places, projects);
-  return switchOff(all, isOff);
+  return switchOff(all, offSwitches(places, projects));
 }
 
 function stateServers(places: Places): Definition[] {

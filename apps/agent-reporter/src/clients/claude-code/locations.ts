@@ -5,6 +5,9 @@ import { type Places, windowsFolders, within } from "../../scan/places.ts";
 /** It holds prompt history too, and grows far past other config files. */
 const MAX_STATE_BYTES = 256 * 1024 * 1024;
 
+/** Weakest first. */
+export const PROJECT_SETTINGS = [".claude/settings.json", ".claude/settings.local.json"];
+
 export function configFolders(places: Places): string[] {
   return places.movable("CLAUDE_CONFIG_DIR", ".claude");
 }

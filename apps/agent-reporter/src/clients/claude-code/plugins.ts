@@ -8,7 +8,7 @@ import { type Plugin, readPlugin, splitPluginId } from "../shared/plugin.ts";
 import { definitionsIn } from "../shared/server-map.ts";
 import { filesInFolders, optionalFiles, projectFiles } from "../shared/sources.ts";
 import { dialect } from "./dialect.ts";
-import { configFolders, managedSettingsFiles, readJson } from "./locations.ts";
+import { configFolders, managedSettingsFiles, PROJECT_SETTINGS, readJson } from "./locations.ts";
 
 interface EnabledPlugin extends Plugin {
   name: string;
@@ -25,23 +25,21 @@ export function enabledPlugins(places: Places, projects: Project[]): EnabledPlug
     ...within(folders, "plugins"),
   ]);
   const installed = [...registries].flatMap((registry) => installedPlugins(places, registry));
-  const choice = (paths: string[], id: string): unknown =>
-    paths
-      .map((path) => valueAt(readJson(places, path), "enabledPlugins", id))
-      .findLast((value) => value !== undefined);
-  const managed = managedSettingsFiles(places);
+  const choicesIn = (paths: string[]): Map<string, unknown> =>
+    new Map(paths.flatMap((path) => Object.entries(recordAt(readJson(places, path), "enabledPlugins"))));
+  const managed = choicesIn(managedSettingsFiles(places));
+  const users = within(folders, "settings.json").map((path) => choicesIn([path]));
   const withSettings = projects.filter(({ path, names }) => names.has(".claude") && path !== places.home);
+  const byProject = withSettings.map(({ path }) => ({
+    path,
+    choices: choicesIn(within([path], ...PROJECT_SETTINGS)),
+  }));
 
   const enabled = installed.flatMap(({ id, ...plugin }): EnabledPlugin[] => {
-    const forced = choice(managed, id);
-    const forUser = within(folders, "settings.json").some((path) => choice([path], id));
-    if (forced === false) return [];
-    if (forced || forUser) return [{ ...plugin, project: undefined }];
-    return withSettings
-      .filter(({ path }) => (plugin.project ?? path) === path)
-      .filter(({ path }) =>
-        choice(within([path], ".claude/settings.json", ".claude/settings.local.json"), id),
-      )
+    if (managed.get(id) === false) return [];
+    if ([managed, ...users].some((choices) => choices.get(id))) return [{ ...plugin, project: undefined }];
+    return byProject
+      .filter(({ path, choices }) => (plugin.project ?? path) === path && choices.get(id))
       .map(({ path }) => ({ ...plugin, project: path }));
   });
   const all = [...enabled, ...skillFolderPlugins(places, withSettings)];

@@ -67,13 +67,14 @@ function translate(entry: Entry): Entry {
 function definitions(places: Places, projects: Project[]): Definition[] {
   const homes = codexFolders(places);
   const system = codexSystemFolder(places);
+  const enforced = child(system, "managed_config.toml");
   const layered = readLayers(places, dialect, [
     ...expectedFiles([child(system, "config.toml")], "managed"),
     ...expectedFiles(within(homes, "config.toml")),
     ...optionalFiles(places.entries(homes, /.\.config\.toml$/)),
     ...projectFiles(projects, ".codex/config.toml"),
-    ...optionalFiles([child(system, "managed_config.toml")], "managed"),
-  ]);
+    ...optionalFiles([enforced], "managed"),
+  ]).map((server): Definition => (server.path === enforced ? { ...server, ranksAs: "project" } : server));
   const isUntrusted = ({ project }: Definition): boolean =>
     homes.some(
       (folder) => valueAt(configIn(places, folder), "projects", project ?? "", "trust_level") === "untrusted",

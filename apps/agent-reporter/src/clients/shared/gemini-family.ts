@@ -53,7 +53,6 @@ function definitions(facts: Facts, places: Places, projects: Project[]): Definit
     ...projectFiles(projects, `${facts.folderName}/settings.json`),
     ...expectedFiles([child(system, "settings.json")], "managed"),
   ]);
-  const names = new Set(configured.filter(({ project }) => !project).map(({ name }) => name));
   // The one managed file that any other outranks.
   const defaults = readServers(
     places,
@@ -64,7 +63,11 @@ function definitions(facts: Facts, places: Places, projects: Project[]): Definit
   const excluded = new Set(settings.flatMap((path) => stringsAt(read(path), "mcp", "excluded")));
   const switches = within(folders, "mcp-server-enablement.json").map(read);
   return switchOff(
-    [...configured, ...defaults.filter(({ name }) => !names.has(name)), ...extensions(facts, places)],
+    [
+      ...configured,
+      ...defaults.map((server): Definition => ({ ...server, ranksAs: "extension" })),
+      ...extensions(facts, places),
+    ],
     ({ name }) =>
       excluded.has(name) ||
       switches.some((file) => valueAt(file, name.toLowerCase().trim(), "enabled") === false),

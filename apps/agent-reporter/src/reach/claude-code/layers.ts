@@ -1,4 +1,8 @@
-import { configFolders, managedSettingsFiles } from "../../clients/claude-code/locations.ts";
+import {
+  configFolders,
+  managedSettingsFiles,
+  PROJECT_SETTINGS,
+} from "../../clients/claude-code/locations.ts";
 import { optionalFiles, projectFiles } from "../../clients/shared/sources.ts";
 import { within } from "../../scan/places.ts";
 import type { ReachInput } from "../input.ts";
@@ -11,7 +15,7 @@ export function claudeLayers({ places, projects, mdmPolicies }: ReachInput): Lay
   const folders = configFolders(places).toReversed();
   const layers = readLayers(places, "claude-code", "json", {
     account: optionalFiles(within(folders, "settings.json")),
-    projects: projectFiles(projects, ".claude/settings.json", ".claude/settings.local.json"),
+    projects: projectFiles(projects, ...PROJECT_SETTINGS),
     managed: optionalFiles([...managedSettingsFiles(places), ...within(folders, CONSOLE_CACHE)], "managed"),
   });
   const isFromConsole = ({ path }: Layer): boolean => path.endsWith(CONSOLE_CACHE);

@@ -45,7 +45,7 @@ function firstFew<Item>(
   items: Item[],
   limit: number,
   style: Style,
-  render: (item: Item) => string[],
+  render: (item: Item, index: number, shown: Item[]) => string[],
 ): string[] {
   const shown = style.all || items.length <= limit + 1 ? items : items.slice(0, limit);
   const rest = items.length - shown.length;
@@ -126,19 +126,22 @@ function findingBlocks(findings: Finding[], style: Style): string[][] {
 
 function findingLines(group: [Finding, ...Finding[]], style: Style): string[] {
   const { bold, dim, green } = style.colours;
-  const [{ code, severity, fix }] = group;
-  const hasOneFix = group.every((finding) => finding.fix === fix);
-  const fixLine = (text: string): string => `${green("Fix:")} ${safeText(text)}`;
-  const items = firstFew(group, FINDINGS_SHOWN, style, ({ server, path, line, evidence, fix: ownFix }) => [
-    `    ${[server && safeText(server), path && (server ? dim : String)(place(path, line))].filter(Boolean).join("  ")}`,
-    `      ${safeText(evidence)}`,
-    ...(hasOneFix ? [] : [`      ${fixLine(ownFix)}`]),
-  ]);
+  const [{ code, severity }] = group;
+  const items = firstFew(
+    group,
+    FINDINGS_SHOWN,
+    style,
+    ({ server, path, line, evidence, fix }, index, shown) => [
+      `    ${[server && safeText(server), path && (server ? dim : String)(place(path, line))].filter(Boolean).join("  ")}`,
+      `      ${safeText(evidence)}`,
+      // Neighbours that share a fix show it once, after the last of them.
+      ...(shown[index + 1]?.fix === fix ? [] : [`      ${green("Fix:")} ${safeText(fix)}`]),
+    ],
+  );
   return [
     `  ${badge(severity, style.colours)} ${bold(findingCatalogue[code].title)}  ${dim(`${code}, ${group.length}`)}`,
     dim(`    ${findingCatalogue[code].why}`),
     ...items.filter((line) => line.trim() !== ""),
-    ...(hasOneFix ? [`    ${fixLine(fix)}`] : []),
   ];
 }
 
