@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { killedSync, onFullDisk } from "../testing/faults.ts";
 import {
   CLAUDE_FOLDER,
   claudeLoads,
   exits,
+  launchOf,
   MANAGED_MCP,
   policyOnDisk,
   type Steps,
@@ -91,6 +92,16 @@ export const steps: Steps = {
     await service.call(`PATCH /devices/${device.identity().deviceId}`, { group: "pilot" });
     await exits(0, device.sync(), /group=pilot policy=in-force/);
     assert.equal(await claudeLoads(), "a");
+  },
+
+  async "shows as shadowed when the console's settings outrank it, as Claude Code agrees"({ device, home }) {
+    const cache = join(home, ".claude/remote-settings.json");
+    mkdirSync(dirname(cache), { recursive: true });
+    writeFileSync(cache, JSON.stringify({ allowedMcpServers: [{ serverCommand: launchOf("c") }] }));
+    await exits(0, device.sync(), /policy=shadowed/);
+    // The client reads that cache only when it is signed in.
+    assert.equal(await claudeLoads({ ANTHROPIC_API_KEY: "any" }), "c");
+    rmSync(cache, { force: true });
   },
 
   async "sends usage only when the organisation collects it, and then once a day"({

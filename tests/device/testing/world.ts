@@ -46,8 +46,8 @@ export function policyOnDisk() {
 }
 
 /** The names that the real Claude Code loads. It must start. */
-export async function claudeLoads() {
-  const { stdout } = await exits(0, run(["claude", "mcp", "list"]));
+export async function claudeLoads(env: Record<string, string> = {}) {
+  const { stdout } = await exits(0, run(["claude", "mcp", "list"], env));
   return [...stdout.matchAll(/^(\w+): \/bin\/true/gm)]
     .map(([, name]) => name)
     .sort()

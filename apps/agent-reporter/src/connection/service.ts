@@ -22,7 +22,7 @@ export interface Service {
   call<Key extends Route>(route: Key, body: Sent<Key, "body">): Promise<Parsed<Key, "response">>;
 }
 
-export interface Target {
+interface Target {
   server: string;
   credential?: string;
   settings: Settings;

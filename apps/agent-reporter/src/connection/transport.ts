@@ -8,7 +8,7 @@ const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 /** Below this, gzip's own header outweighs what it saves. */
 const GZIP_FROM_BYTES = 1024;
 
-export interface Outgoing {
+interface Outgoing {
   method: string;
   url: string;
   credential?: string;

@@ -3,7 +3,7 @@ import { errorCode } from "../cli/user-error.ts";
 
 const MAX_BYTES = 32 * 1024 * 1024;
 
-export interface SystemFile {
+interface SystemFile {
   /** Absent when something is there that cannot be read as a policy file. */
   bytes?: Buffer;
   mode: number;

@@ -2,7 +2,7 @@ import type { Platform } from "@ambit/schema";
 import { windowsProgram } from "../state/windows.ts";
 
 /** One platform's way to run `ambit sync` about every five minutes, at a different moment on each device. */
-export interface Scheduler {
+interface Scheduler {
   /** By system path. */
   files(argv: string[]): Record<string, string | Buffer>;
   /** Its absence means that this scheduler does not run the machine. */

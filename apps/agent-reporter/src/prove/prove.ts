@@ -14,7 +14,7 @@ const MENTION_REPAIR_MS = 7 * 24 * HOUR_MS;
 
 const memoryFile = stateFile<Examined & { inputs: string }>("private", "proof.json");
 
-export interface Circumstances {
+interface Circumstances {
   held: VerifiedRelease | undefined;
   host: Host;
   scan: Scan | undefined;

@@ -41,7 +41,7 @@ function allowRulesByServer(rules: Rule[]): Map<string, Rule[]> {
 }
 
 /** Adds each verdict and, to a blocked launch, the newest approved launch of the same server that would load. */
-export function judgeServers(installations: Installation[], release: DeviceRelease): OwnServer[] {
+function judgeServers(installations: Installation[], release: DeviceRelease): OwnServer[] {
   const { files, rules, platform } = release;
   const judge = createJudge(files, rules, platform);
   const byServer = allowRulesByServer(rules);

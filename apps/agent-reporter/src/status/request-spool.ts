@@ -20,7 +20,7 @@ import { currentOwner, ownerOf, shortOwner } from "./file-owner.ts";
 const MAX_REQUEST_BYTES = 1024 * 1024;
 const MAX_ENTRIES = 10_000;
 
-export interface SpooledRequest {
+interface SpooledRequest {
   owner: string;
   /** Unchecked, and undefined if it is not JSON: any account can write anything here. */
   value: unknown;

@@ -5,7 +5,7 @@ import { UserError } from "../cli/user-error.ts";
 import { isDeviceRelease } from "../connection/contracts.ts";
 import { deviceExitCodes } from "../state/exit-codes.ts";
 
-export interface Expectation {
+interface Expectation {
   deviceId: string;
   publicKey: string;
   platform: Platform;
