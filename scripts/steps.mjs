@@ -6,8 +6,11 @@ import { delimiter, join, resolve } from "node:path";
 
 export const root = resolve(import.meta.dirname, "..");
 
+/** Leaves standard output to the program that is being prepared. */
+const OUT_OF_THE_WAY = ["inherit", 2, 2];
+
 /** Runs a command with the project's tools on PATH, and exits with its status if it fails. */
-export function run(command, args, cwd = root) {
+export function run(command, args, { cwd = root, stdio = "inherit" } = {}) {
   const env = {
     ...process.env,
     PATH: join(root, "node_modules/.bin") + delimiter + process.env.PATH,
@@ -17,7 +20,7 @@ export function run(command, args, cwd = root) {
   const { status, error } = spawnSync(command, args, {
     cwd,
     env,
-    stdio: "inherit",
+    stdio,
     shell: process.platform === "win32",
   });
   if (error) console.error(`Cannot run ${command}: ${error.message}`);
@@ -31,10 +34,13 @@ export function install(folder = root, flags = ["--ignore-scripts"]) {
     .digest("hex");
   const stamp = join(folder, "node_modules/.installed-lock");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
-  run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error", ...flags], folder);
+  run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error", ...flags], {
+    cwd: folder,
+    stdio: OUT_OF_THE_WAY,
+  });
   writeFileSync(stamp, wanted);
 }
 
 export function build() {
-  run("turbo", ["run", "build", "--output-logs=errors-only"]);
+  run("turbo", ["run", "build", "--output-logs=errors-only"], { stdio: OUT_OF_THE_WAY });
 }

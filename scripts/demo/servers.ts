@@ -43,7 +43,7 @@ export const approvedServers: DemoServer[] = [
   { name: "playwright", share: 0.44, entry: npx("@playwright/mcp@0.0.41") },
   { name: "handbook", share: 0.52, entry: remote("https://mcp.corp.example/handbook") },
   { name: "linear", share: 0.33, entry: remote("https://mcp.linear.app/mcp") },
-  { name: "git", share: 0.16, entry: { command: "uvx", args: ["mcp-server-git==2026.10.28"] } },
+  { name: "git", share: 0.16, entry: { command: "uvx", args: ["mcp-server-git==2026.11.11"] } },
   {
     name: "github-local",
     share: 0.08,
