@@ -1,7 +1,6 @@
 // What npm start, npm test and npm run demo do first on a fresh clone. It may import only Node's own modules.
 import { spawnSync } from "node:child_process";
-import { createHash } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 
 export const root = resolve(import.meta.dirname, "..");
@@ -27,18 +26,20 @@ export function run(command, args, { cwd = root, stdio = "inherit" } = {}) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-/** Installs a folder's locked packages, unless that lock file is installed already. */
+function changedAt(path) {
+  return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+}
+
+/** Installs a folder's locked packages, unless npm has done so since the lock file changed. */
 export function install(folder = root, flags = ["--ignore-scripts"]) {
-  const wanted = createHash("sha256")
-    .update(readFileSync(join(folder, "package-lock.json")))
-    .digest("hex");
-  const stamp = join(folder, "node_modules/.installed-lock");
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
+  if (
+    changedAt(join(folder, "node_modules/.package-lock.json")) >= changedAt(join(folder, "package-lock.json"))
+  )
+    return;
   run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error", ...flags], {
     cwd: folder,
     stdio: OUT_OF_THE_WAY,
   });
-  writeFileSync(stamp, wanted);
 }
 
 export function build() {
