@@ -23,7 +23,7 @@ createRoot(document.getElementById("root") as HTMLElement).render(
     <MantineProvider theme={theme} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
       <QueryClientProvider client={queryClient}>
         <RouterProvider router={router} />
-        <Notifications limit={3} position="bottom-center" />
+        <Notifications limit={3} containerWidth={340} zIndex={190} />
       </QueryClientProvider>
     </MantineProvider>
   </StrictMode>,

@@ -17,13 +17,12 @@ export interface Address {
 }
 
 export class ApiError extends Error {
-  constructor(
-    readonly status: number,
-    readonly code: string,
-    message: string,
-    readonly details?: unknown,
-  ) {
+  /** 0 when there was no answer. */
+  readonly status: number;
+
+  constructor(status: number, message: string) {
     super(message);
+    this.status = status;
   }
 }
 
@@ -49,11 +48,8 @@ export function urlOf(key: RouteKey, { params = {}, query = {} }: Address = {}, 
 async function errorOf(response: Response): Promise<ApiError> {
   // A proxy in front of the service answers with pages of its own.
   const body: Partial<ErrorBody> | null = await response.json().catch(() => null);
-  const { code, message, details } = body?.error ?? {
-    code: "unexpected-answer",
-    message: `The service answered with status ${response.status}. Try again, then check its log.`,
-  };
-  return new ApiError(response.status, code, message, details);
+  const fallback = `The service answered with status ${response.status}. Try again, then check its log.`;
+  return new ApiError(response.status, body?.error?.message ?? fallback);
 }
 
 export async function send(
@@ -71,7 +67,7 @@ export async function send(
     signal,
     body: JSON.stringify(input.body),
   }).catch(() => {
-    throw new ApiError(0, "unreachable", "Ambit cannot be reached. Check your connection and try again.");
+    throw new ApiError(0, "Ambit cannot be reached. Check your connection and try again.");
   });
   if (!response.ok) throw await errorOf(response);
   return response;

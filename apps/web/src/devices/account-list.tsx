@@ -15,9 +15,7 @@ import { useDeviceFilters } from "./device-filters.ts";
 function Matched({ row }: { row: AccountRow }): ReactNode {
   return (
     <>
-      {row.findings.map((occurrence, index) => (
-        <Evidence key={index} occurrence={occurrence} />
-      ))}
+      <Evidence occurrences={row.findings} />
       {row.installations.map((installation, index) => (
         <div key={index} className="evidence">
           <LaunchText launch={installation} />

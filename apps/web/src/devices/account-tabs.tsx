@@ -1,7 +1,7 @@
 import { type AccountDetail, clientLabels, gateNames, severities } from "@ambit/schema";
 import { Group } from "@mantine/core";
 import type { ReactNode } from "react";
-import { Evidence } from "../findings/occurrence.tsx";
+import { Evidence, Place } from "../findings/occurrence.tsx";
 import { Badge, Chips, State, toneOf } from "../kit/badge.tsx";
 import { Digest } from "../kit/copyable.tsx";
 import { sentence } from "../kit/format.ts";
@@ -35,6 +35,7 @@ const serverColumns: ColumnsOf<"servers"> = [
   },
   {
     title: "Configured in",
+    width: "24%",
     minor: true,
     cell: (server) => (
       <>
@@ -95,7 +96,7 @@ const findingColumns: ColumnsOf<"findings"> = [
       </Titled>
     ),
   },
-  { title: "Evidence", cell: (finding) => <Evidence occurrence={finding} />, width: "65%" },
+  { title: "Evidence", cell: (finding) => <Evidence occurrences={[finding]} />, width: "65%" },
 ];
 
 const checklistColumns: ColumnsOf<"checklist"> = [
@@ -133,7 +134,7 @@ const sourceColumns: ColumnsOf<"sources"> = [
     title: "Source",
     cell: ({ path, line, detail }) => (
       <>
-        <Mono>{line ? `${path}:${line}` : path}</Mono>
+        <Place path={path} line={line} />
         <div>
           <Soft>{detail}</Soft>
         </div>

@@ -95,7 +95,15 @@ export function DevicePage(): ReactNode {
             </Notice>
           ))}
           <div className="columns">
-            <Section boxed title="Machine">
+            <Section
+              boxed
+              title="Machine"
+              actions={
+                <TextLink to="/guard" search={{ deviceId: device.id }}>
+                  Guard activity
+                </TextLink>
+              }
+            >
               <Facts
                 rows={{
                   Group: <TextLink to={`/groups/${device.group}`}>{device.group}</TextLink>,
@@ -105,11 +113,6 @@ export function DevicePage(): ReactNode {
                   Enrolled: <Time at={device.enrolledAt} />,
                   "Last seen": <Time at={device.lastSeenAt} />,
                   "Last change": <Time at={device.reportedAt} />,
-                  Guard: (
-                    <TextLink to="/guard" search={{ deviceId: device.id }}>
-                      Its activity
-                    </TextLink>
-                  ),
                 }}
               />
             </Section>

@@ -1,3 +1,4 @@
+import { clientCoverage, managedPaths } from "@ambit/policy/clients";
 import { clientLabels, DEFAULT_GROUP, type ReleasedFile } from "@ambit/schema";
 import { Group } from "@mantine/core";
 import { Download } from "lucide-react";
@@ -20,6 +21,20 @@ import { Preferences } from "./preferences.tsx";
 
 const FIRST_PLATFORM = "macos";
 
+function Destination({ file: { path, file, platform, client } }: { file: ReleasedFile }): ReactNode {
+  const optionalPath =
+    file === "managed-mcp.json" && managedPaths(platform).find((each) => each.endsWith(file));
+  const shown = path ?? optionalPath;
+  if (!shown)
+    return <Soft>{`No path: ${clientCoverage.find((row) => row.client === client)?.delivery}`}</Soft>;
+  return (
+    <>
+      <Copyable label={`path of ${file}`} text={shown} />
+      {!path && <Soft>Only for exclusive mode: once it is there, no other server loads.</Soft>}
+    </>
+  );
+}
+
 function Files({ files }: { files: ReleasedFile[] }): ReactNode {
   return (
     <Table
@@ -36,12 +51,7 @@ function Files({ files }: { files: ReleasedFile[] }): ReactNode {
         },
         {
           title: "Path on the device",
-          cell: (file) =>
-            file.path ? (
-              <Copyable label={`path of ${file.file}`} text={file.path} />
-            ) : (
-              <Soft>Not installed as a file in this mode</Soft>
-            ),
+          cell: (file) => <Destination file={file} />,
         },
         { title: "Digest", cell: (file) => <Digest value={file.digest} />, minor: true },
         {

@@ -10,8 +10,10 @@ import { Time } from "../kit/time.tsx";
 
 export const findingOptions = optionsOf(findingCodes, (code) => findingCatalogue[code].title);
 
-export function findingPlace({ subject, server, client }: FleetFinding): string {
-  return [subject, server, client && clientLabels[client]].filter(Boolean).join(" · ");
+function findingPlace({ subject, server, client }: FleetFinding): string {
+  return [...new Set([subject !== client && subject, server, client && clientLabels[client]])]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 export function FindingName({ finding }: { finding: FleetFinding }): ReactNode {
@@ -34,7 +36,7 @@ export function FindingName({ finding }: { finding: FleetFinding }): ReactNode {
 export const findingColumns: Column<FleetFinding, "people" | "severity" | "newest">[] = [
   { title: "Finding", cell: (finding) => <FindingName finding={finding} /> },
   { title: "Severity", sort: "severity", cell: (finding) => <State is={finding.severity} /> },
-  { title: "Fix", cell: (finding) => <Soft>{finding.fix}</Soft>, minor: true, width: "38%" },
+  { title: "Fix", cell: (finding) => <Soft>{finding.fix}</Soft>, minor: true, width: "34%" },
   { title: "First seen", sort: "newest", cell: (finding) => <Time at={finding.firstSeenAt} />, minor: true },
   { title: "People", sort: "people", kind: "number", cell: (finding) => finding.people },
 ];

@@ -18,11 +18,14 @@ const wordsByTone: [Tone, string[]][] = [
       "pass",
       "enforced by client",
       "enforced by guard",
-      "delivered",
+      "released",
       "added",
     ],
   ],
-  ["accent", ["pending", "unreviewed", "new", "flag", "allowlist", "exclusive", "changed"]],
+  [
+    "accent",
+    ["pending", "unreviewed", "draft", "partly released", "flag", "allowlist", "exclusive", "changed"],
+  ],
   [
     "warn",
     [

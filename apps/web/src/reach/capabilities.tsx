@@ -1,7 +1,7 @@
 import type { Capability } from "@ambit/schema";
 import type { ReactNode } from "react";
 import { useGroupFilter } from "../groups/group-choices.tsx";
-import { Chips } from "../kit/badge.tsx";
+import { Badge, Chips } from "../kit/badge.tsx";
 import { rowTrigger } from "../kit/dialog.tsx";
 import { people, sentence } from "../kit/format.ts";
 import { TextLink } from "../kit/link.tsx";
@@ -10,7 +10,6 @@ import { optionsOf } from "../kit/options.ts";
 import { Plain, Soft, Titled } from "../kit/plain.tsx";
 import { useCan } from "../session/session.ts";
 import { EditNeeds } from "./edit-needs.tsx";
-import { reachNote, reachTone } from "./labels.ts";
 
 function needed({ needs }: Capability): string[] {
   return [
@@ -25,11 +24,22 @@ function needed({ needs }: Capability): string[] {
 function Reachable({ capability }: { capability: Capability }): ReactNode {
   const open = capability.reachable.filter((item) => !item.closedBy);
   if (open.length === 0) return <Soft>Nothing that is open</Soft>;
-  return open.map((item) => (
-    <div key={item.kind + item.label} className="toned" data-tone={reachTone(item)} title={reachNote(item)}>
-      <Plain>{item.label + (item.needed ? " (needed)" : "")}</Plain>
-    </div>
-  ));
+  const [excess, wanted] = [false, true].map((isNeeded) =>
+    open
+      .filter((item) => item.needed === isNeeded)
+      .map((item) => item.label)
+      .join(", "),
+  );
+  return (
+    <>
+      {excess && (
+        <div>
+          <Badge tone="bad">Not needed</Badge> <Plain>{excess}</Plain>
+        </div>
+      )}
+      <Soft>{wanted}</Soft>
+    </>
+  );
 }
 
 export function Capabilities(): ReactNode {
@@ -43,6 +53,7 @@ export function Capabilities(): ReactNode {
       columns={[
         {
           title: "Server or skill",
+          width: "24%",
           cell: ({ id, type, name, people: total }) => (
             <Titled
               title={
@@ -67,7 +78,7 @@ export function Capabilities(): ReactNode {
           cell: (row) => (
             <>
               <Chips items={needed(row)} otherwise="Nothing" />{" "}
-              {!row.needsConfirmed && <Soft>(a guess)</Soft>}
+              {!row.needsConfirmed && <span className="soft nowrap">(a guess)</span>}
             </>
           ),
         },
@@ -75,7 +86,6 @@ export function Capabilities(): ReactNode {
         {
           title: "Control to apply",
           minor: true,
-          width: "26%",
           cell: (row) => row.controls[0] ?? <Soft>None needed</Soft>,
         },
         useCan("approver") && {

@@ -10,6 +10,12 @@ import { Table } from "../kit/table.tsx";
 import { useUrlState } from "../kit/url-state.ts";
 import "./gates.css";
 
+function headline({ open, partial, closed, unknown }: GateCell, total: number): string {
+  if (unknown === total) return "Unknown";
+  if (open > 0) return `${percent(open, total)} open`;
+  return partial > 0 ? `${percent(partial, total)} partial` : `${percent(closed, total)} closed`;
+}
+
 function Heat({ cell }: { cell: GateCell | undefined }): ReactNode {
   const [{ group }] = useUrlState();
   if (!cell) return null;
@@ -26,9 +32,10 @@ function Heat({ cell }: { cell: GateCell | undefined }): ReactNode {
   return (
     <div
       className="heat"
-      style={{ "--heat": (cell.open + cell.partial / 2) / Math.max(1, total) } as CSSProperties}
+      data-tone={toneOf(gateStates.find((state) => cell[state] > 0) ?? "unknown")}
+      style={{ "--heat": (cell.open || cell.partial || cell.closed) / Math.max(1, total) } as CSSProperties}
     >
-      <b>{cell.unknown === total ? "Unknown" : `${percent(cell.open, total)} open`}</b>
+      <b>{headline(cell, total)}</b>
       <Legend shares={shares} />
     </div>
   );

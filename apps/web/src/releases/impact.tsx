@@ -112,7 +112,7 @@ export function ImpactDetails({ impact, subject }: { impact: Impact; subject: Re
                 title: "Effect",
                 cell: (row) => <Titled title={<Effect {...row} />}>{clientLabels[row.client]}</Titled>,
               },
-              { title: "Why", cell: (row) => row.reason, minor: true },
+              { title: "Why", width: "24%", cell: (row) => row.reason, minor: true },
               { title: "Installations", kind: "number", cell: (row) => row.installations },
             ]}
           />

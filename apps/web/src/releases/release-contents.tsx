@@ -19,14 +19,15 @@ import { ruleColumns } from "../rules/rule-columns.tsx";
 
 function settingText(value: unknown): string {
   if (value === undefined || value === null) return "not set";
-  return typeof value === "string" ? value : JSON.stringify(value);
+  const items = [value].flat();
+  return items.every((item) => typeof item === "string") ? items.join(", ") : JSON.stringify(value);
 }
 
 function changedFields({ rule, before }: RuleChange): string {
   const earlier = new Map(Object.entries(before ?? rule));
   const later = new Map(Object.entries(rule));
   return [...new Set([...earlier.keys(), ...later.keys()])]
-    .filter((key) => settingText(earlier.get(key)) !== settingText(later.get(key)))
+    .filter((key) => JSON.stringify(earlier.get(key)) !== JSON.stringify(later.get(key)))
     .join(", ");
 }
 
@@ -137,9 +138,10 @@ export function Contents({
             rows={settings}
             columns={[
               { title: "Group", cell: (row) => row.group },
-              { title: "Setting", cell: (row) => <Mono>{row.setting}</Mono> },
+              { title: "Setting", width: "26%", cell: (row) => <Mono>{row.setting}</Mono> },
               {
                 title: "Before",
+                width: "28%",
                 cell: (row) => (
                   <Soft>
                     <Mono>{settingText(row.before)}</Mono>

@@ -43,6 +43,6 @@ export function ruleColumns(areSaved: boolean): Column<Rule, never>[] {
     },
     { title: "Action", cell: (rule) => <RuleBadges rule={rule} /> },
     { title: "Reason", cell: (rule) => rule.reason, minor: true },
-    { title: "Groups", cell: (rule) => groupNames(rule.groups), minor: true },
+    { title: "Groups", width: 100, cell: (rule) => groupNames(rule.groups), minor: true },
   ];
 }

@@ -100,20 +100,26 @@ export function RuleEditor({
       <LiveCheck rule={rule} onImprove={improve} />
       <ReasonField fields={fields} />
       <ScopeFields fields={fields} />
-      {action === "allow" && (
-        <>
-          <ProvisionFields fields={fields} hasCommands={matchBy === "command"} hasUrls={matchBy === "url"} />
-          <GuardFields fields={fields}>
-            <TextInput
-              className="code-field"
-              label="Image or artifact digest"
-              placeholder="sha256:…"
-              {...fields.text("digest")}
+      <div className="folds">
+        {action === "allow" && (
+          <>
+            <ProvisionFields
+              fields={fields}
+              hasCommands={matchBy === "command"}
+              hasUrls={matchBy === "url"}
             />
-          </GuardFields>
-        </>
-      )}
-      <NameFields fields={fields} />
+            <GuardFields fields={fields}>
+              <TextInput
+                className="code-field"
+                label="Image or artifact digest"
+                placeholder="sha256:…"
+                {...fields.text("digest")}
+              />
+            </GuardFields>
+          </>
+        )}
+        <NameFields fields={fields} />
+      </div>
     </>
   );
 }

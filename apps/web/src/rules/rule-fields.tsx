@@ -2,7 +2,7 @@ import { NativeSelect, Switch, Textarea, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import { GroupCheckboxes } from "../groups/group-choices.tsx";
 import { Checkboxes } from "../kit/checkboxes.tsx";
-import { dayOf } from "../kit/days.ts";
+
 import { platformOptions } from "../kit/options.ts";
 import { Fold } from "../kit/page.tsx";
 import type { Fields } from "../kit/use-fields.ts";
@@ -47,12 +47,7 @@ export function ScopeFields({ fields }: Props): ReactNode {
       <GroupCheckboxes {...fields.list("groups")} />
       <div className="fields">
         <TextInput label="Owner" placeholder="A person or team" {...fields.text("owner")} />
-        <TextInput
-          label="Expires on"
-          type="date"
-          min={dayOf(new Date().toISOString())}
-          {...fields.text("expiresOn")}
-        />
+        <TextInput label="Expires on" type="date" {...fields.text("expiresOn")} />
       </div>
     </>
   );

@@ -10,6 +10,7 @@ import { AddRulesDialog, type DialogEnds } from "../rules/add-rules-dialog.tsx";
 import { ReasonField, ScopeFields } from "../rules/rule-fields.tsx";
 import { decide, distinctRules, referencesIn, suggestedValues, undecided } from "./decision.ts";
 import { verbs } from "./decision-dialog.tsx";
+import { Risks } from "./server-badges.tsx";
 
 interface Props extends DialogEnds {
   action: RuleInput["action"];
@@ -56,8 +57,9 @@ export function BulkDecisionDialog({ action, servers, ...ends }: Props): ReactNo
         rows={plans}
         columns={[
           { title: "Server", cell: ({ server, note }) => <Titled title={server.name}>{note}</Titled> },
+          { title: "Risk", cell: (plan) => <Risks server={plan.server} /> },
           { title: "Launches", kind: "number", cell: (plan) => plan.rules.length },
-          { title: "People", kind: "number", cell: (plan) => plan.server.people },
+          { title: "People", kind: "number", minor: true, cell: (plan) => plan.server.people },
         ]}
       />
       <ReasonField fields={fields} focused />

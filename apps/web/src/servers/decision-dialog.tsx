@@ -1,6 +1,6 @@
 import { formatLaunch, launchKey } from "@ambit/policy/identity";
 import { checkRule, launchOf } from "@ambit/policy/rules";
-import type { RuleInput, ServerDetail } from "@ambit/schema";
+import { REDACTED, type RuleInput, type ServerDetail } from "@ambit/schema";
 import { Checkbox, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { State } from "../kit/badge.tsx";
@@ -116,6 +116,11 @@ export function DecisionDialog({ action, server, launchIds, reason, ...ends }: P
       rules={rules}
       disabled={rules.some((rule) => checkRule(rule).problems.length > 0)}
     >
+      {isAllow && server.findingCodes.includes("known-vulnerability") && (
+        <Notice tone="warn">
+          A version in use has a known vulnerability. Its findings name the fixed one.
+        </Notice>
+      )}
       {firstUrl && (
         <Checkbox
           label="Match by URL pattern"
@@ -123,8 +128,12 @@ export function DecisionDialog({ action, server, launchIds, reason, ...ends }: P
           onChange={(event) =>
             fields.set(
               event.currentTarget.checked
-                ? { matchBy: "url", url: `${/^\w+:\/\/[^/?#]*/.exec(firstUrl)?.[0] ?? firstUrl}/*` }
-                : { matchBy: "command", url: "" },
+                ? {
+                    matchBy: "url",
+                    providedUrl: firstUrl.includes(REDACTED) ? "" : firstUrl,
+                    url: `${/^\w+:\/\/[^/?#]*/.exec(firstUrl)?.[0] ?? firstUrl}/*`,
+                  }
+                : { matchBy: "command", url: "", providedUrl: "" },
             )
           }
         />

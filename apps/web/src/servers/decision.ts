@@ -110,12 +110,14 @@ export function decide(
   });
 }
 
-/** Pinning can turn several launches into one. */
+/** Pinning can turn several launches into one, which needs the variables of each. */
 export function distinctRules(decided: Decided[]): RuleInput[] {
   const rules = new Map<string, RuleInput>();
   for (const { rule } of decided) {
     const key = launchKey(launchOf(rule));
-    if (!rules.has(key)) rules.set(key, rule);
+    const earlier = rules.get(key)?.provide;
+    const provide = earlier && rule.provide && { ...earlier, env: { ...earlier.env, ...rule.provide.env } };
+    rules.set(key, provide ? { ...rule, provide } : rule);
   }
   return [...rules.values()];
 }

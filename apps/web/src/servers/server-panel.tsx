@@ -6,7 +6,7 @@ import { FindingName } from "../findings/finding-columns.tsx";
 import { Chips, State } from "../kit/badge.tsx";
 import { clientNames, count, people, someOf } from "../kit/format.ts";
 import { LaunchText } from "../kit/launch.tsx";
-import { LinkButton } from "../kit/link.tsx";
+import { LinkButton, TextLink } from "../kit/link.tsx";
 import { Facts } from "../kit/page.tsx";
 import { Plain } from "../kit/plain.tsx";
 import { Loaded } from "../kit/states.tsx";
@@ -23,6 +23,11 @@ function Summary({ server }: { server: ServerDetail }): ReactNode {
       <Facts
         rows={{
           Review: <State is={server.review} />,
+          Rules: server.rules.length > 0 && (
+            <TextLink to={`/servers/${server.id}`} search={{ tab: "rules" }}>
+              {count(server.rules.length, "rule")}
+            </TextLink>
+          ),
           Kind: kindLabels[server.kind],
           "Used by": `${people(server.people)} in ${someOf(server.groups.map(({ group }) => group))}`,
           Clients: clientNames(server.clients),

@@ -1,0 +1,96 @@
+import { checkRule } from "@ambit/policy/rules";
+import type { ServerLaunch } from "@ambit/schema";
+import { expect, test } from "vitest";
+import type { RuleValues } from "../rules/rule-values.ts";
+import { decide, distinctRules, referencesIn, suggestedValues, undecided } from "./decision.ts";
+
+const digest = `sha256:${"a".repeat(64)}`;
+
+function launchWith(fields: Partial<ServerLaunch>): ServerLaunch {
+  return {
+    id: "0".repeat(32),
+    review: "unreviewed",
+    ruleIds: [],
+    people: 1,
+    guardedPeople: 0,
+    version: null,
+    pinned: false,
+    installedVersions: [],
+    digests: [],
+    withVariables: null,
+    names: ["docs"],
+    clients: ["claude-code"],
+    platforms: ["linux"],
+    transports: ["stdio"],
+    envNames: [],
+    headerNames: [],
+    ...fields,
+  };
+}
+
+function approve(launches: ServerLaunch[], values: Partial<RuleValues> = {}, version = "") {
+  const rules = distinctRules(
+    decide(launches, launches, { ...suggestedValues("allow", launches), ...values }, { version }),
+  );
+  expect(rules.flatMap((rule) => checkRule(rule).problems)).toEqual([]);
+  return rules;
+}
+
+test("each launch refers to its own variables, and to none that could load code", () => {
+  const rules = approve([
+    launchWith({ command: ["npx", "a@1.0.0"], envNames: ["A_TOKEN", "NODE_OPTIONS", "PATH"] }),
+    launchWith({ command: ["npx", "-y", "a@1.0.0"] }),
+  ]);
+  expect(rules.map((rule) => referencesIn([rule]))).toEqual([["A_TOKEN"], []]);
+});
+
+test("a remote server keeps its transport, and its headers become references", () => {
+  const [rule] = approve([
+    launchWith({
+      url: "https://example.com/mcp",
+      transports: ["sse"],
+      headerNames: ["Authorization", "X-Api-Key"],
+    }),
+  ]);
+  expect(rule?.provide).toEqual({
+    transport: "sse",
+    env: {},
+    headers: { Authorization: "Bearer ${DOCS_TOKEN}", "X-Api-Key": "${DOCS_X_API_KEY}" },
+  });
+});
+
+test("pinning merges equal launches, keeps the variables of both, and leaves other pins alone", () => {
+  const launches = [
+    launchWith({ command: ["npx", "a"] }),
+    launchWith({ command: ["npx", "a@2.0.0"], pinned: true, envNames: ["A_TOKEN"] }),
+    launchWith({ command: ["npx", "a@1.0.0"], pinned: true }),
+  ];
+  expect(approve(launches, {}, "2.0.0").map((rule) => [rule.serverCommand, referencesIn([rule])])).toEqual([
+    [["npx", "a@2.0.0"], ["A_TOKEN"]],
+    [["npx", "a@1.0.0"], []],
+  ]);
+});
+
+test("an image's digest goes into its command", () => {
+  const [rule] = approve([launchWith({ command: ["docker", "run", "-i", "mcp/a"] })], { digest });
+  expect(rule?.serverCommand?.at(-1)).toBe(`mcp/a@${digest}`);
+});
+
+test("a launch with a secret is approved with a variable in its place", () => {
+  const command = ["npx", "a@1.0.0", "--token"];
+  const [rule] = approve([
+    launchWith({ command: [...command, "<redacted>"], withVariables: { command: [...command, "${TOKEN}"] } }),
+  ]);
+  expect(rule?.serverCommand).toEqual([...command, "${TOKEN}"]);
+});
+
+test("the names in use become the name and aliases, where a client can take them", () => {
+  const [rule] = approve([launchWith({ command: ["npx", "a@1.0.0"], names: ["docs", "my-docs", "*"] })]);
+  expect(rule).toMatchObject({ name: "docs", aliases: ["my-docs"] });
+});
+
+test("a decision starts from the unreviewed launches, or else from those that it would change", () => {
+  const launches = (["approved", "unreviewed", "denied"] as const).map((review) => launchWith({ review }));
+  expect(undecided("allow", launches).map((launch) => launch.review)).toEqual(["unreviewed"]);
+  expect(undecided("deny", launches.slice(0, 1)).map((launch) => launch.review)).toEqual(["approved"]);
+});
