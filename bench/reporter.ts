@@ -6,7 +6,7 @@ import { buildExecutables, hostExecutable } from "../scripts/executables.mjs";
 import { cannotIsolate, createMachine, isolatedScript, repositoryRoot } from "../tests/support/isolation.ts";
 import { startService } from "../tests/support/service.ts";
 import { type Figure, figure, median } from "./figure.ts";
-import { bulk, makeHome } from "./reporter/homes.ts";
+import { bulk, makeHome, makeHomes } from "./reporter/homes.ts";
 
 type Env = Record<string, string>;
 
@@ -26,7 +26,11 @@ process.on("exit", () => fs.writeFileSync(__filename + ".json", JSON.stringify({
 /** With an empty environment: NODE_EXTRA_CA_CERTS alone would triple the baseline. */
 function milliseconds([program = "", ...args]: string[], env: Env = {}): number {
   const start = performance.now();
-  const { status, stderr } = spawnSync(program, args, { env, maxBuffer: 2 ** 28 });
+  const { status, stderr } = spawnSync(program, args, {
+    env,
+    stdio: ["ignore", "pipe", "pipe"],
+    maxBuffer: 2 ** 28,
+  });
   const elapsed = performance.now() - start;
   // A scan exits with 1 when it has findings.
   if (status !== 0 && !(status === 1 && args.includes("scan") && stderr.length === 0)) {
@@ -108,9 +112,10 @@ function fiftyAccounts(): Figure[] {
   const machine = createMachine();
   try {
     chmodSync(machine.root, 0o755);
-    const passwd = Array.from({ length: 50 }, (_, index) => {
-      const [home, id] = [join(machine.root, `dev-${index}`), 61_000 + index];
-      makeHome(home, 1);
+    const homes = Array.from({ length: 50 }, (_, index) => join(machine.root, `dev-${index}`));
+    makeHomes(join(machine.root, "template"), homes);
+    const passwd = homes.map((home, index) => {
+      const id = 61_000 + index;
       execFileSync("chown", ["-R", `${id}:${id}`, home]);
       return `dev-${index}:x:${id}:${id}::${home}:/bin/sh\n`;
     });

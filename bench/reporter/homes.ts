@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, linkSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, linkSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 const MEGABYTE = 1024 * 1024;
@@ -20,6 +20,16 @@ function times(count: number, step: (index: number) => void): void {
 
 export function makeHome(home: string, scale: number): void {
   execFileSync(process.execPath, [join(import.meta.dirname, "../make-home.mjs"), home, String(scale)]);
+}
+
+/** Copies of one home of scale 1, without the dependencies that no scan enters: they are nine files in ten. */
+export function makeHomes(template: string, homes: string[]): void {
+  makeHome(template, 1);
+  const state = readFileSync(join(template, ".claude.json"), "utf8");
+  for (const home of homes) {
+    cpSync(template, home, { recursive: true, filter: (path) => !path.endsWith("node_modules") });
+    writeFileSync(join(home, ".claude.json"), state.replaceAll(template, home));
+  }
 }
 
 /** Each adds one kind of bulk to a home of scale 1. */
