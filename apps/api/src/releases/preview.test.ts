@@ -64,6 +64,25 @@ test("the preview says who loses and gains what, in which client", async () => {
     second.hostname,
   ]);
   expect(next.nextCursor).toBeNull();
+
+  const csv = await admin.get(`/releases/preview/people.csv?groups=${group.name}`);
+  for (const { hostname, deviceId } of [...page.items, ...next.items])
+    expect(csv).toContain(`loses,true,${deviceId},${hostname},`);
+});
+
+test("leaving exclusive mode takes a provided server from those who have no config for it", async () => {
+  const group = await newGroup(service, { mode: "exclusive" });
+  const provided = installed("docs", { scope: "managed", path: "/etc/claude-code/managed-mcp.json" });
+  await group.enrol([provided]);
+  await group.enrol([provided, installed("docs", { state: "overridden" })]);
+  await group.enrol([provided, installed("docs", { state: "overridden", command: ["other-docs"] })]);
+  await group.allow("docs");
+  await group.publish();
+  await group.change({ mode: "monitor" });
+  expect(rowsOf(await group.preview())).toEqual([
+    "loses docs claude-code true 2",
+    "gains docs claude-code true 1",
+  ]);
 });
 
 test("groups that differ by a rule each get their own verdicts", async () => {

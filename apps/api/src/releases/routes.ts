@@ -32,6 +32,10 @@ export function releasesFeature(api: Api, context: Context): void {
     async ({ body }) => listAffectedPeople(db, await planSubject(db, body.change), body),
     HEAVY,
   );
+  api.list("GET /releases/preview/people", async ({ query: { groups, ...page } }) => {
+    const change = { kind: "publish", groups } as const;
+    return listAffectedPeople(db, await planSubject(db, change), { ...page, change });
+  });
   api.route(
     "POST /releases/diff",
     async ({ body }) => ({ diff: await wholeDiff(await planSubject(db, body.change), body) }),

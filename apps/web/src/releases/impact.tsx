@@ -1,11 +1,12 @@
 import { clientLabels, type Impact, type ImpactEffect, type ReleaseSubject } from "@ambit/schema";
 import { type ReactNode, useState } from "react";
+import { urlOf } from "../api/client.ts";
 import { useApi } from "../api/hooks.ts";
 import { Badge } from "../kit/badge.tsx";
 import { Stat } from "../kit/charts.tsx";
 import { count } from "../kit/format.ts";
 import { LaunchText } from "../kit/launch.tsx";
-import { TextLink } from "../kit/link.tsx";
+import { DownloadButton, TextLink } from "../kit/link.tsx";
 import { Fold, Section } from "../kit/page.tsx";
 import { Pager } from "../kit/pager.tsx";
 import { Titled } from "../kit/plain.tsx";
@@ -93,6 +94,20 @@ export function ImpactDetails({ impact, subject }: { impact: Impact; subject: Re
     <Section
       title="Impact"
       about="Clients drop a blocked server without a word, so tell these people first. They can see why with ambit status."
+      actions={
+        subject.kind === "publish" && (
+          <DownloadButton
+            href={urlOf(
+              "GET /releases/preview/people",
+              { query: { groups: subject.groups?.join(",") } },
+              ".csv",
+            )}
+            label="Export affected people as CSV"
+          >
+            CSV
+          </DownloadButton>
+        )
+      }
     >
       <div className="folds">
         <Fold startsOpen summary="By server">

@@ -235,6 +235,19 @@ export const releaseRoutes = {
     }),
     response: pageOf(affectedPersonSchema),
   },
+  "GET /releases/preview/people": {
+    summary: "List the people whom publishing the draft would affect, to export and notify them",
+    access: "viewer",
+    query: pageQuery.extend({
+      /** Separated by commas. Absent: every group. */
+      groups: z
+        .string()
+        .transform((names) => names.split(","))
+        .pipe(groups)
+        .optional(),
+    }),
+    response: pageOf(affectedPersonSchema),
+  },
   "POST /releases/diff": {
     summary: "Show the whole diff of one file",
     access: "viewer",

@@ -72,6 +72,7 @@ export const accessTable = {
     "GET /releases/:number",
     "POST /releases/diff",
     "POST /releases/preview",
+    "GET /releases/preview/people",
     "POST /releases/preview/people",
     "GET /reporter/scripts/:mdm/:platform",
     "GET /rollout",
