@@ -10,6 +10,7 @@ import { checklistOf } from "../reach/checklist.ts";
 import { compareUsage } from "../usage/matching.ts";
 import { buildKey, buildOf, serverKeyBehind } from "./builds.ts";
 import type { Build, Fact, InstallationFact } from "./fact.ts";
+import { findOverlaps } from "./overlaps.ts";
 
 export interface AccountFacts {
   /** Each distinct fact as JSON, installations first. Fields are always written in one order, so equal facts are equal text. */
@@ -25,7 +26,11 @@ export function clientsLoading({
   return [client, ...alsoLoadedBy];
 }
 
-function installationFact(installation: Installation, serverKey: string): InstallationFact {
+function installationFact(
+  installation: Installation,
+  serverKey: string,
+  overlap: InstallationFact["overlap"],
+): InstallationFact {
   const {
     name,
     client,
@@ -53,6 +58,7 @@ function installationFact(installation: Installation, serverKey: string): Instal
     guarded,
     envNames,
     headerNames,
+    overlap,
   };
 }
 
@@ -92,9 +98,10 @@ export function factsOf(account: AccountReport, usedNames: string[] | null): Acc
   }
 
   const servers = new Map<string, { builds: Map<string, Build>; clients: Set<ClientId> }>();
+  const overlaps = findOverlaps(account.servers);
   for (const installation of account.servers) {
     const serverKey = serverKeyBehind(installation);
-    add(installationFact(installation, serverKey));
+    add(installationFact(installation, serverKey, overlaps.get(installation)));
     const server = servers.get(serverKey) ?? {
       builds: new Map<string, Build>(),
       clients: new Set<ClientId>(),

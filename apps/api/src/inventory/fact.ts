@@ -15,6 +15,11 @@ export interface InstallationFact
   extends Omit<Installation, "path" | "project" | "digest" | "installedVersion"> {
   kind: "installation";
   serverKey: string;
+  /**
+   * `displaced`: the person's own entry, which loads again once the managed one of its name is gone.
+   * `duplicate`: a managed entry for a launch that the person has configured too.
+   */
+  overlap?: "displaced" | "duplicate";
 }
 
 /** What one launch runs on one machine. Through the guard, it is the launch that the guard starts. */

@@ -15,6 +15,11 @@ import { findTransitions, type Transition } from "./transitions.ts";
 /** How long the work may hold up check-ins at a stretch. */
 const SLICE_MS = 10;
 const NO_POLICY: Judgement = { verdict: "allowed", reason: "There is no release", enforced: false };
+const WITHDRAWN: Judgement = {
+  verdict: "blocked",
+  reason: "It is no longer provided, and their own config lacks it",
+  enforced: true,
+};
 
 interface Candidate {
   installation: Counted<InstallationFact>;
@@ -40,6 +45,16 @@ export function reaches({ transitions }: Effect, group: string, platform: Platfo
 
 function isStopped({ verdict, enforced }: Judgement): boolean {
   return verdict === "blocked" && enforced;
+}
+
+/** A person's own entry decides what they are left with, so it stands in for the managed one that it overlaps. */
+function isAtStake({ state, overlap }: InstallationFact): boolean {
+  return overlap ? overlap === "displaced" : state === "active";
+}
+
+/** A server that only the last release's files defined goes with them, though nothing blocks it. */
+function isWithdrawn({ scope }: InstallationFact, was: Judgement, now: Judgement): boolean {
+  return scope === "managed" && was.isProvided === true && !now.isProvided && !isStopped(now);
 }
 
 function effectOf(
@@ -82,8 +97,10 @@ async function judgeCandidates(
     const { fact } = installation;
     for (const client of clientsLoading(fact)) {
       const subject = client === fact.client ? fact : { ...fact, client };
-      const now = after(subject);
-      const change = effectOf(before(subject), now, guardedRules);
+      const was = before(subject);
+      const judged = after(subject);
+      const now = isWithdrawn(fact, was, judged) ? WITHDRAWN : judged;
+      const change = effectOf(was, now, guardedRules);
       if (!change) continue;
       found.push({
         effect: change.effect,
@@ -139,8 +156,7 @@ async function findCandidates(
 
   for (const server of (await readFleet(db)).census.servers.values()) {
     if (shouldPause()) await setImmediate();
-    for (const installation of server.installations)
-      if (installation.fact.state === "active") consider(installation);
+    for (const installation of server.installations) if (isAtStake(installation.fact)) consider(installation);
   }
   return { candidates, installations };
 }

@@ -216,6 +216,20 @@ test("the rollout counts devices by state and client, and lists those behind eac
   expect(await listed("only=lacking-guard")).toEqual([good.id]);
 });
 
+test("a device that moved is pending until it proves its new group's files, even of the same release", async () => {
+  const [from, to] = [await newGroup(service), await newGroup(service, { mode: "allowlist" })];
+  await to.allow("database");
+  const { number } = await admin.post("/releases", { groups: [from.name, to.name], confirm: true });
+  const device = await from.enrol();
+  const proof = { release: number, clients: [{ client: "claude-code", state: "in force" }] };
+  const state = async () => (await admin.get(`/rollout/devices?group=${to.name}`)).items[0].state;
+  await device.prove({ ...proof, group: from.name });
+  await admin.patch(`/devices/${device.id}`, { group: to.name });
+  expect(await state()).toBe("pending");
+  await device.prove({ ...proof, group: to.name });
+  expect(await state()).toBe("in force");
+});
+
 test("hardening names the findings that it closes, and the fleet suggests Read denies", async () => {
   const group = await newGroup(service);
   const finding = { severity: "high", evidence: "Seen", fix: "Mend it" } as const;

@@ -8,9 +8,9 @@ import type {
   Mode,
   Platform,
   PolicyFile,
-  Verdict,
 } from "@ambit/schema";
 import type { RulePlan } from "../rules/plan.ts";
+import type { ClientVerdict } from "./verdicts.ts";
 
 export interface EmitInput extends RulePlan {
   mode: Mode;
@@ -28,7 +28,7 @@ export type Subject = Launch &
   Partial<Pick<Installation, "scope" | "transport">>;
 
 /** Undefined where the files give the client no say over that server. */
-export type Evaluator = (subject: Subject) => Verdict | undefined;
+export type Evaluator = (subject: Subject) => ClientVerdict | undefined;
 
 export interface Coverage {
   /** What the client compares to decide that a server is the approved one. */

@@ -1,5 +1,10 @@
 import type { Verdict } from "@ambit/schema";
 
+export interface ClientVerdict extends Verdict {
+  /** The files themselves define this launch. */
+  isProvided?: true;
+}
+
 export function allowed(reason: string): Verdict {
   return { verdict: "allowed", reason };
 }
@@ -15,6 +20,6 @@ export const UNLISTED = blocked("It is not on the allowlist");
 export const UNRESTRICTED = allowed("No allowlist is in force");
 
 /** The person keeps the server, though it is the managed definition that loads. */
-export function providedAs(name: string): Verdict {
-  return allowed(`This launch is provided as ${JSON.stringify(name)}`);
+export function providedAs(name: string): ClientVerdict {
+  return { ...allowed(`This launch is provided as ${JSON.stringify(name)}`), isProvided: true };
 }

@@ -1,14 +1,15 @@
-import type { ClientId, Installation, Platform, PolicyFile, Rule, Verdict } from "@ambit/schema";
+import type { ClientId, Installation, Platform, PolicyFile, Rule } from "@ambit/schema";
 import { SETTINGS_FILE } from "../clients/claude-code/emit.ts";
 import { readJson } from "../clients/files.ts";
 import { policyClient } from "../clients/list.ts";
 import { readList } from "../clients/server-lists.ts";
 import type { Evaluator, Subject } from "../clients/types.ts";
+import type { ClientVerdict } from "../clients/verdicts.ts";
 import { guardedName } from "../identity/index.ts";
 import { createMeaningFinder, type Meaning } from "./rule-meaning.ts";
 
 /** Where `enforced` is false, the verdict is what the rules mean, and the client loads the server regardless. */
-export type Judgement = Verdict & { enforced: boolean };
+export type Judgement = ClientVerdict & { enforced: boolean };
 export type Judge = (installation: Subject & Pick<Installation, "client">) => Judgement;
 
 const UNGUARDED = "It is approved only through the guard";
@@ -44,7 +45,13 @@ export function createJudge(files: PolicyFile[], rules: Rule[], platform: Platfo
     if (!clients) return byRulesAlone(meaning, hasAllowlist);
     const reason =
       meaning?.kind === "unguarded" && clients.verdict === "blocked" ? UNGUARDED : clients.reason;
-    return { verdict: clients.verdict, reason, ruleId: meaning?.rule.id, enforced: true };
+    return {
+      verdict: clients.verdict,
+      reason,
+      ruleId: meaning?.rule.id,
+      enforced: true,
+      isProvided: clients.isProvided,
+    };
   };
 }
 
