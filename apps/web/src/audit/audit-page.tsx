@@ -1,4 +1,4 @@
-import type { AuditEvent } from "@ambit/schema";
+import type { AuditEvent, Rule } from "@ambit/schema";
 import { Stack } from "@mantine/core";
 import { ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
@@ -14,6 +14,7 @@ import { Mono } from "../kit/plain.tsx";
 import { Loaded, Notice } from "../kit/states.tsx";
 import { Time } from "../kit/time.tsx";
 import { useUrlState } from "../kit/url-state.ts";
+import { ruleTitle } from "../rules/rule-values.ts";
 
 function Verification(): ReactNode {
   return (
@@ -27,6 +28,14 @@ function Verification(): ReactNode {
       }
     </Loaded>
   );
+}
+
+/** Rules and requests are recorded by id, which says nothing to a reader. */
+function targetName({ target, details }: AuditEvent): string {
+  const rules: Rule[] = Array.isArray(details.rules) ? details.rules : [];
+  const rule = rules.find(({ id }) => id === target);
+  if (rule) return ruleTitle(rule);
+  return typeof details.serverKey === "string" ? details.serverKey : target;
 }
 
 function EventDetails({ event }: { event: AuditEvent }): ReactNode {
@@ -95,7 +104,7 @@ export function AuditPage(): ReactNode {
               </TextLink>
             ),
           },
-          { title: "Target", cell: (event) => <Mono>{event.target}</Mono>, minor: true },
+          { title: "Target", cell: (event) => <Mono>{targetName(event)}</Mono>, minor: true },
           {
             title: "Actor",
             cell: (event) => (

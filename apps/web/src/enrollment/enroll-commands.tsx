@@ -12,8 +12,10 @@ export function EnrollCommands({ token }: { token: string }): ReactNode {
   const { publicUrl } = useSession();
   const npmPackage = useApi("GET /reporter/downloads", {}).data?.items.find((item) => item.platform === null);
   const [shell, setShell] = useState(shells[navigator.userAgent.includes("Windows") ? 1 : 0]);
-  const setToken =
-    shell === "Windows" ? `$env:AMBIT_ENROLL_TOKEN = '${token}'\n` : `AMBIT_ENROLL_TOKEN='${token}' `;
+  const isWindows = shell === "Windows";
+  const setToken = isWindows
+    ? `$env:AMBIT_ENROLL_TOKEN = '${token}'\n`
+    : `export AMBIT_STATE_DIR="$HOME/.ambit"\nAMBIT_ENROLL_TOKEN='${token}' `;
   const { protocol, hostname } = new URL(publicUrl);
   const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname);
   return (
@@ -27,6 +29,13 @@ export function EnrollCommands({ token }: { token: string }): ReactNode {
       />
       {npmPackage && <Copyable label="install command" text={`npm install -g ${npmPackage.url}`} />}
       <Copyable label="commands" text={`${setToken}ambit enroll --server ${publicUrl}\nambit sync`} />
+      <p className="soft">
+        {isWindows
+          ? "Run this as an administrator. It reports once."
+          : "This needs no root, and reports your own account once."}{" "}
+        For every account, every five minutes, run <code>ambit install</code> as{" "}
+        {isWindows ? "an administrator" : "root"} with the same token and server.
+      </p>
       {isLoopback && (
         <p className="soft">
           This address works only on the service's own machine. For others, put it behind HTTPS and set
