@@ -1,0 +1,59 @@
+import { test as base, expect, type Page, type Request } from "@playwright/test";
+import { createMachine, type Machine } from "../../support/isolation.ts";
+import { type Service, startService } from "../../support/service.ts";
+
+interface Fixtures {
+  service: Service;
+  machine: Machine;
+  /** Waits until the page has nothing left to load. */
+  settled: () => Promise<void>;
+}
+
+function isFromAnotherHost(request: Request, page: Page) {
+  return !request.isNavigationRequest() && new URL(request.url()).origin !== new URL(page.url()).origin;
+}
+
+/** Every test also fails on a console error, and on a request to another host. */
+export const test = base.extend<Fixtures>({
+  // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+  async service({}, use) {
+    const service = await startService();
+    await use(service);
+    await service.remove();
+  },
+  // oxlint-disable-next-line no-empty-pattern -- As above.
+  async machine({}, use) {
+    const machine = createMachine();
+    await use(machine);
+    machine.remove();
+  },
+  // It needs the service so that it closes first: a page that outlives its service logs errors.
+  async page({ page, service: _service }, use) {
+    const faults: string[] = [];
+    page.on("pageerror", (error) => faults.push(`${page.url()}: ${error.message}`));
+    page.on("console", (message) => {
+      if (message.type() === "error")
+        faults.push(`${page.url()}: ${message.text()} ${message.location().url}`);
+    });
+    page.on("request", (request) => {
+      if (isFromAnotherHost(request, page)) faults.push(`${page.url()} asked for ${request.url()}`);
+    });
+    await use(page);
+    expect(faults).toEqual([]);
+  },
+  async settled({ page }, use) {
+    const waiting = new Set<Request>();
+    page.on("request", (request) => {
+      if (request.isNavigationRequest()) waiting.clear();
+      waiting.add(request);
+    });
+    page.on("requestfinished", (request) => waiting.delete(request));
+    page.on("requestfailed", (request) => waiting.delete(request));
+    await use(async () => {
+      await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
+      await expect
+        .poll(async () => (await page.getByLabel("Loading").count()) + waiting.size, { intervals: [25] })
+        .toBe(0);
+    });
+  },
+});
