@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { eq, lte, sql } from "drizzle-orm";
 import type { Context } from "./context.ts";
@@ -50,6 +51,7 @@ export async function runIfDue(db: Database, job: Job): Promise<void> {
 /** Gives a function that stops the jobs and waits for those that are running. */
 export function startJobs({ db, log }: Context, list: Job[]): () => Promise<void> {
   const stopping = new AbortController();
+  setMaxListeners(list.length, stopping.signal);
   const loops = list.map(async (job) => {
     while (!stopping.signal.aborted) {
       await runIfDue(db, job).catch((error: unknown) =>
