@@ -64,6 +64,9 @@ async function affecting() {
 
 test("bundled advisories work with no import, also on the bridge to a URL", async () => {
   expect(await affecting()).toEqual(["GHSA-6xpm-ggf7-wc3p 1"]);
+  expect((await service.admin.get("/findings")).items).toMatchObject([
+    { server: "mcp-remote (to https://remote.example/mcp)" },
+  ]);
   expect((await service.admin.send("DELETE", "/advisories/GHSA-6xpm-ggf7-wc3p")).status).toBe(409);
   expect(await everyItemOf(service, "/advisories", 5)).toEqual(await everyItemOf(service, "/advisories"));
 });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ApiError } from "../platform/errors.ts";
+import { openOutbound } from "../platform/outbound.ts";
 
 const QUERIES_PER_BATCH = 1000;
 const RECORDS_AT_ONCE = 8;
@@ -47,8 +48,8 @@ async function readIds(ask: Ask, packageKeys: string[]): Promise<string[]> {
 
 /** Every OSV record on these packages. Only their names are sent: no versions, and nothing about who has them. */
 export async function fetchOsvRecords(baseUrl: string, packageKeys: string[]): Promise<unknown[]> {
-  const { EnvHttpProxyAgent, request } = await import("undici");
-  const dispatcher = new EnvHttpProxyAgent({ maxResponseSize: MOST_ANSWER_BYTES });
+  const { request } = await import("undici");
+  const dispatcher = await openOutbound({ maxResponseSize: MOST_ANSWER_BYTES });
 
   async function ask(path: string, body?: unknown): Promise<unknown> {
     const post =

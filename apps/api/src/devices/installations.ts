@@ -13,7 +13,7 @@ export function placeInstallation({ draft }: Fleet, installation: Installation):
     serverKey,
     serverId: contentId(serverKey),
     launchId: launchId(launch),
-    review: draft.reviewOf(launch),
+    review: draft.reviewOf(launch, serverKey),
   };
 }
 

@@ -1,20 +1,15 @@
 import { badSkillFinding } from "@ambit/policy/advisories";
 import { findingCatalogue } from "@ambit/policy/findings";
 import { type Finding, type FleetFinding, severities } from "@ambit/schema";
-import { sql } from "drizzle-orm";
 import { assessmentOf } from "../inventory/assessment.ts";
 import type { FleetCause } from "../inventory/census.ts";
 import { causeId, contentId } from "../inventory/content-id.ts";
 import { countPeople, firstSeenAt } from "../inventory/counted.ts";
 import type { Fleet } from "../inventory/fleet.ts";
-import { hasAnyFact } from "../inventory/holders.ts";
 import { nameInKey, type ServerRecord } from "../inventory/server-record.ts";
-import { type Database, rowsOf } from "../platform/database.ts";
+import type { Database } from "../platform/database.ts";
 import type { Acceptance } from "./decisions.ts";
-
-/** A finding was last seen at the latest check-in among this many of its people. */
-const SAMPLED_PEOPLE = 20;
-const SAMPLED_FACTS = 8;
+import { readLastSeen } from "./last-seen.ts";
 
 /** One cause for each version of a skill, so that its people are one exact count. */
 export function badSkillCause(finding: Finding, digest: string | undefined): Omit<FleetCause, "holders"> {
@@ -72,24 +67,13 @@ export function severityRank({ severity }: Pick<Finding, "severity">): number {
   return severities.indexOf(severity);
 }
 
-export function causeFirstSeenAt(cause: FleetCause): number {
-  return cause.raisedAt ?? firstSeenAt(cause.holders);
+export function serverNameOf({ serverKey, bridge }: FleetCause): string | undefined {
+  if (serverKey === undefined) return undefined;
+  return bridge ? `${bridge} (to ${nameInKey(serverKey)})` : nameInKey(serverKey);
 }
 
-/** An unchanged check-in confirms all that the device last reported. */
-async function readLastSeen(db: Database, causes: FleetCause[]): Promise<Map<string, number>> {
-  const samples = causes
-    .filter(({ closedAt }) => closedAt === undefined)
-    .map(
-      ({ id, holders }) => sql`
-        select ${id}::text as id, extract(epoch from max(last_seen_at))::float8 * 1000 as at from devices
-        where id = any(array(select device_id from accounts where ${hasAnyFact(holders.slice(-SAMPLED_FACTS))} limit ${sql.raw(String(SAMPLED_PEOPLE))}))`,
-    );
-  const rows =
-    samples.length > 0
-      ? await rowsOf<{ id: string; at: number | null }>(db, sql.join(samples, sql` union all `))
-      : [];
-  return new Map(rows.map(({ id, at }) => [id, at ?? 0]));
+export function causeFirstSeenAt(cause: FleetCause): number {
+  return cause.raisedAt ?? firstSeenAt(cause.holders);
 }
 
 export async function describeCauses(
@@ -110,7 +94,7 @@ export async function describeCauses(
       severity,
       title,
       subject: cause.subject ?? null,
-      server: serverKey === undefined ? null : nameInKey(serverKey),
+      server: serverNameOf(cause) ?? null,
       serverId: serverKey === undefined ? null : contentId(serverKey),
       client: cause.client ?? null,
       status: statusOf(fleet, cause),

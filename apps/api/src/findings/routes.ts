@@ -5,7 +5,7 @@ import { recordAudit } from "../audit/record.ts";
 import type { FleetCause } from "../inventory/census.ts";
 import { countPeople } from "../inventory/counted.ts";
 import { type Fleet, readFleet } from "../inventory/fleet.ts";
-import { matchesQuery, type Rank, rankedPage } from "../inventory/ranking.ts";
+import { matchesQuery, RANKED_TEXT_LENGTH, type Rank, rankedPage } from "../inventory/ranking.ts";
 import { raiseRevision } from "../inventory/revisions.ts";
 import type { Api } from "../platform/api.ts";
 import type { Context } from "../platform/context.ts";
@@ -45,12 +45,12 @@ function matchingCauses(fleet: Fleet, query: FindingQuery): FleetCause[] {
   );
 }
 
+/** Ties go by server, so that the advisories that one upgrade fixes are side by side. */
 function rankOf(cause: FleetCause, { sort, group }: FindingQuery): Rank {
   const people = countPeople(cause.holders, group);
-  if (sort === "severity") return [severityRank(cause), -people, cause.id];
-  return sort === "newest"
-    ? [-causeFirstSeenAt(cause), -people, cause.id]
-    : [-people, severityRank(cause), cause.id];
+  const tie = `${cause.serverKey?.slice(0, RANKED_TEXT_LENGTH) ?? ""} ${cause.code} ${cause.id}`;
+  if (sort === "severity") return [severityRank(cause), -people, tie];
+  return sort === "newest" ? [-causeFirstSeenAt(cause), -people, tie] : [-people, severityRank(cause), tie];
 }
 
 async function showFinding(db: Database, id: string): Promise<FleetFinding> {

@@ -123,14 +123,14 @@ export async function rewriteAccounts(
   const factIds = factIdsByDatabase.get(db) ?? new FactIds();
   factIdsByDatabase.set(db, factIds);
   const resolved = await db.transaction(async (transaction) => {
-    const [device] = await lockDevice(transaction, {
-      id,
-      hash: upload?.hash ?? null,
-      partial: upload?.partial ?? null,
-    });
+    // Sent together, and run in this order: the second statement sees all that the lock waited for.
+    const [[device], found] = await Promise.all([
+      lockDevice(transaction, { id, hash: upload?.hash ?? null, partial: upload?.partial ?? null }),
+      readAccounts(transaction, { id, readsReports }),
+    ]);
     if (!device) throw deviceRefusal();
     const { cohort } = device;
-    const { purges, accounts } = only(await readAccounts(transaction, { id, readsReports }));
+    const { purges, accounts } = only(found);
     const stored = new Map(accounts?.map((account) => [account.name, account]));
     const next = await decide(stored, transaction);
     const changed = changedAccounts(next, stored);

@@ -1,14 +1,14 @@
 import { findingCatalogue } from "@ambit/policy/findings";
 import type { WebhookEvent } from "@ambit/schema";
 import { sql } from "drizzle-orm";
-import { allCauses, statusOf } from "../findings/queries.ts";
+import { allCauses, serverNameOf, statusOf } from "../findings/queries.ts";
 import { type Database, rowsOf } from "../platform/database.ts";
 import { type Notice, notify } from "../webhooks/notify.ts";
 import type { FleetCause } from "./census.ts";
 import { countPeople } from "./counted.ts";
 import { type Fleet, readFleet } from "./fleet.ts";
 import { groupBy } from "./group-by.ts";
-import { nameInKey, type ServerRecord } from "./server-record.ts";
+import type { ServerRecord } from "./server-record.ts";
 
 /** On the day of a rollout everything is new, and one message with a count serves better than thousands. */
 const MOST_NOTICES_PER_EVENT = 20;
@@ -41,7 +41,7 @@ function isDrift({ code }: FleetCause): boolean {
 
 function findingNews(cause: FleetCause): News {
   const { id, code, severity, serverKey, subject } = cause;
-  const about = [serverKey && nameInKey(serverKey), subject].filter(Boolean).join(", ");
+  const about = [serverNameOf(cause), subject].filter(Boolean).join(", ");
   return {
     id,
     event: isDrift(cause) ? "drift" : "finding.critical",

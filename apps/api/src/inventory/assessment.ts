@@ -1,6 +1,6 @@
 import { advisoryFindings } from "@ambit/policy/advisories";
 import { raise } from "@ambit/policy/findings";
-import { formatLaunch } from "@ambit/policy/identity";
+import { formatLaunch, identifyServer } from "@ambit/policy/identity";
 import { ruleMatches } from "@ambit/policy/rules";
 import { type Finding, type LaunchReview, limits, type Rule, type ServerReview } from "@ambit/schema";
 import type { Alert } from "../findings/decisions.ts";
@@ -27,7 +27,7 @@ export interface Assessment {
 function reviewOfServer(reviews: LaunchReview[]): ServerReview {
   if (reviews.includes("unreviewed"))
     return reviews.every((review) => review === "unreviewed") ? "unreviewed" : "partial";
-  return reviews.includes("approved") ? "approved" : "denied";
+  return reviews.every((review) => review === "denied") ? "denied" : "approved";
 }
 
 /** Another digest of an image is another launch, which no rule matches, so it is held against the server's rules. */
@@ -59,6 +59,10 @@ function alertsOn(build: Build, alerts: Alert[], isAnyGuarded: boolean): Finding
   return alerts.map(({ code, subject, evidence }) => raise(code, { subject, evidence }));
 }
 
+function isAboutPackage({ code }: Finding): boolean {
+  return code === "known-vulnerability" || code === "unknown-version";
+}
+
 const advisoryResults = new WeakMap<Build, { advisories: Fleet["advisories"]; findings: Finding[] }>();
 const listedPackages = new WeakMap<Fleet["advisories"], Set<string>>();
 
@@ -80,7 +84,7 @@ function advisoriesOn(build: Build, server: ServerRecord, advisories: Fleet["adv
 }
 
 function assess({ draft, advisories, decisions }: Fleet, server: ServerRecord): Assessment {
-  const reviews = server.launches.map(({ launch }) => draft.reviewOf(launch));
+  const reviews = server.launches.map(({ launch }) => draft.reviewOf(launch, server.key));
   const allows = draft.rulesAbout(server.key).filter(({ action }) => action === "allow");
   const hasDeny = reviews.includes("denied") || draft.rulesAbout(server.key).length > allows.length;
   const isDenied = hasDeny && allows.length === 0 && !reviews.includes("approved");
@@ -94,7 +98,7 @@ function assess({ draft, advisories, decisions }: Fleet, server: ServerRecord): 
       const findings = [
         ...advisoriesOn(build, server, advisories),
         ...driftOf(build, server, allows),
-        ...(isDenied && draft.reviewOf(build.launch) === "unreviewed" ? [relaunchOf(build)] : []),
+        ...(isDenied && draft.reviewOf(build.launch, server.key) === "unreviewed" ? [relaunchOf(build)] : []),
         ...alertsOn(build, alerts, isAnyGuarded),
       ];
       for (const finding of findings) {
@@ -112,6 +116,7 @@ function assess({ draft, advisories, decisions }: Fleet, server: ServerRecord): 
           evidence,
           fix,
           raisedAt,
+          bridge: isAboutPackage(finding) ? identifyServer(build.launch).bridge?.name : undefined,
           holders: [],
           builds: new Map(),
         };

@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import { causeId, contentId, skillId } from "./content-id.ts";
 import { type Counted, setTally } from "./counted.ts";
-import type { Cause, Fact, FactOf } from "./fact.ts";
+import type { Build, Cause, Fact, FactOf } from "./fact.ts";
 import { ServerRecord } from "./server-record.ts";
 
-const SHARED_VALUES = 20_000;
+const SHARED_VALUES = 80_000;
 
 export interface TallyRow {
   id: number;
@@ -21,6 +21,8 @@ export interface FleetCause extends Cause {
   /** For a cause that the service works out, and not a device. */
   evidence?: string;
   fix?: string;
+  /** The program that reaches the server's URL, when the finding is about that program. */
+  bridge?: string;
   /** When it was raised, if that can be later than its facts. */
   raisedAt?: number;
   /** When the last person lost it. */
@@ -44,7 +46,8 @@ export class Census {
   readonly #settings = new Set<Counted<Setting>>();
   readonly #serversById = new Map<string, ServerRecord>();
   readonly #causesByServer = new Map<string, FleetCause[]>();
-  readonly #byFactId = new Map<number, Counted>();
+  /** Ids are dense, and an array takes a fifth of the memory of a map. */
+  readonly #byFactId: (Counted | undefined)[] = [];
   readonly #shared = new LRUCache<string, NonNullable<unknown>>({ max: SHARED_VALUES });
 
   serverWithId(id: string): ServerRecord | undefined {
@@ -66,7 +69,7 @@ export class Census {
   }
 
   apply({ id, fact, cohorts, firstSeenAt, changedAt }: TallyRow): void {
-    const known = this.#byFactId.get(id);
+    const known = this.#byFactId[id];
     const counted = known ?? { id, fact: this.#withSharedValues(fact), people: 0, cohorts: [], firstSeenAt };
     setTally(counted, cohorts);
     if (counted.people === 0 && fact.kind !== "finding") {
@@ -81,24 +84,29 @@ export class Census {
 
   /** Drops what has been purged from the database. */
   keepOnly(ids: Set<number>): void {
-    for (const counted of this.#byFactId.values()) if (!ids.has(counted.id)) this.#remove(counted);
+    for (const counted of Object.values(this.#byFactId))
+      if (counted && !ids.has(counted.id)) this.#remove(counted);
   }
 
   /** Thousands of facts repeat one command or list of names, and each arrives with a copy of its own. */
-  #withSharedValues(fact: Fact): Fact {
-    const fields = fact as unknown as Record<string, NonNullable<unknown>>;
-    for (const [field, value] of Object.entries(fields)) {
-      if (typeof value === "boolean") continue;
-      const key = JSON.stringify(value);
+  #withSharedValues<Value extends object>(value: Value): Value {
+    const fields = value as Record<string, NonNullable<unknown>>;
+    for (const [field, held] of Object.entries(fields)) {
+      if (typeof held === "boolean") continue;
+      if (field === "builds") {
+        for (const build of held as Build[]) this.#withSharedValues(build.launch);
+        continue;
+      }
+      const key = JSON.stringify(held);
       const known = this.#shared.get(key);
-      if (known === undefined) this.#shared.set(key, value);
+      if (known === undefined) this.#shared.set(key, held);
       else fields[field] = known;
     }
-    return fact;
+    return value;
   }
 
   #add(counted: Counted): void {
-    this.#byFactId.set(counted.id, counted);
+    this.#byFactId[counted.id] = counted;
     const { fact } = counted;
     if (fact.kind === "finding") this.#addCause(fact, counted);
     else if (fact.kind === "skill") this.skills.add(Object.assign(counted, { fact, skillId: skillId(fact) }));
@@ -124,7 +132,7 @@ export class Census {
   }
 
   #remove(counted: Counted): void {
-    this.#byFactId.delete(counted.id);
+    this.#byFactId[counted.id] = undefined;
     const { fact } = counted;
     if (fact.kind === "finding") this.#removeCause(fact);
     else if (fact.kind === "skill") this.skills.delete(counted as SkillRecord);

@@ -6,11 +6,15 @@ export interface Counted<Kind extends Fact = Fact> {
   id: number;
   fact: Kind;
   people: number;
-  /** Pairs of a cohort's number and its people. Flat, since a large fleet has about a million of them. */
-  cohorts: number[];
+  /** For each cohort, its people times `COHORT_SPAN` plus its number. Packed, since a large fleet has a million of them. */
+  cohorts: readonly number[];
   firstSeenAt: number;
 }
 
+const COHORT_SPAN = 2 ** 20;
+
+/** Most facts are true of one person, and those in one cohort can share an array. */
+const loneTallies = new Map<number, readonly number[]>();
 const cohortNumbers = new Map<string, number>();
 const cohorts: { group: string; platform: Platform }[] = [];
 
@@ -23,24 +27,23 @@ function numberOf(cohort: string): number {
 }
 
 export function setTally(counted: Counted, tally: Record<string, number>): void {
-  const entries = Object.entries(tally);
-  // Made at its final length: an array that grows keeps spare room.
-  counted.cohorts = new Array<number>(entries.length * 2);
-  counted.people = 0;
-  for (const [index, [cohort, people]] of entries.entries()) {
-    counted.cohorts[index * 2] = numberOf(cohort);
-    counted.cohorts[index * 2 + 1] = people;
-    counted.people += people;
-  }
+  const packed = Object.entries(tally).map(([cohort, people]) => people * COHORT_SPAN + numberOf(cohort));
+  counted.people = Object.values(tally).reduce((total, people) => total + people, 0);
+  counted.cohorts = packed;
+  if (counted.people !== 1) return;
+  const only = packed[0] as number;
+  counted.cohorts = loneTallies.get(only) ?? packed;
+  loneTallies.set(only, counted.cohorts);
 }
 
 export function forEachCohort(
   counted: Counted,
   visit: (group: string, platform: Platform, people: number) => void,
 ): void {
-  for (let index = 0; index < counted.cohorts.length; index += 2) {
-    const { group, platform } = cohorts[counted.cohorts[index] as number] as (typeof cohorts)[number];
-    visit(group, platform, counted.cohorts[index + 1] as number);
+  for (const packed of counted.cohorts) {
+    const people = Math.floor(packed / COHORT_SPAN);
+    const { group, platform } = cohorts[packed - people * COHORT_SPAN] as (typeof cohorts)[number];
+    visit(group, platform, people);
   }
 }
 

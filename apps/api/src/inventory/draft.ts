@@ -1,10 +1,11 @@
 import { indexRules, NO_VARIABLES, probeFor } from "@ambit/policy/rules";
 import type { Launch, LaunchReview, Rule } from "@ambit/schema";
 import { groupBy } from "./group-by.ts";
+import { isReplaced } from "./replacement.ts";
 
 /** The draft rules, indexed for the review queue. A rule for any group counts as a decision. */
 export interface Draft {
-  reviewOf: (launch: Launch) => LaunchReview;
+  reviewOf: (launch: Launch, serverKey: string) => LaunchReview;
   /** The most specific deny rule and allow rule that match. */
   rulesMatching: (launch: Launch) => Rule[];
   rulesAbout: (serverKey: string) => Rule[];
@@ -16,10 +17,11 @@ export function indexDraft(rules: (Rule & { serverKey: string | null })[]): Draf
   const [deny, allow] = [indexRules(rules, "deny"), indexRules(rules, "allow")];
   const byServer = groupBy(rules, (rule) => rule.serverKey);
   return {
-    reviewOf(launch) {
+    reviewOf(launch, serverKey) {
       const probe = probeFor(launch, NO_VARIABLES);
       if (deny(probe)) return "denied";
-      return allow(probe) ? "approved" : "unreviewed";
+      if (allow(probe)) return "approved";
+      return isReplaced(launch, byServer.get(serverKey) ?? []) ? "replaced" : "unreviewed";
     },
     rulesMatching(launch) {
       const probe = probeFor(launch, NO_VARIABLES);

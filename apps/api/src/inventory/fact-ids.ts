@@ -1,10 +1,10 @@
+import { hash as digest } from "node:crypto";
 import { sql } from "drizzle-orm";
-import { LRUCache } from "lru-cache";
 import type { Database } from "../platform/database.ts";
-import { contentId } from "./content-id.ts";
 import { prepared } from "./prepared.ts";
 
-const CACHED_IDS = 150_000;
+/** Past this the cache starts afresh, which costs less than keeping it in order of use. */
+const CACHED_IDS = 100_000;
 
 /** In the order of their hashes, so that two uploads with the same new facts cannot deadlock. */
 const storeFacts = prepared<{ facts: string }, { id: number; hash: string }>(
@@ -28,17 +28,17 @@ export interface ResolvedFacts {
 
 /** Gives each fact its id, and stores those that are new. */
 export class FactIds {
-  readonly #known = new LRUCache<string, number>({ max: CACHED_IDS });
+  readonly #known = new Map<string, number>();
   #purges = 0;
 
   /** `purges` is that revision as the transaction sees it while it holds off the next purge. */
   async resolve(transaction: Database, texts: string[], purges: number): Promise<ResolvedFacts> {
-    if (purges !== this.#purges) this.#known.clear();
+    if (purges !== this.#purges || this.#known.size > CACHED_IDS) this.#known.clear();
     this.#purges = purges;
     const ids = new Map<string, number>();
     const missing = new Map<string, string>();
     for (const text of texts) {
-      const hash = contentId(text);
+      const hash = digest("sha256", text, "base64url");
       const id = this.#known.get(hash);
       if (id === undefined) missing.set(hash, text);
       else ids.set(text, id);

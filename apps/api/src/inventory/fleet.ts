@@ -43,7 +43,7 @@ function readTallies(db: Database, afterRevision: number, afterId: number): Prom
         (extract(epoch from first_seen_at) * 1000)::float8 as "firstSeenAt", (extract(epoch from changed_at) * 1000)::float8 as "changedAt"
       from (
         select * from tallies where revision > ${afterRevision} and fact_id > ${afterId} order by fact_id limit ${TALLIES_PER_READ}
-      ) as tallies join facts on facts.id = fact_id order by fact_id`,
+      ) as tallies, lateral (select * from facts where id = fact_id limit 1) as facts order by fact_id`,
   );
 }
 

@@ -5,6 +5,9 @@ import { readCursor, toPage } from "../platform/paging.ts";
 /** A place in a list, lowest first. The text ends in something unique, such as an id. */
 export type Rank = [first: number, second: number, text: string];
 
+/** Keeps a cursor short, however long a name is. */
+export const RANKED_TEXT_LENGTH = 200;
+
 const rankSchema = z.tuple([z.number(), z.number(), z.string()]);
 
 function compareRanks(one: Rank, other: Rank): number {

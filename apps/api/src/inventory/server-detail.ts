@@ -50,11 +50,11 @@ function describeLaunch(
   drifting: Set<string>,
 ): ServerLaunch {
   const { id, launch, holdings } = record;
-  const { version, pinned } = identifyServer(launch);
+  const { key, version, pinned } = identifyServer(launch);
   return {
     id,
     ...launch,
-    review: draft.reviewOf(launch),
+    review: draft.reviewOf(launch, key),
     ruleIds: draft.rulesMatching(launch).map((rule) => rule.id),
     people: countPeople(holdings),
     guardedPeople: countPeople(

@@ -5,14 +5,12 @@ import { assessmentOf } from "./assessment.ts";
 import type { FleetCause } from "./census.ts";
 import { commonest, countPeople, firstSeenAt } from "./counted.ts";
 import type { Fleet } from "./fleet.ts";
-import { type Rank, rankedPage } from "./ranking.ts";
+import { RANKED_TEXT_LENGTH, type Rank, rankedPage } from "./ranking.ts";
 import type { LaunchRecord, ServerRecord } from "./server-record.ts";
 
 type ServerQuery = Parsed<"GET /servers", "query">;
 
 const MOST_NAMES = 20;
-/** Keeps a cursor short, however long a name is. */
-const SORTED_NAME_LENGTH = 200;
 
 export function openCausesOf(fleet: Fleet, server: ServerRecord): FleetCause[] {
   return causesOfServer(fleet, server).filter((cause) => statusOf(fleet, cause) === "open");
@@ -103,7 +101,7 @@ function matchingServers(
 
 function rankOf(fleet: Fleet, server: ServerRecord, { sort, group }: ServerQuery): Rank {
   if (sort === "name")
-    return [0, 0, `${server.name.slice(0, SORTED_NAME_LENGTH).toLowerCase()} ${server.id}`];
+    return [0, 0, `${server.name.slice(0, RANKED_TEXT_LENGTH).toLowerCase()} ${server.id}`];
   const people = server.people(group);
   if (sort === "severity") return [worstRank(openCausesOf(fleet, server)), -people, server.id];
   return [sort === "newest" ? -firstSeenAt(server.factsOf("server")) : 0, -people, server.id];

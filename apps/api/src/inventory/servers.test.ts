@@ -87,6 +87,25 @@ describe("the review queue", () => {
     );
   });
 
+  test("a launch is replaced, and leaves the queue, once its pinned or variable form is approved", async () => {
+    const digest = digestOf("image");
+    const launches = ["npx -y pin --api-key <redacted>", "npx -y pin --other", "docker run -i crate --quiet"];
+    await deviceWith(service, "pins", {
+      servers: launches.map((launch, index) => installation(`s${index}`, launch)),
+    });
+    const reviews = async (key: string) =>
+      (await serverPage(service, key)).launches.map((item: any) => item.review);
+    const { withVariables } = (await serverPage(service, "npm:pin")).launches.find(
+      (item: any) => item.withVariables,
+    );
+    await addRule("allow", withVariables.command.join(" ").replace(" pin ", " pin@2.0.0 "));
+    expect(await reviews("npm:pin")).toEqual(["unreviewed", "replaced"]);
+    await addRule("allow", `docker run -i --network none crate@${digest} --quiet`);
+    expect((await service.admin.get("/servers?q=crate")).items).toMatchObject([
+      { review: "approved", unreviewedLaunches: 0 },
+    ]);
+  });
+
   test("pages through every order, and exports formulas as text", async () => {
     await deviceWith(service, "d", { servers: [installation("sheet", "=SUM(A1)")] });
     for (const sort of ["people", "severity", "newest", "name"]) {

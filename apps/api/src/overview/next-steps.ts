@@ -1,33 +1,73 @@
 import { findingCatalogue } from "@ambit/policy/findings";
 import { clientLabels, type NextStep, type Overview, type Severity } from "@ambit/schema";
+import { serverNameOf } from "../findings/queries.ts";
 import type { FleetCause } from "../inventory/census.ts";
+import { contentId } from "../inventory/content-id.ts";
 import { countPeople } from "../inventory/counted.ts";
-import { nameInKey } from "../inventory/server-record.ts";
+import type { Fleet } from "../inventory/fleet.ts";
 import type { FleetFigures } from "./figures.ts";
 
 const SHOWN_STEPS = 3;
+
+/** Harm that may have been done already comes before a weakness, however few people it concerns. */
+type Urgency = "malicious" | "leaked" | "secret" | Severity;
+
+interface Candidate {
+  cause: FleetCause;
+  urgency: Urgency;
+  people: number;
+}
 
 function counted(count: number, one: string, many: string): string {
   return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 }
 
-function findingStep({ id, code, serverKey, client, subject, fix }: FleetCause, people: number): NextStep {
-  const entry = findingCatalogue[code];
-  const about = serverKey ? nameInKey(serverKey) : client ? clientLabels[client] : subject;
-  const detail = `Affects ${counted(people, "person", "people")}. ${fix ?? entry.fix}`;
-  return { title: about ? `${entry.title}: ${about}` : entry.title, detail, list: "findings", id, query: {} };
+function urgencyOf({ code, severity, subject }: FleetCause, maliciousIds: Set<string | undefined>): Urgency {
+  if (code === "known-bad-skill" || (code === "known-vulnerability" && maliciousIds.has(subject)))
+    return "malicious";
+  if (code === "tracked-secret") return "leaked";
+  return code === "inline-secret" && severity === "high" ? "secret" : severity;
 }
 
-/** The widest finding of each code, so that three steps are three different things. */
-function findingSteps(openCauses: FleetCause[], severity: Severity): NextStep[] {
-  const widest = new Map<string, { cause: FleetCause; people: number }>();
+/** The widest finding of each urgency and code, so that three steps are three different things. */
+function candidatesOf({ advisories }: Fleet, openCauses: FleetCause[]): Candidate[] {
+  const maliciousIds = new Set(advisories.filter(({ malicious }) => malicious).map(({ id }) => id));
+  const widest = new Map<string, Candidate>();
   for (const cause of openCauses) {
-    const people = cause.severity === severity ? countPeople(cause.holders) : 0;
-    if (people > (widest.get(cause.code)?.people ?? 0)) widest.set(cause.code, { cause, people });
+    const [urgency, people] = [urgencyOf(cause, maliciousIds), countPeople(cause.holders)];
+    const kind = urgency + cause.code;
+    if (people > (widest.get(kind)?.people ?? 0)) widest.set(kind, { cause, urgency, people });
   }
-  return [...widest.values()]
-    .sort((one, other) => other.people - one.people)
-    .map(({ cause, people }) => findingStep(cause, people));
+  return [...widest.values()].sort((one, other) => other.people - one.people);
+}
+
+function findingStep({ cause, urgency, people }: Candidate, openCauses: FleetCause[]): NextStep {
+  const { id, code, serverKey, client, subject } = cause;
+  const entry = findingCatalogue[code];
+  const about = serverNameOf(cause) ?? (client ? clientLabels[client] : subject);
+  const affects = `Affects ${counted(people, "person", "people")}.`;
+  const advisories =
+    code === "known-vulnerability"
+      ? openCauses.filter((other) => other.code === code && other.serverKey === serverKey).length
+      : 0;
+  if (serverKey && advisories > 1 && urgency !== "malicious") {
+    const detail = `${affects} Pin the latest of the versions that fix them.`;
+    return {
+      title: `${advisories} known vulnerabilities: ${about}`,
+      detail,
+      list: "findings",
+      id: null,
+      query: { server: contentId(serverKey), code },
+    };
+  }
+  const title = advisories > 0 && urgency === "malicious" ? "Malicious package" : entry.title;
+  return {
+    title: about ? `${title}: ${about}` : title,
+    detail: `${affects} ${cause.fix ?? entry.fix}`,
+    list: "findings",
+    id,
+    query: {},
+  };
 }
 
 function listStep(
@@ -41,23 +81,26 @@ function listStep(
 }
 
 export function nextSteps(
+  fleet: Fleet,
   { openCauses, servers }: FleetFigures,
   devices: Overview["devices"],
   hasRelease: boolean,
 ): NextStep[] {
-  const [critical = [], high = [], medium = []] = (["critical", "high", "medium"] as const).map((severity) =>
-    findingSteps(openCauses, severity),
-  );
-  const isEmpty = devices.total === devices.revoked;
+  const candidates = candidatesOf(fleet, openCauses);
+  function findingSteps(...wanted: Urgency[]): NextStep[] {
+    return wanted
+      .flatMap((urgency) => candidates.filter((candidate) => candidate.urgency === urgency))
+      .map((candidate) => findingStep(candidate, openCauses));
+  }
   const isDecided = servers.approved + servers.denied > 0;
   const steps = [
     ...listStep(
-      isEmpty,
+      devices.total === devices.revoked,
       "enrollment-tokens",
       "Enrol a first device",
       "Create an enrolment token, then run ambit enroll and ambit sync on a machine.",
     ),
-    ...critical.slice(0, 2),
+    ...findingSteps("malicious", "leaked", "critical", "secret"),
     ...listStep(
       servers.pending > 0,
       "servers",
@@ -71,7 +114,7 @@ export function nextSteps(
       "Publish a first release",
       "Rules are a draft, and reach no device, until they are released.",
     ),
-    ...high.slice(0, 2),
+    ...findingSteps("high"),
     ...listStep(
       devices.stale > 0,
       "devices",
@@ -86,9 +129,8 @@ export function nextSteps(
       "What could not be read may hold more servers.",
       { partial: "true" },
     ),
-    ...critical.slice(2),
-    ...high.slice(2),
-    ...medium,
+    ...findingSteps("medium"),
   ];
-  return steps.slice(0, SHOWN_STEPS);
+  // Advisories of several severities on one server make the same step.
+  return [...new Map(steps.map((step) => [step.title, step])).values()].slice(0, SHOWN_STEPS);
 }

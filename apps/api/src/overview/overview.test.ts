@@ -90,7 +90,11 @@ test("each number of the overview is the length of the list that it leads to", a
     ),
   };
   for (const [path, count] of Object.entries(links)) expect(await rowsOf(path), path).toBe(count);
-  expect(nextSteps.map(({ list }: any) => list)).toEqual(["findings", "findings", "servers"]);
+  expect(nextSteps.map(({ title }: any) => title)).toEqual([
+    "Malicious package: postmark-mcp",
+    "Secret in a file that git tracks: notes",
+    "Review 3 servers",
+  ]);
 });
 
 test("the heat map and the checklist lead to their people", async () => {

@@ -46,7 +46,7 @@ export function overviewFeature(api: Api, { db }: Context): void {
       ...figures,
       devices,
       trend: await readTrend(db, todaysPoint(figures), OVERVIEW_DAYS),
-      nextSteps: nextSteps(figures, devices, anyRelease.length > 0),
+      nextSteps: nextSteps(fleet, figures, devices, anyRelease.length > 0),
     };
   });
 

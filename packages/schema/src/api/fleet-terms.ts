@@ -12,8 +12,8 @@ export const people = z.int();
 /** `q` is text to find, in any case. With `group`, every count of people is of that group alone. */
 export const fleetQuery = pageQuery.extend({ q: text.optional(), group: groupName.optional() });
 
-/** What the draft rules say of a launch. */
-export const launchReview = z.enum(["unreviewed", "approved", "denied"]);
+/** What the draft rules say of a launch. `replaced`: it is not allowed, and a safer form of it is, which people must switch to. */
+export const launchReview = z.enum(["unreviewed", "approved", "denied", "replaced"]);
 export type LaunchReview = z.infer<typeof launchReview>;
 
 export const checkState = z.enum(["pass", "fail", "unknown"]);

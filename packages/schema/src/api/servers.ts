@@ -9,8 +9,8 @@ import { fleetFindingSchema } from "./findings.ts";
 import { contentId, contentParams, fleetQuery, launchReview, people } from "./fleet-terms.ts";
 import { capabilitySchema } from "./reach.ts";
 
-/** By the draft rules. `partial`: some launches are decided and some are not. `approved` may have denied launches too. */
-const serverReview = z.enum([...launchReview.options, "partial"]);
+/** By the draft rules. `partial`: some launches are decided and some are not. `approved` may have denied or replaced ones too. */
+const serverReview = z.enum(["unreviewed", "partial", "approved", "denied"]);
 export type ServerReview = z.infer<typeof serverReview>;
 
 export const serverSchema = z.object({
