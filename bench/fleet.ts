@@ -19,12 +19,13 @@ const fullPlan = {
   requestsPerRound: 5000,
   viewRepeats: 20,
   steadySeconds: 600,
+  uploadsAtOnce: 250,
   osvRecords: 10_000,
   embeddedDevices: 10_000,
 };
 export type Plan = typeof fullPlan;
 
-/** Starting the embedded database alone would take a third of the time. */
+/** Leaves out the embedded database and overload: starting the one and waiting out the other take ten seconds each. */
 const quickPlan: Plan = {
   devices: 1000,
   launches: 2000,
@@ -33,12 +34,12 @@ const quickPlan: Plan = {
   requestsPerRound: 1000,
   viewRepeats: 2,
   steadySeconds: 2,
+  uploadsAtOnce: 40,
   osvRecords: 500,
   embeddedDevices: 0,
 };
 
 const groups = ["default", ...Array.from({ length: 9 }, (_, index) => `group-${index + 1}`)];
-const OVERLOAD_AT_ONCE = 200;
 const MOST_GROWTH = 1.5;
 
 function atLeast(name: string, value: number, target: number): Figure {
@@ -79,15 +80,15 @@ async function measureRates({ simulator }: Stage, baseline: Client | undefined, 
   };
 }
 
-/** Far more uploads at once than the service admits. Each that is put off tries again, as a reporter does. */
-async function measureOverload({ simulator, service, admin }: Stage): Promise<Figure[]> {
+/** Each upload that is put off tries again, as a reporter does. */
+async function measureOverload({ simulator, service, admin }: Stage, atOnce: number): Promise<Figure[]> {
   const deferredBefore = service.client.deferred;
-  const { devices } = await simulator.enroll(OVERLOAD_AT_ONCE);
-  await rateOf(devices, OVERLOAD_AT_ONCE, (device) => simulator.sync(device));
+  const { devices } = await simulator.enroll(atOnce);
+  await rateOf(devices, atOnce, (device) => simulator.sync(device));
   const { people } = await admin<Overview>("GET", "/overview");
   return [
     figure(
-      `of ${OVERLOAD_AT_ONCE} first reports at once, answers with Retry-After`,
+      `of ${atOnce} first reports at once, answers with Retry-After`,
       service.client.deferred - deferredBefore,
     ),
     figure("acknowledged first reports lost", Math.abs(simulator.devices.length - people), 0),
@@ -149,7 +150,7 @@ async function measureOnPostgres(stage: Stage, baseline: Client, plan: Plan): Pr
     figure("growth in time per check-in with ten times the devices", checkInGrowth, MOST_GROWTH),
     ...viewFigures(views, small.views),
     ...(await measureSteadyLoad(stage, plan.steadySeconds, "", true)),
-    ...(await measureOverload(stage)),
+    ...(await measureOverload(stage, plan.uploadsAtOnce)),
     ...(await measureReleases(stage, plan.rounds)),
     ...(await measureExports(stage)),
     ...(await measureOsvImport(stage, plan.osvRecords)),

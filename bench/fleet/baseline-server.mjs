@@ -7,8 +7,8 @@ const sql = postgres(process.env.DATABASE_URL, { max: 10 });
 const app = Fastify();
 await app.register(fastifyJwt, { secret: process.env.JWT_SECRET });
 app.post("/api/v1/device/check-in", async (request) => {
-  const { sub } = await request.jwtVerify();
-  await sql`update devices set last_seen_at = now() where id = ${sub}`;
+  const claims = await request.jwtVerify();
+  await sql`update devices set last_seen_at = now() where id = ${String(claims.sub)}`;
   return { ok: true };
 });
 await app.listen({ host: "127.0.0.1", port: Number(process.env.AMBIT_PORT) });

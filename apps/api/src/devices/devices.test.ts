@@ -218,6 +218,42 @@ describe("reports", () => {
     await expect(device.report({ name: "a\0b" })).rejects.toThrow(/400/);
   });
 
+  test("text at its limit, which redaction lengthens, breaks no page", async () => {
+    const padded = (length: number) => " --password=ab".padStart(length, "x ");
+    const [name, url] = [padded(256), "?token=ab".padStart(16_384, "https://long.example/")];
+    const device = await deviceWith(service, name, {
+      name,
+      servers: [
+        installation(name, "long", {
+          command: ["long", padded(16_384), "--token=<redacted>".padStart(16_384, "x ")],
+        }),
+        installation("url", url),
+      ],
+      findings: [finding("inline-secret", { server: name, subject: padded(2048), evidence: padded(2048) })],
+    });
+    const { serverId } = (await device.page()).accounts[0].servers[0];
+    for (const path of [
+      "/servers",
+      `/servers/${serverId}`,
+      `/accounts?server=${serverId}`,
+      "/findings",
+      "/capabilities",
+      "/overview",
+    ]) {
+      expect((await service.admin.send("GET", path)).status, path).toBe(200);
+    }
+    await device.report({ name: "short" });
+  });
+
+  test("a report with far more distinct things than any machine has is refused, and the last one stays", async () => {
+    const device = await deviceWith(service, "hoarder", { servers: [installation("one", "npx one")] });
+    const servers = Array.from({ length: 14_000 }, (_, index) =>
+      installation(`s${index}`, `https://s${index}.example/`),
+    );
+    await expect(device.report({ servers })).rejects.toThrow(/413.*distinct servers/);
+    expect((await device.page()).servers).toBe(1);
+  });
+
   test.each(["denied", "invalid", "skipped"] as const)(
     "a source that is %s closes nothing, and one that is read does",
     async (status) => {
@@ -360,7 +396,7 @@ describe("administration", () => {
         hostnames,
       );
     }
-    expect((await twins[0]?.page()).twins).toMatchObject([{ hostname: "twin-b", relation: "same serial" }]);
+    expect((await twins[0]?.page())?.twins).toMatchObject([{ hostname: "twin-b", relation: "same serial" }]);
     for (const path of [
       "/accounts",
       "/devices?sort=hostname",

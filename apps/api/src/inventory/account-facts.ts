@@ -13,7 +13,7 @@ import type { Build, Fact, InstallationFact } from "./fact.ts";
 import { findOverlaps } from "./overlaps.ts";
 
 export interface AccountFacts {
-  /** Each distinct fact as JSON, installations first. Fields are always written in one order, so equal facts are equal text. */
+  /** Each distinct fact as JSON, installations first. Validation puts fields in one order, so equal facts are equal text. */
   texts: string[];
   installationCount: number;
   serverCount: number;
@@ -26,40 +26,15 @@ export function clientsLoading({
   return [client, ...alsoLoadedBy];
 }
 
-function installationFact(
-  installation: Installation,
-  serverKey: string,
-  overlap: InstallationFact["overlap"],
-): InstallationFact {
+function installationFact(installation: Installation, serverKey: string): InstallationFact {
   const {
-    name,
-    client,
-    alsoLoadedBy,
-    scope,
-    state,
-    transport,
-    command,
-    url,
-    guarded,
-    envNames,
-    headerNames,
+    path: _path,
+    project: _project,
+    digest: _digest,
+    installedVersion: _version,
+    ...shared
   } = installation;
-  return {
-    kind: "installation",
-    serverKey,
-    name,
-    client,
-    alsoLoadedBy,
-    scope,
-    state,
-    transport,
-    command,
-    url,
-    guarded,
-    envNames,
-    headerNames,
-    overlap,
-  };
+  return { kind: "installation", serverKey, ...shared };
 }
 
 function isExposed({ gates }: AccountClient): boolean {
@@ -79,16 +54,7 @@ function* settingsFacts(account: AccountReport): Generator<Fact> {
 }
 
 function skillFacts(account: AccountReport): Fact[] {
-  return account.skills.map(({ name, digest, usesShell, scripts, grantedTools, hosts, secretNames }) => ({
-    kind: "skill",
-    name,
-    digest,
-    usesShell,
-    scripts,
-    grantedTools,
-    hosts,
-    secretNames,
-  }));
+  return account.skills.map(({ path: _path, scope: _scope, ...shared }) => ({ kind: "skill", ...shared }));
 }
 
 export function factsOf(account: AccountReport, usedNames: string[] | null): AccountFacts {

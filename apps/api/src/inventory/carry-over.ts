@@ -18,10 +18,18 @@ export function isPartial(account: AccountReport): boolean {
   return account.partial || account.sources.some(hasFailed);
 }
 
+/** No scan goes this deep, and the work below would otherwise grow with the square of a path's length. */
+const MOST_FOLDERS = 64;
+
 function isAtOrUnder(path: string, folders: Set<string>): boolean {
-  if (folders.has(path)) return true;
-  const lengths = new Set([...path.matchAll(/[\\/]/g)].map((separator) => separator.index));
-  return [...lengths].some((length) => folders.has(path.slice(0, length)));
+  let length = -1;
+  return (
+    folders.has(path) ||
+    path.split(/[\\/]/, MOST_FOLDERS).some((part) => {
+      length += part.length + 1;
+      return folders.has(path.slice(0, length));
+    })
+  );
 }
 
 function withKept<Item>(

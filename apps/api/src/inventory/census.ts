@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { causeId, contentId, skillId } from "./content-id.ts";
+import { causeId, skillId } from "./content-id.ts";
 import { type Counted, setTally } from "./counted.ts";
 import type { Build, Cause, Fact, FactOf } from "./fact.ts";
 import { ServerRecord } from "./server-record.ts";
@@ -134,17 +134,18 @@ export class Census {
   #remove(counted: Counted): void {
     this.#byFactId[counted.id] = undefined;
     const { fact } = counted;
-    if (fact.kind === "finding") this.#removeCause(fact);
+    if (fact.kind === "finding") this.#removeCause(fact, counted);
     else if (fact.kind === "skill") this.skills.delete(counted as SkillRecord);
     else if ("serverKey" in fact) this.#removeMember(counted as Counted<typeof fact>);
     else this.#settings.delete(counted as Counted<Setting>);
   }
 
-  #removeCause(cause: Cause): void {
+  /** By its fact and not its id, since the same cause may be back already under a new fact. */
+  #removeCause(cause: Cause, counted: Counted): void {
     const id = causeId(cause);
-    this.causes.delete(id);
+    if (this.causes.get(id)?.holders[0] === counted) this.causes.delete(id);
     if (cause.serverKey === undefined) return;
-    const others = this.causesOfServer(cause.serverKey).filter((other) => other.id !== id);
+    const others = this.causesOfServer(cause.serverKey).filter(({ holders }) => holders[0] !== counted);
     if (others.length > 0) this.#causesByServer.set(cause.serverKey, others);
     else this.#causesByServer.delete(cause.serverKey);
   }
@@ -154,6 +155,6 @@ export class Census {
     server.remove(member);
     if (!server.isEmpty) return;
     this.servers.delete(server.key);
-    this.#serversById.delete(contentId(server.key));
+    this.#serversById.delete(server.id);
   }
 }

@@ -1,10 +1,13 @@
 import { hash as digest } from "node:crypto";
 import { sql } from "drizzle-orm";
 import type { Database } from "../platform/database.ts";
+import { ApiError } from "../platform/errors.ts";
 import { prepared } from "./prepared.ts";
 
 /** Past this the cache starts afresh, which costs less than keeping it in order of use. */
 const CACHED_IDS = 100_000;
+/** Each replica holds every fact in memory. A machine with a thousand servers has about 4,000. */
+const MOST_FACTS_PER_UPLOAD = 40_000;
 
 /** In the order of their hashes, so that two uploads with the same new facts cannot deadlock. */
 const storeFacts = prepared<{ facts: string }, { id: number; hash: string }>(
@@ -33,11 +36,19 @@ export class FactIds {
 
   /** `purges` is that revision as the transaction sees it while it holds off the next purge. */
   async resolve(transaction: Database, texts: string[], purges: number): Promise<ResolvedFacts> {
+    const distinct = new Set(texts);
+    if (distinct.size > MOST_FACTS_PER_UPLOAD) {
+      throw new ApiError(
+        413,
+        "too-large",
+        `The report has more than ${MOST_FACTS_PER_UPLOAD} distinct servers, launches, skills and findings. Run ambit scan to see which files list so many.`,
+      );
+    }
     if (purges !== this.#purges || this.#known.size > CACHED_IDS) this.#known.clear();
     this.#purges = purges;
     const ids = new Map<string, number>();
     const missing = new Map<string, string>();
-    for (const text of texts) {
+    for (const text of distinct) {
       const hash = digest("sha256", text, "base64url");
       const id = this.#known.get(hash);
       if (id === undefined) missing.set(hash, text);

@@ -79,7 +79,7 @@ class FleetReader {
       versions = only(await readVersions(this.#db, {}));
     }
     const now = { ...this.#seen, ...versions.revisions };
-    if (this.#fleet && now.purges !== this.#seen.purges) await this.#dropPurged();
+    if (now.purges !== this.#seen.purges) await this.#dropPurged();
     if (now.tallies !== this.#seen.tallies) await this.#applyTallies();
     await this.#advisories.refresh(this.#db, now.advisories);
 

@@ -12,12 +12,15 @@ import { listServers } from "./server-list.ts";
 import { isFinding, purgeFacts } from "./tallying.ts";
 
 const TALLY_EVERY_MS = 3000;
+const MOST_CLOSED_FINDINGS = 20_000;
 
 async function expireInventory(db: Database): Promise<void> {
   const { historyDays } = await readSettings(db);
   await purgeFacts(
     db,
-    sql`not (${isFinding}) or tallies.changed_at < now() - make_interval(days => ${historyDays}::int)`,
+    sql`not (${isFinding}) or tallies.changed_at < now() - make_interval(days => ${historyDays}::int) or facts.id in (
+      select id from facts join unheld on fact_id = id where ${isFinding} order by changed_at desc offset ${MOST_CLOSED_FINDINGS}
+    )`,
   );
   await db.delete(acceptances).where(lt(acceptances.expiresAt, fromNow(-historyDays * DAY_MS)));
 }

@@ -1,6 +1,6 @@
 import { identifyServer, launchKey } from "@ambit/policy/identity";
 import { withVariables } from "@ambit/policy/redaction";
-import { type Platform, REDACTED, type ServerDetail, type ServerLaunch } from "@ambit/schema";
+import { launchSchema, type Platform, REDACTED, type ServerDetail, type ServerLaunch } from "@ambit/schema";
 import { countDistinct, desc, eq, sql } from "drizzle-orm";
 import { causesOfServer, describeCauses, severityRank } from "../findings/queries.ts";
 import { type Database, only } from "../platform/database.ts";
@@ -66,7 +66,9 @@ function describeLaunch(
       buildsOf(record, fact).flatMap((build) => build.installedVersion ?? []),
     ).slice(0, MOST_VALUES),
     digests: digestsOf(record, drifting),
-    withVariables: launchKey(launch).includes(REDACTED) ? withVariables(launch) : null,
+    withVariables: launchKey(launch).includes(REDACTED)
+      ? (launchSchema.safeParse(withVariables(launch)).data ?? null)
+      : null,
     names: commonest(installations, ({ name }) => [name]).slice(0, MOST_VALUES),
     clients: commonest(installations, clientsLoading),
     platforms: platformsOf(record),

@@ -53,7 +53,7 @@ export async function foldChanges(db: Database): Promise<void> {
   while ((await db.transaction(foldBatch)) === FOLD_BATCH);
 }
 
-/** Deletes the facts that nobody has any more and that meet a condition on `facts` and `tallies`. */
+/** Deletes the facts that nobody has any more and that meet a condition on `facts` and `tallies`; `unheld` has all such tallies. */
 export async function purgeFacts(db: Database, condition: SQL): Promise<void> {
   // Most of the folding is done before uploads are made to wait.
   await foldChanges(db);

@@ -1,6 +1,6 @@
 import { usageName } from "@ambit/policy/identity";
 import { redactText } from "@ambit/policy/redaction";
-import type { AccountReport, Usage } from "@ambit/schema";
+import { type AccountReport, limits, type Usage } from "@ambit/schema";
 import { eq, sql } from "drizzle-orm";
 import { rewriteAccounts } from "../inventory/account-writer.ts";
 import { serverKeyBehind } from "../inventory/builds.ts";
@@ -13,6 +13,10 @@ import { measuredInstallations, USAGE_WINDOW_DAYS } from "./matching.ts";
 import { toolUsage } from "./tables.ts";
 
 const EARLIEST_DAY = "2000-01-01";
+
+function redactName(name: string): string {
+  return redactText(name).slice(0, limits.nameLength);
+}
 
 function withServerIds(report: AccountReport, usage: Usage[]): (Usage & { serverId?: string })[] {
   const installations = measuredInstallations(report).filter(({ state }) => state === "active");
@@ -37,9 +41,9 @@ export function recordUsage(db: Database, deviceId: string, received: Usage[] | 
     .filter(({ lastUsedOn }) => lastUsedOn >= EARLIEST_DAY)
     .map((row) => ({
       ...row,
-      account: redactText(row.account),
-      server: redactText(row.server),
-      tool: redactText(row.tool),
+      account: redactName(row.account),
+      server: redactName(row.server),
+      tool: redactName(row.tool),
     }));
   const byAccount = groupBy(cleanText(usage), ({ account }) => account);
   return rewriteAccounts(db, deviceId, {

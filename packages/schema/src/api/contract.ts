@@ -23,7 +23,7 @@ export type RouteContracts = Record<
 >;
 
 export const pageQuery = z.object({
-  cursor: z.string().max(2048).optional(),
+  cursor: z.string().max(8192).optional(),
   limit: z.coerce.number().int().min(1).max(500).default(50),
 });
 

@@ -38,6 +38,8 @@ export type FleetFinding = z.infer<typeof fleetFindingSchema>;
 
 /** A finding on one account, with the id of the fleet's finding that it is an occurrence of. */
 export const occurrenceSchema = findingSchema.extend({
+  subject: z.string().optional(),
+  evidence: z.string(),
   id: contentId,
   title: z.string(),
   accepted: z.boolean(),
