@@ -67,7 +67,7 @@ export function factsOf(account: AccountReport, usedNames: string[] | null): Acc
   const overlaps = findOverlaps(account.servers);
   for (const installation of account.servers) {
     const serverKey = serverKeyBehind(installation);
-    add(installationFact(installation, serverKey, overlaps.get(installation)));
+    add({ ...installationFact(installation, serverKey), overlap: overlaps.get(installation) });
     const server = servers.get(serverKey) ?? {
       builds: new Map<string, Build>(),
       clients: new Set<ClientId>(),
