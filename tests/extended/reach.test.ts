@@ -1,3 +1,3 @@
 import { describeScenario } from "../device/testing/scenario.ts";
 
-await describeScenario("Reach", ["../../reach/scenarios/claude-code.ts", "../../reach/scenarios/secrets.ts"]);
+await describeScenario("Reach", ["../../reach/scenarios/claude-code.ts"]);

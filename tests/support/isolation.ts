@@ -37,10 +37,9 @@ export function lacksProgram(name: string) {
 }
 
 /** A blank machine: `etc/` under its root is its `/etc`, and `home/` its home. */
-export function createMachine() {
-  const root = mkdtempSync(join(tmpdir(), "ambit-machine-"));
+export function createMachine(root = mkdtempSync(join(tmpdir(), "ambit-machine-"))) {
   const home = join(root, "home");
-  mkdirSync(home);
+  mkdirSync(home, { recursive: true });
   return {
     root,
     home,

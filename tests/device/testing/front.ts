@@ -7,6 +7,7 @@ import { type AddressInfo, connect } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { gunzipSync } from "node:zlib";
 
 export interface Answer {
   status: number;
@@ -26,6 +27,8 @@ export async function startFront(serviceUrl: string, tls?: { key: Buffer; cert: 
   const front = {
     url: "",
     routes: [] as string[],
+    /** The body of each request, decompressed. */
+    bodies: [] as string[],
     lastRelease: "",
     meddle: undefined as Meddler | undefined,
   };
@@ -33,6 +36,7 @@ export async function startFront(serviceUrl: string, tls?: { key: Buffer; cert: 
     const route = `${request.method} ${request.url?.split("/").at(-1)}`;
     front.routes.push(route);
     const body = await buffer(request);
+    front.bodies.push(String(request.headers["content-encoding"] === "gzip" ? gunzipSync(body) : body));
     const headers = ["authorization", "content-type", "content-encoding"].flatMap((name) =>
       request.headers[name] ? [[name, String(request.headers[name])] as [string, string]] : [],
     );

@@ -4,6 +4,8 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { cannotIsolate, createMachine, type Machine } from "../../support/isolation.ts";
 import type { Steps } from "./world.ts";
 
+const timeoutMs = 400_000 + 60_000 * Number(process.env.AMBIT_TEST_SEEDS ?? 0);
+
 /**
  * One test for each step of these files in `scenarios/`. An isolated machine has its own network, so the steps run
  * there in one call, with the service, and the tests read how each went.
@@ -23,10 +25,11 @@ export async function describeScenario(title: string, files: string[]) {
         createRequire(import.meta.url).resolve("tsx"),
         join(import.meta.dirname, "play.ts"),
       ];
-      const { status, stdout, stderr } = await machine.run([...player, ...modules], { timeoutMs: 400_000 });
+      const env = { AMBIT_TEST_SEEDS: process.env.AMBIT_TEST_SEEDS ?? "" };
+      const { status, stdout, stderr } = await machine.run([...player, ...modules], { env, timeoutMs });
       if (status !== 0) throw new Error(`The scenario exited with ${status}: ${stderr}`);
       failures = JSON.parse(stdout);
-    }, 420_000);
+    }, timeoutMs + 20_000);
     afterAll(() => machine.remove());
 
     for (const name of loaded.flatMap(({ steps }) => Object.keys(steps))) {

@@ -62,7 +62,7 @@ export async function createWorld() {
     existsSync(join(root, "etc/passwd")) && root.includes("ambit-machine-"),
     "A scenario needs isolation",
   );
-  const service = await startService({ AMBIT_DATA_DIR: join(root, "service") });
+  const service = await startService({ AMBIT_DATA_DIR: join(root, "service"), AMBIT_LOG_LEVEL: "debug" });
   const front = await startFront(service.url);
   writeServers(home, { a: launchOf("a"), b: launchOf("b"), c: launchOf("c") });
 
