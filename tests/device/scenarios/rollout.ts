@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { unzipSync } from "fflate";
 import { killedSync, onFullDisk } from "../testing/faults.ts";
 import {
   CLAUDE_FOLDER,
@@ -10,6 +11,7 @@ import {
   launchOf,
   MANAGED_MCP,
   policyOnDisk,
+  run,
   type Steps,
 } from "../testing/world.ts";
 
@@ -165,5 +167,24 @@ export const steps: Steps = {
     assert.equal((await claudeProof()).state, "altered");
     assert.match(readFileSync(DROP_IN, "utf8"), /"c"/);
     rmSync(DROP_IN);
+  },
+
+  async "takes over from Ambit's own MDM script when delivery goes to the reporter"(world) {
+    const { device, publish, service } = world;
+    await publish(["c"], { mode: "exclusive", delivery: "mdm" });
+    const bundle = await (await service.send("GET /groups/default/bundle.zip")).arrayBuffer();
+    const script = join(world.folder(), "install.sh");
+    writeFileSync(script, unzipSync(new Uint8Array(bundle))["fleet/install-linux.sh"] ?? "");
+    // The script knows only the usual state folder, so it would take the reporter's files for someone else's.
+    await exits(0, device.sync());
+    const { claims } = JSON.parse(readFileSync(join(device.state, "private/ownership.json"), "utf8"));
+    for (const path of Object.keys(claims)) rmSync(path);
+    await exits(0, run(["sh", script]));
+    await exits(0, device.sync(), /policy=in-force/);
+
+    await publish(["b"]);
+    await exits(0, device.ambit(["sync", "--dry-run"]), new RegExp(`Would remove ${MANAGED_MCP}`));
+    await exits(0, device.sync(), /policy=in-force/);
+    assert.equal(await claudeLoads(), "b");
   },
 };

@@ -14,8 +14,9 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { scratchDirectory, scratchState } from "../state/testing/scratch.ts";
 import { deliver } from "./deliver.ts";
-import { readClaims, saveClaims } from "./ownership.ts";
+import { markerPath, readClaims, saveClaims } from "./ownership.ts";
 import { type Deliverable, planDelivery } from "./plan.ts";
+import { claimShipped } from "./take-over.ts";
 
 function device() {
   const state = scratchState();
@@ -178,6 +179,30 @@ describe("going back to mdm delivery", () => {
     const { sync } = device();
     sync({ settings: "1", servers: "1" });
     expect(sync({ settings: "1" }, "mdm")).toEqual(["remove servers"]);
+  });
+});
+
+describe("going from mdm to reporter delivery", () => {
+  function shipped(isMarked: boolean) {
+    const machine = device();
+    const { settings, servers, state } = machine;
+    for (const path of [settings, servers]) put(path, "1");
+    if (isMarked) put(markerPath(servers), "");
+    const places = [settings, servers].map((path) => ({ client: "claude-code" as const, path }));
+    saveClaims(state, claimShipped({}, places));
+    return machine;
+  }
+
+  it("updates and removes what Ambit's scripts shipped", () => {
+    const { sync, servers } = shipped(true);
+    expect(sync({ settings: "2" })).toEqual(["update settings", "remove servers"]);
+    expect(readdirSync(dirname(servers))).toEqual(["managed-settings.d"]);
+  });
+
+  it("leaves a file that has neither Ambit's name nor its mark", () => {
+    const { sync, servers } = shipped(false);
+    expect(sync({ settings: "2", servers: "2" })).toEqual(["update settings", "claude-code"]);
+    expect(textAt(servers)).toBe("1");
   });
 });
 

@@ -6,7 +6,7 @@ import { UserError } from "../cli/user-error.ts";
 import { makeReadableDirectory, stageFile, stagingPath, syncDirectory } from "../state/atomic-file.ts";
 import { deviceExitCodes } from "../state/exit-codes.ts";
 import { asUserError } from "../state/local-fault.ts";
-import { type Claims, readClaims, saveClaims } from "./ownership.ts";
+import { type Claims, markerPath, readClaims, saveClaims } from "./ownership.ts";
 import { type Change, type Deliverable, POLICY_MODE, planDelivery } from "./plan.ts";
 
 export interface Delivered {
@@ -22,7 +22,7 @@ function clearStaging(paths: string[]): void {
 function putInPlace(change: Exclude<Change, { action: "leave" }>, claims: Claims): void {
   const { client, path } = change;
   if (change.action === "remove") {
-    rmSync(path, { force: true });
+    for (const file of [path, markerPath(path)]) rmSync(file, { force: true });
     delete claims[path];
   } else {
     // A link, unlike a rename, fails if someone else has just put a file there.

@@ -1,3 +1,4 @@
+import { basename, dirname, join } from "node:path";
 import type { ClientId } from "@ambit/schema";
 import { stateFile } from "../state/state-file.ts";
 
@@ -23,6 +24,11 @@ const ownershipFile = stateFile<{ claims: Claims }>(
   "ownership.json",
   "Delete it and the policy files that Ambit wrote, then run `ambit sync`.",
 );
+
+/** The empty file with which Ambit's MDM scripts mark one of theirs. */
+export function markerPath(path: string): string {
+  return join(dirname(path), `.${basename(path)}.ambit`);
+}
 
 export function readClaims(directory: string): Claims {
   return ownershipFile.read(directory)?.claims ?? {};

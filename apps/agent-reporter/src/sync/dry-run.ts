@@ -16,6 +16,12 @@ export async function rehearse(directory: string, identity: Identity): Promise<O
   } catch (error) {
     faults.push(asUserError(error));
   }
-  const changes = held ? planDelivery(held.release, readClaims(directory)).changes : [];
-  return { release: held?.release, changes, faults };
+  if (!held) return { changes: [], faults };
+  const { release } = held;
+  const { takeOver } = await import("../deliver/take-over.ts");
+  return {
+    release,
+    changes: planDelivery(release, takeOver(readClaims(directory), release)).changes,
+    faults,
+  };
 }

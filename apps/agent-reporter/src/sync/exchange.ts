@@ -2,6 +2,7 @@ import { textDigest } from "@ambit/policy/signing";
 import { type CheckInAnswer, limits, type Proof } from "@ambit/schema";
 import { showProgress } from "../cli/terminal.ts";
 import { ServiceFault } from "../connection/faults.ts";
+import { readClaims, saveClaims } from "../deliver/ownership.ts";
 import { uploadActivity } from "../guard/activity.ts";
 import { type Scan, scanDevice } from "../scan/index.ts";
 import { holdRelease } from "../state/held-release.ts";
@@ -38,6 +39,8 @@ async function updateRelease(run: Run, session: Session): Promise<void> {
   holdRelease(run.directory, fetched.signed, publicKey);
   if (publicKey !== session.identity.publicKey) changeIdentity(session, { publicKey });
   run.held = fetched.verified;
+  const { takeOver } = await import("../deliver/take-over.ts");
+  saveClaims(run.directory, takeOver(readClaims(run.directory), run.held.release));
   await settle(run);
 }
 

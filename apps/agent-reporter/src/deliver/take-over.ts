@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { policyClients } from "@ambit/policy/clients";
+import { textDigest } from "@ambit/policy/signing";
+import type { DeviceRelease, PolicyFile } from "@ambit/schema";
+import { type Claims, markerPath } from "./ownership.ts";
+import { readSystemFile } from "./system-file.ts";
+
+type Place = Required<Pick<PolicyFile, "client" | "path">>;
+
+/** The test that Ambit's MDM scripts apply too. */
+function wasShipped(path: string): boolean {
+  return basename(path) === "50-ambit.json" || existsSync(markerPath(path));
+}
+
+export function claimShipped(held: Claims, places: Place[]): Claims {
+  const claims = { ...held };
+  for (const { client, path } of places) {
+    const bytes = !held[path]?.firm && wasShipped(path) && readSystemFile(path)?.bytes;
+    if (bytes) claims[path] = { client, digests: [textDigest(bytes)], firm: false };
+  }
+  return claims;
+}
+
+/** Under `reporter` delivery, what an MDM shipped for Ambit becomes the reporter's to update or remove. */
+export function takeOver(held: Claims, { delivery, platform }: DeviceRelease): Claims {
+  if (delivery !== "reporter") return held;
+  const places = policyClients.flatMap((client) =>
+    (client.paths?.(platform) ?? []).map((path) => ({ client: client.id, path })),
+  );
+  return claimShipped(held, places);
+}
