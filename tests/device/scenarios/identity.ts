@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, readFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { issueCertificate, startFront, startProxy } from "../testing/front.ts";
 import { exits, launchOf, type Steps, writeServers } from "../testing/world.ts";
@@ -35,6 +35,29 @@ export const steps: Steps = {
     assert.deepEqual(names, ["a,b,c", "other"]);
   },
 
+  async "follows its service to a new address, and stays the same device"({ service, createDevice }) {
+    const device = createDevice();
+    await exits(0, device.enroll());
+    const before = device.identity();
+    const moved = await startFront(service.url);
+    await exits(0, device.ambit(["enroll", "--server", moved.url]), /now reaches its service/);
+    assert.deepEqual(device.identity(), { ...before, server: moved.url });
+
+    const stranger = await startFront(service.url);
+    const error = { code: "unknown-device", message: "Not known." };
+    stranger.meddle = () => ({ status: 401, text: JSON.stringify({ error }) });
+    await exits(2, device.enroll(stranger.url), /does not know it/);
+    assert.equal(device.identity().server, moved.url);
+  },
+
+  async "trusts a CA that is only in the system's store"({ service, createDevice, folder }) {
+    const certificate = issueCertificate(folder(), "IP:127.0.0.1");
+    const front = await startFront(service.url, certificate);
+    mkdirSync("/etc/ssl/certs", { recursive: true });
+    appendFileSync("/etc/ssl/certs/ca-certificates.crt", readFileSync(certificate.caFile));
+    await exits(0, createDevice().enroll(front.url));
+  },
+
   async "works behind a proxy and a private CA, and names each fault"({ service, createDevice, folder }) {
     const certificate = issueCertificate(folder(), "DNS:ambit.test");
     const front = await startFront(service.url, certificate);
@@ -53,6 +76,7 @@ export const steps: Steps = {
     assert.deepEqual(front.routes, []);
 
     await exits(0, device.enroll(named, trusting, { HTTPS_PROXY: signedIn }));
+    rmSync(certificate.caFile);
     proxy.tunnels.length = 0;
     await exits(0, device.sync(), /^sync=ok/);
     assert.equal(proxy.tunnels[0], new URL(named).host);

@@ -9,6 +9,11 @@ import { readIfPresent } from "../state/state-file.ts";
 const settingNames = ["proxy", "noProxy", "caFile"] as const;
 export type Settings = Partial<Record<(typeof settingNames)[number], string>>;
 
+export interface SettingChoices {
+  proxy?: string;
+  "ca-file"?: string;
+}
+
 /** A scheduled job inherits no variables, so `enroll` and `install` save these. */
 export const settingOptions = {
   proxy: { value: "URL", help: "Reach the service through this proxy, or `none` (default: HTTPS_PROXY)" },
@@ -39,10 +44,7 @@ function readSettingsFile(directory: string): Settings {
 }
 
 /** Options outrank the file, which outranks the usual variables. */
-export function readSettings(
-  directory: string,
-  options: { proxy?: string; "ca-file"?: string } = {},
-): Settings {
+export function readSettings(directory: string, options: SettingChoices = {}): Settings {
   const { env } = process;
   const saved = readSettingsFile(directory);
   const chosenProxy = options.proxy ?? saved.proxy;
@@ -57,7 +59,13 @@ export function readSettings(
   };
 }
 
-export function saveSettings(directory: string, settings: Settings): void {
+/** Keeps a copy of `--ca-file`, which is often in a folder that goes away or that another account can write to. */
+export function saveSettings(directory: string, options: SettingChoices): void {
+  const settings = readSettings(directory, options);
+  if (options["ca-file"]) {
+    settings.caFile = statePath(directory, "private", "ca.pem");
+    writeAtomically(settings.caFile, readCertificates(options["ca-file"]), 0o600);
+  }
   writeAtomically(settingsPath(directory), `${JSON.stringify(settings, null, 2)}\n`, 0o600);
 }
 

@@ -56,7 +56,7 @@ async function connectionChecks(directory: string, identity: Identity): Promise<
       if (server.protocol === "http:") return ok("None is needed on loopback.");
       const { caFile } = readSettings(directory);
       if (caFile) readCertificates(caFile);
-      return ok(`Trusts the public authorities${caFile ? ` and ${caFile}` : " only"}.`);
+      return ok(`Trusts the public and the system's authorities${caFile ? `, and ${caFile}` : ""}.`);
     }),
   ];
   if (settings.some(({ result }) => result === "fault")) return settings;

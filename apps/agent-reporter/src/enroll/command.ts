@@ -7,7 +7,8 @@ import { enroll, enrollOptions } from "./enroll.ts";
 
 export const command = defineCommand({
   usage: ["enroll --server URL [--token-file FILE] [--proxy URL] [--ca-file FILE] [--force]"],
-  details: "Running it again keeps the device's identity, and updates its proxy and CA settings.",
+  details:
+    "Running it again keeps the device's identity, and updates the service's address, the proxy and the CA.",
   options: enrollOptions,
   examples: [
     {

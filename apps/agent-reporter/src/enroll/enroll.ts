@@ -4,7 +4,13 @@ import { errorCode, UserError } from "../cli/user-error.ts";
 import { ServiceFault } from "../connection/faults.ts";
 import { checkServerAddress } from "../connection/server-address.ts";
 import { connect } from "../connection/service.ts";
-import { readSettings, type Settings, saveSettings, settingOptions } from "../connection/settings.ts";
+import {
+  readSettings,
+  type SettingChoices,
+  type Settings,
+  saveSettings,
+  settingOptions,
+} from "../connection/settings.ts";
 import { prepareStateDirectory } from "../state/directory.ts";
 import { withStateLock } from "../state/lock.ts";
 import { type Identity, identityFile, summaryFile } from "../state/records.ts";
@@ -20,11 +26,9 @@ export const enrollOptions = {
   force: { help: "Enrol as a new device even if this one is enrolled" },
 } as const;
 
-interface Choices {
+interface Choices extends SettingChoices {
   server: string;
   "token-file"?: string;
-  proxy?: string;
-  "ca-file"?: string;
   force?: boolean;
 }
 
@@ -42,7 +46,7 @@ function readToken(tokenFile: string | undefined): string {
   return token.trim();
 }
 
-async function isStillKnown(identity: Identity, settings: Settings): Promise<boolean> {
+async function isKnown(identity: Identity, settings: Settings): Promise<boolean> {
   try {
     await (await connect({ ...identity, settings })).call("GET /device/requests", undefined);
     return true;
@@ -52,22 +56,25 @@ async function isStillKnown(identity: Identity, settings: Settings): Promise<boo
   }
 }
 
-/** Safe to repeat, as MDM scripts do: a device that the service still knows keeps its identity. Returns what happened. */
+/** Safe to repeat: a device that the service knows keeps its identity, at a new address too. Returns what happened. */
 export async function enroll(directory: string, choices: Choices): Promise<string> {
   const server = checkServerAddress(choices.server);
   prepareStateDirectory(directory);
   return withStateLock(directory, async () => {
     const settings = readSettings(directory, choices);
     const held = choices.force ? undefined : identityFile.read(directory);
+    if (held && (await isKnown({ ...held, server }, settings))) {
+      saveSettings(directory, choices);
+      if (held.server === server) return `Already enrolled with ${server} as device ${held.deviceId}.`;
+      identityFile.write(directory, { ...held, server });
+      summaryFile.write(directory, { ...summaryFile.read(directory), server });
+      return `Device ${held.deviceId} now reaches its service at ${server}.`;
+    }
     if (held && held.server !== server) {
       throw new UserError(
-        `This device is enrolled with ${held.server}.`,
-        `Add --force to move it to ${server}.`,
+        `This device is enrolled with ${held.server}, and ${server} does not know it.`,
+        "Add --force to enrol it there as a new device.",
       );
-    }
-    if (held && (await isStillKnown(held, settings))) {
-      saveSettings(directory, settings);
-      return `Already enrolled with ${server} as device ${held.deviceId}.`;
     }
     const token = readToken(choices["token-file"]);
     const service = await connect({ server, settings });
@@ -75,7 +82,7 @@ export async function enroll(directory: string, choices: Choices): Promise<strin
       ...describeMachine(),
       token,
     });
-    saveSettings(directory, settings);
+    saveSettings(directory, choices);
     identityFile.write(directory, { server, deviceId, credential, publicKey });
     summaryFile.write(directory, { server });
     return `Enrolled with ${server} as device ${deviceId}, in the group ${group}.`;

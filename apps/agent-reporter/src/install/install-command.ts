@@ -1,7 +1,7 @@
 import { defineCommand, exitCodes } from "../cli/command.ts";
 import { print, safeText } from "../cli/terminal.ts";
 import { UserError } from "../cli/user-error.ts";
-import { readSettings, saveSettings } from "../connection/settings.ts";
+import { saveSettings } from "../connection/settings.ts";
 import { enroll, enrollOptions } from "../enroll/enroll.ts";
 import { defaultStateDirectory, prepareStateDirectory } from "../state/directory.ts";
 import { explainingFaults } from "../state/local-fault.ts";
@@ -43,7 +43,7 @@ export const command = defineCommand({
       if (!isUnscheduled) checkScheduler(layout);
       prepareStateDirectory(stateDirectory);
       if (server) await enroll(stateDirectory, { ...options, server });
-      else saveSettings(stateDirectory, readSettings(stateDirectory, options));
+      else saveSettings(stateDirectory, options);
 
       const argv = installProgram(layout, runningProgram());
       if (!isUnscheduled) installSchedule(layout, argv);

@@ -41,7 +41,10 @@ function checkFiles({ files, platform }: DeviceRelease): void {
 export function acceptRelease(signed: SignedRelease, expected: Expectation): VerifiedRelease {
   const offered = verifyRelease(signed, expected.publicKey);
   if ("error" in offered) {
-    throw refusal(offered.error, `${TAMPERING} If it was set up afresh, run \`ambit enroll --force\`.`);
+    throw refusal(
+      offered.error,
+      `${TAMPERING} If it was set up afresh, or restored from before a key rotation, run \`ambit enroll --force\`.`,
+    );
   }
   const { statement, release } = offered;
   if (statement.deviceId !== expected.deviceId) throw refusal("it was signed for another device", TAMPERING);

@@ -10,7 +10,7 @@ import { awkwardArguments, shipmentsFor } from "./testing/shipments.ts";
 
 const texts = fc.oneof(
   fc.string({ unit: "binary" }),
-  fc.string({ unit: fc.constantFrom(..."\"'\\<>&;]\n\r\t $()`é") }),
+  fc.string({ unit: fc.constantFrom(..."\"'\\<>&;]\n\r\t $()`é".split("")) }),
 );
 
 /** Reads one value back as regedit does. */

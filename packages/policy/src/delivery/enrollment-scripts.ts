@@ -53,8 +53,9 @@ function shellScript({ mdm, platform, serverUrl, executables }: EnrollmentTarget
 # ${advice}
 set -eu
 token=${shell}
-# Options for ambit install, such as: --proxy http://proxy:3128 --ca-file /path/to/ca.pem
-set --
+# If needed: a proxy's URL, and the PEM file of a CA that is not in the system's trust store.
+proxy=''
+ca_file=''
 
 case $(uname -m) in
 ${choices.join("\n")}
@@ -64,13 +65,15 @@ esac
 # Not under /tmp, which may forbid running programs.
 folder=$(mktemp -d ~root/.ambit.XXXXXX)
 trap 'rm -rf "$folder"' EXIT
-curl --fail --silent --show-error --retry 3 --max-time 240 --output "$folder/ambit" "$url"
+curl --fail --silent --show-error --retry 3 --max-time 240 \${proxy:+--proxy "$proxy"} \${ca_file:+--cacert "$ca_file"} \\
+  --output "$folder/ambit" "$url"
 if ! echo "$checksum  $folder/ambit" | ${platform === "macos" ? "shasum -a 256" : "sha256sum"} -c - >/dev/null 2>&1; then
   echo "The reporter's checksum differs. If Ambit was upgraded, download this script again."
   exit 1
 fi
 chmod 755 "$folder/ambit"
-printf '%s' "$token" | "$folder/ambit" install --server ${shellWord(serverUrl)} --token-file - "$@"
+printf '%s' "$token" | "$folder/ambit" install --server ${shellWord(serverUrl)} --token-file - \\
+  \${proxy:+--proxy "$proxy"} \${ca_file:+--ca-file "$ca_file"}
 `;
 }
 
