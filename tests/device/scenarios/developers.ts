@@ -106,6 +106,18 @@ export const steps: Steps = {
     );
   },
 
+  async "keeps a request while the service has too many from this device"(world) {
+    const spool = join(world.device.state, "requests");
+    const text = JSON.stringify({ error: { code: "too-many-requests", message: "Ask again later." } });
+    await exits(0, ambitAs(world, "dev-2", "request", "search", "--reason", "For searches"));
+    world.front.meddle = (route) => (route === "POST requests" ? { status: 409, text } : undefined);
+    await syncAsRoot(world);
+    assert.equal(readdirSync(spool).length, 1);
+    world.front.meddle = undefined;
+    await syncAsRoot(world);
+    assert.deepEqual(readdirSync(spool), []);
+  },
+
   async "lets no account read the credential or another's answers"(world) {
     const { state, identity } = world.device;
     const { stdout } = await asAccount(world, "dev-2", [

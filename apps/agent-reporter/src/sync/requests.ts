@@ -10,7 +10,8 @@ import type { Session } from "./session.ts";
 /** The rest wait for later syncs, so that one account cannot crowd out the others. */
 const REQUESTS_PER_OWNER = 10;
 
-async function send({ service }: Session, request: DeviceRequest): Promise<void> {
+/** Resolves to whether the request is done with. */
+async function send({ service }: Session, request: DeviceRequest): Promise<boolean> {
   const { installation, reason } = request;
   try {
     await service.call("POST /device/requests", {
@@ -18,11 +19,14 @@ async function send({ service }: Session, request: DeviceRequest): Promise<void>
       installation: redactInstallation(installation),
       reason: redactText(reason),
     });
+    return true;
   } catch (error) {
+    if (!(error instanceof ServiceFault)) throw error;
+    // Too many of this device's requests wait for an answer, so this one keeps until some have theirs.
+    if (error.facts.apiStatus === 409) return false;
     // One that the service will never take must not stay at the head of the queue.
-    const isRefused =
-      error instanceof ServiceFault && [400, 409, 413, 422].includes(error.facts.apiStatus ?? 0);
-    if (!isRefused) throw error;
+    if ([400, 413].includes(error.facts.apiStatus ?? 0)) return true;
+    throw error;
   }
 }
 
@@ -41,7 +45,7 @@ export async function exchangeRequests(
       const account = accountOf(owner, accounts);
       progress.requesters = [...requesters.set(account, owner)];
       progress.requestsTag = undefined;
-      await send(session, { ...request, account });
+      if (!(await send(session, { ...request, account }))) break;
     }
     remove();
   }
