@@ -93,6 +93,8 @@ export type SignedRelease = z.infer<typeof signedReleaseSchema>;
 /** What a device found on its own disk, held against the release that it has. */
 export const proofSchema = z.object({
   release: z.int32().positive().nullable(),
+  /** Whose files were proved: one release gives each group its own. */
+  group: groupName.optional(),
   clients: z
     .array(z.object({ client: clientId, state: z.enum(proofStates), detail: text.optional() }))
     .max(64),

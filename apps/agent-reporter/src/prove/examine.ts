@@ -168,6 +168,7 @@ export function examine(situation: Situation, before: History, readRegistry = re
   const clients = inquiry ? policyClients.flatMap((client) => proveClient(inquiry, client)) : [];
   const proof = {
     release: release?.number ?? null,
+    group: release?.group,
     clients,
     hasGuard: view.exists(reporterPathOf(release, host.platform)),
   };

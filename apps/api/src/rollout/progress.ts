@@ -33,9 +33,11 @@ type DeviceQuery = Parsed<"GET /rollout/devices", "query">;
 /** Holds a device's last proof against the release that its group has now. */
 function progressOf(proof: Proof | null, release: CurrentRelease | undefined): Progress {
   if (!proof || !release) return { state: "unknown", clients: [], lacksGuard: false };
-  const lacksGuard = release.hasGuardedServers && proof.release === release.number && !proof.hasGuard;
-  if (proof.release !== release.number) {
-    const detail = `The device has not proved release ${release.number} yet.`;
+  const isCurrent =
+    proof.release === release.number && (proof.group ?? release.groupName) === release.groupName;
+  const lacksGuard = release.hasGuardedServers && isCurrent && !proof.hasGuard;
+  if (!isCurrent) {
+    const detail = `The device has not proved release ${release.number} of the group ${release.groupName} yet.`;
     return {
       state: "pending",
       clients: proof.clients.map(({ client }) => ({ client, state: "pending", detail })),

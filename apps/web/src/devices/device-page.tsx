@@ -18,11 +18,14 @@ import { AccountTabs } from "./account-tabs.tsx";
 import { DeviceActions } from "./device-actions.tsx";
 import { DeviceStatus } from "./device-status.tsx";
 
-function Proof({ device: { proof, release } }: { device: DeviceDetail }): ReactNode {
+function Proof({ device: { proof, release, group } }: { device: DeviceDetail }): ReactNode {
   if (release === null) return <Section boxed title="Policy" about="Its group has no release yet." />;
   const link = <TextLink to={`/releases/${release}`}>{`Release ${release}`}</TextLink>;
-  if (proof?.release !== release) {
-    const held = proof?.release ? `It still holds release ${proof.release}` : "It has proved no release yet";
+  const heldGroup = proof?.group ?? group;
+  if (proof?.release !== release || heldGroup !== group) {
+    const held = proof?.release
+      ? `It still holds release ${proof.release}${heldGroup === group ? "" : ` of the group ${heldGroup}`}`
+      : "It has proved no release yet";
     return <Section boxed title="Policy" actions={link} about={`${held}. Its next sync fetches this one.`} />;
   }
   const rows = proof.clients.map(({ client, state, detail }) => [
