@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import Provider from "oidc-provider";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { refusingProxy } from "../testing/refusing-proxy.ts";
 import { startTestService, type TestService } from "../testing/test-service.ts";
 
 const ambitUrl = "https://ambit.example.test";
@@ -119,4 +120,22 @@ test("a revoked person stays out", async () => {
 test("the provider cannot claim a local account by its address", async () => {
   await service.admin.post("/users", { email: "local@example.test", role: "admin" });
   expect(await signOn("local")).toMatchObject({ location: "/sign-in?error=sso-failed", user: null });
+});
+
+test("the log names an expired client secret", async () => {
+  const { config } = service.context;
+  config.AMBIT_OIDC_CLIENT_SECRET = "no longer valid";
+  await signOn("dev-1").finally(() => (config.AMBIT_OIDC_CLIENT_SECRET = "shared with ambit"));
+  expect(service.logs.findLast((line) => line.includes("sign-on failed"))).toContain("invalid_client");
+});
+
+test("the provider is reached through the proxy, and the log says when that refuses", async () => {
+  const tunnels = await refusingProxy();
+  const { config } = service.context;
+  const issuer = config.AMBIT_OIDC_ISSUER ?? "";
+  config.AMBIT_OIDC_ISSUER = issuer.replace("http:", "https:");
+  await service.as(undefined).send("GET", "/sso/start");
+  config.AMBIT_OIDC_ISSUER = issuer;
+  expect(tunnels).toEqual([new URL(issuer).host]);
+  expect(service.logs.findLast((line) => line.includes("sign-on failed"))).toMatch(/Proxy response \(403\)/);
 });

@@ -3,12 +3,14 @@ import { emailSchema, type Role } from "@ambit/schema";
 import { eq } from "drizzle-orm";
 import type { FastifyReply } from "fastify";
 import type * as OpenId from "openid-client";
+import type { RequestInit } from "undici";
 import { recordAudit } from "../audit/record.ts";
 import type { Api } from "../platform/api.ts";
 import type { Config } from "../platform/config.ts";
 import type { Context } from "../platform/context.ts";
 import { only } from "../platform/database.ts";
 import { ApiError, loggable } from "../platform/errors.ts";
+import { openOutbound } from "../platform/outbound.ts";
 import { users } from "../users/tables.ts";
 import { cookieOf, cookieOptions, endSessionsOf, setSessionCookie, startSession } from "./sessions.ts";
 
@@ -34,7 +36,8 @@ function roleFor(config: Config, claim: unknown): Role | undefined {
 function admit({ db, config, secrets, log }: Context, claims: Claims): Promise<Outcome> {
   const ssoSubject = `${claims.iss} ${claims.sub}`;
   const role = roleFor(config, claims[config.AMBIT_OIDC_GROUPS_CLAIM]);
-  const email = emailSchema.parse(claims.email ?? claims.preferred_username);
+  const email = emailSchema.safeParse(claims.email ?? claims.preferred_username).data;
+  if (!email) throw new Error("The provider gave no email address. Have it send the email claim.");
   return db.transaction(async (transaction): Promise<Outcome> => {
     const [known] = await transaction.select().from(users).where(eq(users.ssoSubject, ssoSubject));
     if (known?.revokedAt) return { error: "sso-disabled" };
@@ -76,11 +79,25 @@ function admit({ db, config, secrets, log }: Context, claims: Claims): Promise<O
   });
 }
 
+async function callProvider(url: string, options: OpenId.CustomFetchOptions): Promise<Response> {
+  const { fetch } = await import("undici");
+  const dispatcher = await openOutbound();
+  try {
+    const answer = await fetch(url, { ...(options as RequestInit), dispatcher });
+    return new Response(await answer.arrayBuffer(), { status: answer.status, headers: [...answer.headers] });
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
 async function discover(config: Config): Promise<[typeof OpenId, OpenId.Configuration]> {
   const openId = await import("openid-client");
   const issuer = new URL(config.AMBIT_OIDC_ISSUER ?? "");
-
-  const options = { timeout: 10, execute: isLoopback(issuer) ? [openId.allowInsecureRequests] : [] };
+  const options = {
+    timeout: 10,
+    execute: isLoopback(issuer) ? [openId.allowInsecureRequests] : [],
+    [openId.customFetch]: callProvider,
+  };
   return [
     openId,
     await openId.discovery(
@@ -117,9 +134,10 @@ async function start(context: Context, reply: FastifyReply): Promise<string> {
 async function finish(context: Context, reply: FastifyReply): Promise<string> {
   const { request } = reply;
   reply.clearCookie(FLOW_COOKIE, cookieOptions(context, request));
-  const flow = JSON.parse(
-    context.secrets.decrypt(cookieOf(request, FLOW_COOKIE) ?? ""),
-  ) as OpenId.AuthorizationCodeGrantChecks;
+  const sealedFlow = cookieOf(request, FLOW_COOKIE);
+  if (!sealedFlow)
+    throw new Error("The sign-on took over ten minutes, or did not start at AMBIT_PUBLIC_URL.");
+  const flow = JSON.parse(context.secrets.decrypt(sealedFlow)) as OpenId.AuthorizationCodeGrantChecks;
   const [openId, provider] = await discover(context.config);
   const tokens = await openId.authorizationCodeGrant(
     provider,
@@ -138,6 +156,14 @@ async function finish(context: Context, reply: FastifyReply): Promise<string> {
   return "/";
 }
 
+/** The library's own messages are general. The cause is in the provider's error code, or further down the chain. */
+function causesOf(error: unknown): string[] {
+  if (!(error instanceof Error)) return [];
+  const { error: code, error_description: description } = error as Partial<OpenId.ResponseBodyError>;
+  const said = [loggable(error).message, code, description].filter((text) => typeof text === "string");
+  return [...new Set([...said, ...causesOf(error.cause)])];
+}
+
 export function singleSignOnFeature(api: Api, context: Context): void {
   async function redirectBy(step: typeof start, reply: FastifyReply): Promise<FastifyReply> {
     if (!context.config.AMBIT_OIDC_ISSUER)
@@ -147,7 +173,7 @@ export function singleSignOnFeature(api: Api, context: Context): void {
         "Single sign-on is not set up. Set AMBIT_OIDC_ISSUER, or sign in with a password.",
       );
     const next = await step(context, reply).catch((error: unknown) => {
-      context.log.warn({ error: loggable(error) }, "single sign-on failed");
+      context.log.warn({ cause: causesOf(error).join(": ") }, "single sign-on failed");
       return "/sign-in?error=sso-failed";
     });
     return reply.redirect(next);

@@ -1,7 +1,8 @@
 import { and, asc, eq, lte, sql } from "drizzle-orm";
 import type { Context } from "../platform/context.ts";
+import { openOutbound } from "../platform/outbound.ts";
 import { fromNow, HOUR_MS } from "../platform/time.ts";
-import { isLocalAddress, LOCAL_REFUSAL, lookupRemoteOnly } from "./local-addresses.ts";
+import { lookupRemoteOnly, refuseLocalHost } from "./local-addresses.ts";
 import { bodyOf, type Envelope, signatureHeaders } from "./message.ts";
 import type { Notice } from "./notify.ts";
 import { outbox, type WebhookRow, webhooks } from "./tables.ts";
@@ -18,9 +19,8 @@ async function post(
 ): Promise<void> {
   const url = new URL(secrets.decrypt(webhook.encryptedUrl));
   const allowsLocal = config.AMBIT_WEBHOOKS_ALLOW_LOCAL;
-  if (!allowsLocal && isLocalAddress(url.hostname)) throw new Error(LOCAL_REFUSAL);
-  const { Client } = await import("undici");
-  const client = new Client(url.origin, {
+  if (!allowsLocal) await refuseLocalHost(url.hostname);
+  const client = await openOutbound({
     connect: { timeout: TIMEOUT_MS, ...(!allowsLocal && { lookup: lookupRemoteOnly }) },
   });
   const body = bodyOf(webhook.format, envelope, publicUrl());
@@ -28,6 +28,7 @@ async function post(
     // Redirects are not followed: they could lead anywhere.
     const response = await client.request({
       method: "POST",
+      origin: url.origin,
       path: url.pathname + url.search,
       headers: {
         "content-type": "application/json",

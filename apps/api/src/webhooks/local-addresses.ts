@@ -1,4 +1,4 @@
-import { lookup } from "node:dns";
+import { promises as dns, lookup } from "node:dns";
 import { BlockList, isIP, type LookupFunction } from "node:net";
 
 const local = new BlockList();
@@ -19,6 +19,12 @@ export function isLocalAddress(host: string): boolean {
   const address = host.replace(/^\[|\]$/g, "");
   const family = isIP(address);
   return family !== 0 && local.check(address, family === 6 ? "ipv6" : "ipv4");
+}
+
+/** Before any connection, since a proxy looks the name up by itself. A name that only the proxy knows passes. */
+export async function refuseLocalHost(host: string): Promise<void> {
+  const found = await dns.lookup(host, { all: true }).catch(() => []);
+  if ([host, ...found.map(({ address }) => address)].some(isLocalAddress)) throw new Error(LOCAL_REFUSAL);
 }
 
 /** Checks the very addresses that the socket will use, so a name cannot answer differently a second time. */

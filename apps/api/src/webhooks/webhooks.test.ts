@@ -4,6 +4,7 @@ import { createServer, type IncomingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { refusingProxy } from "../testing/refusing-proxy.ts";
 import { startTestService, type TestService } from "../testing/test-service.ts";
 import { drainOutbox } from "./delivery.ts";
 import { isLocalAddress } from "./local-addresses.ts";
@@ -100,8 +101,20 @@ test("markup in a reported name stays text in Slack", async () => {
   expect(message.blocks[0].text).toEqual({ type: "plain_text", text: escaped, emoji: false });
 });
 
-test.each(["127.0.0.1", "localhost"])("by default nothing is sent to %s", async (host) => {
-  await addWebhook({ url: `http://${host}:${port}/` });
+test("a message goes through the proxy", async () => {
+  const tunnels = await refusingProxy();
+  const { id } = await addWebhook({ url: `https://127.0.0.1:${port}/` });
+  expect((await service.admin.post(`/webhooks/${id}/test`)).error).toMatch(/Proxy response \(403\)/);
+  expect(tunnels).toEqual([`127.0.0.1:${port}`]);
+});
+
+test.each([
+  ["127.0.0.1", false],
+  ["localhost", false],
+  ["localhost", true],
+])("by default nothing is sent to %s (proxy: %s)", async (host, hasProxy) => {
+  if (hasProxy) await refusingProxy();
+  await addWebhook({ url: `${hasProxy ? "https" : "http"}://${host}:${port}/` });
   await notify(service.db, notice);
   await drainOutbox({
     ...service.context,
