@@ -7,10 +7,13 @@ services:
     build: .
     init: true
     restart: unless-stopped
-    command:
+    # Takes a command too, as in: docker compose run --rm ambit recover admin@example.com
+    entrypoint:
       - sh
       - -c
-      - DATABASE_URL="postgres://ambit:$$(cat /run/database/password)@database/ambit" exec ambit-server
+      - DATABASE_URL="postgres://ambit:$$(cat /run/database/password)@database/ambit" exec ambit-server "$$@"
+      - ambit-server
+    command: [serve]
     env_file:
       - path: .env
         required: false

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { lacksProgram } from "../support/isolation.ts";
@@ -74,15 +74,34 @@ test("every acknowledged report is there after kill -9", async () => {
   expect(await service.call("GET /audit-events/verification")).toMatchObject({ intact: true });
 });
 
-test("a locked-out admin gets back in from the command line", async () => {
+test("a locked-out admin gets back in from the command line, and the old password stops working", async () => {
+  const old = { email: "admin@example.test", password: "the phrase that was stolen" };
+  const { link } = await service.call("POST /users", { email: old.email, role: "viewer" });
+  await service.call("POST /invitations/accept", {
+    token: new URL(link).hash.slice(1),
+    password: old.password,
+  });
   await service.stop();
   const { stdout } = await runServerCommand(["recover", "admin@example.test"], {
     AMBIT_DATA_DIR: service.dataDirectory,
   });
   await service.restart();
+  expect((await service.send("POST /session", old)).status).toBe(401);
   const session = await service.call("POST /invitations/accept", {
     token: /#(\S+)/.exec(stdout)?.[1],
     password: "a long enough phrase",
   });
   expect(session.user).toMatchObject({ email: "admin@example.test", role: "admin" });
 });
+
+test.each(["recover", "backup"])(
+  "%s refuses a data folder that was never served, and makes none",
+  async (command) => {
+    const AMBIT_DATA_DIR = join(service.dataDirectory, "elsewhere");
+    expect(await runServerCommand([command, "admin@example.test"], { AMBIT_DATA_DIR })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(`never served from ${AMBIT_DATA_DIR}`),
+    });
+    expect(existsSync(AMBIT_DATA_DIR)).toBe(false);
+  },
+);

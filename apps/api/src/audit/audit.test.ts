@@ -54,6 +54,9 @@ test("concurrent changes make one unbroken chain", async () => {
 test("the export resumes after a sequence", async () => {
   expect((await exported("?after=5")).map((event) => event.sequence)).toEqual([6, 7]);
   expect(await exported("?after=7")).toEqual([]);
+  expect((await service.admin.send("GET", "/audit-events.ndjson?after=8")).body.error.code).toBe(
+    "log-behind",
+  );
 });
 
 test("the list filters and pages", async () => {
@@ -82,21 +85,24 @@ const cutTail = [
   "delete from audit_events where sequence > 5",
   "update audit_head set sequence = 5, last_seal = (select seal from audit_events where sequence = 5)",
 ];
+const wipe = [
+  "delete from audit_events",
+  "update audit_head set sequence = 0, last_seal = '', head_seal = ''",
+];
 
 test.each([
   ["an edit", ["update audit_events set actor = 'someone else' where sequence = 4"], 4],
   ["a gap", ["delete from audit_events where sequence = 3"], 3],
   ["a cut tail", cutTail, 6],
-  [
-    "a wipe",
-    ["delete from audit_events", "update audit_head set sequence = 0, last_seal = '', head_seal = ''"],
-    1,
-  ],
+  ["a wipe", wipe, 1],
 ])("%s is detected", async (_name, statements, brokenAt) => {
   expect(await verdictAfter(statements)).toMatchObject({ intact: false, brokenAt });
 });
 
-test("a later event does not heal a cut tail", async () => {
-  const verdict = await verdictAfter(cutTail, () => service.admin.patch("/settings", { historyDays: 5 }));
-  expect(verdict).toMatchObject({ intact: false, brokenAt: 6 });
+test.each([
+  ["a cut tail", cutTail, 6],
+  ["a wipe", wipe, 1],
+])("a later event does not heal %s", async (_name, statements, brokenAt) => {
+  const verdict = await verdictAfter(statements, () => service.admin.patch("/settings", { historyDays: 5 }));
+  expect(verdict).toMatchObject({ intact: false, brokenAt });
 });

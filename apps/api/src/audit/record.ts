@@ -3,6 +3,9 @@ import { type Database, only } from "../platform/database.ts";
 import type { Secrets } from "../platform/secrets.ts";
 import { type AuditRow, auditEvents, auditHead } from "./tables.ts";
 
+/** Only this event may start the chain, so that a log that was wiped cannot start again unnoticed. */
+export const FIRST_ACTION = "service.installed";
+
 export interface AuditEntry {
   /** A noun and what happened to it, such as `rule.created`. */
   action: string;
@@ -44,7 +47,10 @@ export async function recordAudit(
     details: JSON.stringify(entry.details ?? {}),
   };
   // Chaining from a forged head would heal the forgery, so chain from a seal that can never verify instead.
-  const isGenuine = head.sequence === 0 || head.headSeal === headSealOf(secrets, head.lastSeal);
+  const isGenuine =
+    head.sequence === 0
+      ? entry.action === FIRST_ACTION
+      : head.headSeal === headSealOf(secrets, head.lastSeal);
   const seal = sealOf(secrets, isGenuine ? head.lastSeal : "forged", event);
   await transaction.insert(auditEvents).values({ ...event, seal });
   await transaction

@@ -3,10 +3,12 @@ import { and, desc, lt } from "drizzle-orm";
 import { z } from "zod";
 import type { Api } from "../platform/api.ts";
 import type { Context } from "../platform/context.ts";
+import { only } from "../platform/database.ts";
 import { asDownload } from "../platform/downloads.ts";
+import { ApiError } from "../platform/errors.ts";
 import { readCursor, toPage } from "../platform/paging.ts";
 import { batchesAfter, matching, toAuditEvent, verifyAuditLog } from "./queries.ts";
-import { type AuditRow, auditEvents } from "./tables.ts";
+import { type AuditRow, auditEvents, auditHead } from "./tables.ts";
 
 async function* toLines(batches: AsyncIterable<AuditRow[]>): AsyncGenerator<string> {
   for await (const rows of batches)
@@ -25,7 +27,16 @@ export function auditFeature(api: Api, { db, secrets }: Context): void {
     return toPage(rows, query.limit, (row) => row.sequence, toAuditEvent);
   });
 
-  api.route("GET /audit-events.ndjson", ({ query, reply }) => {
+  api.route("GET /audit-events.ndjson", async ({ query, reply }) => {
+    const { sequence } = only(await db.select().from(auditHead));
+    // An empty answer would have a SIEM skip every event until the log had grown back.
+    if (query.after > sequence) {
+      throw new ApiError(
+        409,
+        "log-behind",
+        `The log ends at ${sequence}, so the database was restored or rolled back. Resume from the last event that you and it share.`,
+      );
+    }
     asDownload(reply, "audit-events.ndjson", "application/x-ndjson");
     return Readable.from(toLines(batchesAfter(db, query.after, matching(query))), { objectMode: false });
   });

@@ -62,6 +62,9 @@ test("signing out ends the session", async () => {
     await service.as(undefined).send("POST", "/session", { email: email.toUpperCase(), password }),
   );
   await browser.delete("/session");
+  expect((await service.admin.get("/audit-events?action=session.ended")).items).toMatchObject([
+    { actor: email },
+  ]);
   expect((await browser.send("GET", "/settings")).status).toBe(401);
 });
 
@@ -115,6 +118,22 @@ test("a new password ends the old sessions", async () => {
   );
   expect((await browser.send("GET", "/settings")).status).toBe(401);
   expect((await renewed.send("GET", "/settings")).status).toBe(200);
+});
+
+test("restoring a person does not revive the link that they had when revoked", async () => {
+  const { link, user } = await service.admin.post("/users", { email: "fourth@example.test", role: "admin" });
+  for (const revoked of [true, false]) await service.admin.patch(`/users/${user.id}`, { revoked });
+  const answer = await service
+    .as(undefined)
+    .send("POST", "/invitations/accept", { token: tokenOf(link), password });
+  expect(answer.body.error.code).toBe("bad-link");
+});
+
+test("deleting a person deletes their requests", async () => {
+  const { user, browser } = await invite("leaver@example.test", "member");
+  await browser.post("/requests", { name: "wiki", reason: "Needed", url: "https://wiki.example.test/mcp" });
+  await service.admin.delete(`/users/${user.id}`);
+  expect((await service.admin.get("/requests")).items).toEqual([]);
 });
 
 test("the last admin cannot be removed", async () => {

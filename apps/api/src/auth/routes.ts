@@ -74,8 +74,8 @@ export function authFeature(api: Api, context: Context): void {
       signIn(reply, await changePassword(context, actor, request.ip, body)),
     hashing,
   );
-  api.route("DELETE /session", async ({ reply }) => {
-    await endSession(context, reply);
+  api.route("DELETE /session", async ({ actor, reply }) => {
+    await endSession(context, actor, reply);
     return { ok: true } as const;
   });
   singleSignOnFeature(api, context);

@@ -70,8 +70,13 @@ export function setSessionCookie(context: Context, reply: FastifyReply, token: s
   });
 }
 
-export async function endSession(context: Context, reply: FastifyReply): Promise<void> {
-  await context.db.delete(sessions).where(eq(sessions.hash, hashToken(sessionTokenOf(reply.request) ?? "")));
+export async function endSession(context: Context, actor: Actor, reply: FastifyReply): Promise<void> {
+  const hash = hashToken(sessionTokenOf(reply.request) ?? "");
+  await context.db.transaction(async (transaction) => {
+    const ended = await transaction.delete(sessions).where(eq(sessions.hash, hash)).returning();
+    if (ended.length === 0) return;
+    await recordAudit(transaction, context.secrets, actor, { action: "session.ended", target: actor.label });
+  });
   reply.clearCookie(SESSION_COOKIE, cookieOptions(context, reply.request));
 }
 

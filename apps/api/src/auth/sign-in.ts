@@ -6,11 +6,10 @@ import { only } from "../platform/database.ts";
 import { ApiError } from "../platform/errors.ts";
 import { countAttempt, refundAttempt } from "../platform/rate-limits.ts";
 import { hashToken } from "../platform/secrets.ts";
+import { noInvitation } from "../users/people.ts";
 import { type UserRow, users } from "../users/tables.ts";
 import { hashPassword, isPasswordOf } from "./passwords.ts";
 import { endSessionsOf } from "./sessions.ts";
-
-const noInvitation = { invitationHash: null, invitationExpiresAt: null };
 
 export async function checkPassword(
   { db, secrets }: Context,

@@ -5,9 +5,7 @@ import { createGzip } from "node:zlib";
 import { sql } from "drizzle-orm";
 import type { Config } from "../platform/config.ts";
 import { type Database, rowsOf } from "../platform/database.ts";
-import { OperatorError } from "../platform/errors.ts";
-import { withDatabase } from "../platform/open-database.ts";
-import { instance } from "../platform/tables.ts";
+import { withServedDatabase } from "../platform/open-database.ts";
 import { countMigrations, listTables } from "./backup-file.ts";
 
 async function* lines(snapshot: Database, written: { rowCount: number }): AsyncGenerator<string> {
@@ -35,11 +33,7 @@ async function* lines(snapshot: Database, written: { rowCount: number }): AsyncG
 export async function backUp(config: Config, file: string): Promise<void> {
   const written = { rowCount: 0 };
   const unfinished = `${file}.unfinished`;
-  await withDatabase(config, async (db) => {
-    if ((await db.$count(instance)) === 0)
-      throw new OperatorError(
-        "This database has never been served, so there is nothing to back up. Check AMBIT_DATA_DIR or DATABASE_URL.",
-      );
+  await withServedDatabase(config, async (db) => {
     await db.transaction(
       (snapshot) =>
         pipeline(

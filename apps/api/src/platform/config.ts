@@ -13,6 +13,7 @@ const list = z
   .default([]);
 const flag = z.stringbool().default(false);
 const httpUrl = z.url({ protocol: /^https?$/, error: "Give a URL that starts with https://" });
+const addressOrRange = z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()]);
 const longSecret = z
   .string()
   .min(32, "Use 32 characters or more, such as the output of: openssl rand -hex 32");
@@ -22,6 +23,7 @@ export const environmentSchema = z.object({
   AMBIT_HOST: z.string().default("127.0.0.1").describe("The address to listen on."),
   AMBIT_PORT: z.coerce.number().int().min(0).max(65_535).default(4780).describe("The port to listen on."),
   AMBIT_PUBLIC_URL: httpUrl
+    .regex(/^[^/]*\/\/[^/]*\/?$/, "Leave out the path: Ambit needs a host name of its own")
     .transform((url) => new URL(url).origin)
     .optional()
     .describe("The address that people and devices use. With `https`, cookies are marked Secure."),
@@ -50,9 +52,14 @@ export const environmentSchema = z.object({
   AMBIT_BOOTSTRAP_TOKEN: longSecret
     .optional()
     .describe("Becomes an admin API token for 90 days, on the first start only."),
-  AMBIT_TRUSTED_PROXIES: list.describe(
-    "Addresses or CIDR ranges of reverse proxies whose `X-Forwarded-For` is believed, with commas between.",
-  ),
+  AMBIT_TRUSTED_PROXIES: list
+    .refine(
+      (items) => items.every((item) => addressOrRange.safeParse(item).success),
+      "Give addresses or CIDR ranges, such as 10.0.0.0/8",
+    )
+    .describe(
+      "Addresses or CIDR ranges of reverse proxies whose `X-Forwarded-For` is believed, with commas between.",
+    ),
   AMBIT_LOG_LEVEL: z
     .enum(["debug", "info", "warn", "error", "silent"])
     .default("info")

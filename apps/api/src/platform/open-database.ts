@@ -1,7 +1,11 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Config } from "./config.ts";
 import type { Database, OpenDatabase } from "./database.ts";
+import { OperatorError } from "./errors.ts";
 import { migrationsFolder } from "./package-files.ts";
 import { openPostgres } from "./postgres-database.ts";
+import { instance } from "./tables.ts";
 
 /** Opens and migrates the configured database. */
 export async function openDatabase(
@@ -25,4 +29,20 @@ export async function withDatabase<Result>(
   } finally {
     await close();
   }
+}
+
+/** For a command that, run without the service's settings, would otherwise seem to work on a new, empty database. */
+export async function withServedDatabase(
+  config: Config,
+  work: (db: Database) => Promise<void>,
+): Promise<void> {
+  const place = config.DATABASE_URL ? "DATABASE_URL" : config.AMBIT_DATA_DIR;
+  const refusal = new OperatorError(
+    `Ambit has never served from ${place}. Run this with the service's own AMBIT_DATA_DIR or DATABASE_URL.`,
+  );
+  if (!config.DATABASE_URL && !existsSync(join(config.AMBIT_DATA_DIR, "database"))) throw refusal;
+  await withDatabase(config, async (db) => {
+    if ((await db.$count(instance)) === 0) throw refusal;
+    await work(db);
+  });
 }

@@ -17,6 +17,13 @@ test("bad configuration names each variable and never its value", () => {
   expect(read).toThrow(/AMBIT_PORT: .*\nAMBIT_SECRET_KEY: Use 32 characters/);
   expect(read).not.toThrow(/too-short/);
   expect(() => readConfig({ AMBIT_OIDC_ISSUER: "https://id.example.test" })).toThrow(/AMBIT_OIDC_CLIENT_ID/);
+  expect(() => readConfig({ AMBIT_PUBLIC_URL: "https://tools.example.test/ambit" })).toThrow(
+    /Leave out the path/,
+  );
+  expect(() => readConfig({ AMBIT_TRUSTED_PROXIES: "true" })).toThrow(
+    /AMBIT_TRUSTED_PROXIES: Give addresses/,
+  );
+  expect(readConfig({ AMBIT_TRUSTED_PROXIES: "10.0.0.0/8, ::1" }).AMBIT_TRUSTED_PROXIES).toHaveLength(2);
 });
 
 test("a database refuses any secret key but its own", async () => {

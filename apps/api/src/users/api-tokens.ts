@@ -1,6 +1,6 @@
 import { type ApiToken, hasRole, type Role } from "@ambit/schema";
 import { and, eq, gt, isNull } from "drizzle-orm";
-import { recordAudit } from "../audit/record.ts";
+import { FIRST_ACTION, recordAudit } from "../audit/record.ts";
 import { type Actor, type Author, type Context, SERVICE } from "../platform/context.ts";
 import { type Database, only } from "../platform/database.ts";
 import { hashToken, type Secrets } from "../platform/secrets.ts";
@@ -93,7 +93,7 @@ export async function prepareFirstStart({ db, config, secrets, log }: Context): 
       .onConflictDoNothing()
       .returning();
     if (first.length > 0)
-      await recordAudit(transaction, secrets, SERVICE, { action: "service.installed", target: "ambit" });
+      await recordAudit(transaction, secrets, SERVICE, { action: FIRST_ACTION, target: "ambit" });
     if (!token) return;
     if (first.length > 0) {
       await storeApiToken(transaction, secrets, SERVICE, {

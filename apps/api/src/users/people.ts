@@ -25,6 +25,8 @@ export interface Invitation {
   shown: { link: string; expiresAt: string };
 }
 
+export const noInvitation = { invitationHash: null, invitationExpiresAt: null };
+
 export function newInvitation(publicUrl: string): Invitation {
   const token = newToken("invite");
   const expiresAt = fromNow(7 * DAY_MS);

@@ -1,8 +1,10 @@
 import { emailSchema } from "@ambit/schema";
 import { recordAudit } from "../audit/record.ts";
+import { endSessionsOf } from "../auth/sessions.ts";
 import { type Config, publicUrlOf } from "../platform/config.ts";
+import { only } from "../platform/database.ts";
 import { OperatorError } from "../platform/errors.ts";
-import { withDatabase } from "../platform/open-database.ts";
+import { withServedDatabase } from "../platform/open-database.ts";
 import { loadSecrets } from "../platform/secret-key.ts";
 import { newInvitation } from "./people.ts";
 import { users } from "./tables.ts";
@@ -12,14 +14,25 @@ export async function recoverAdmin(config: Config, address: string): Promise<voi
   const email = emailSchema.safeParse(address).data;
   if (!email) throw new OperatorError(`"${address}" is not an email address. Give the one to sign in with.`);
   const invitation = newInvitation(publicUrlOf(config));
-  await withDatabase(config, async (db) => {
+  await withServedDatabase(config, async (db) => {
     const secrets = await loadSecrets(db, config);
     await db.transaction(async (transaction) => {
-      const fields = { role: "admin", revokedAt: null, ssoSubject: null, ...invitation.columns } as const;
-      await transaction
-        .insert(users)
-        .values({ email, name: email, ...fields })
-        .onConflictDoUpdate({ target: users.email, set: fields });
+      // Whoever holds the old password or a session may be the reason for this, and must not become an admin.
+      const fields = {
+        role: "admin",
+        revokedAt: null,
+        ssoSubject: null,
+        passwordHash: null,
+        ...invitation.columns,
+      } as const;
+      const { id } = only(
+        await transaction
+          .insert(users)
+          .values({ email, name: email, ...fields })
+          .onConflictDoUpdate({ target: users.email, set: fields })
+          .returning(),
+      );
+      await endSessionsOf(transaction, id);
       await recordAudit(
         transaction,
         secrets,

@@ -8,8 +8,9 @@ import { containing } from "../platform/database.ts";
 import { ApiError, found } from "../platform/errors.ts";
 import { readCursor, toPage } from "../platform/paging.ts";
 import { newToken } from "../platform/secrets.ts";
+import { requests } from "../requests/tables.ts";
 import { storeApiToken, toApiToken } from "./api-tokens.ts";
-import { keepingAnAdmin, newInvitation, toUser } from "./people.ts";
+import { keepingAnAdmin, newInvitation, noInvitation, toUser } from "./people.ts";
 import { apiTokens, users } from "./tables.ts";
 
 function peopleRoutes(api: Api, { db, secrets, publicUrl }: Context): void {
@@ -68,6 +69,7 @@ function peopleRoutes(api: Api, { db, secrets, publicUrl }: Context): void {
       if (body.revoked) {
         // For good: restoring the person must not revive what may have been stolen.
         await endSessionsOf(transaction, id);
+        await transaction.update(users).set(noInvitation).where(eq(users.id, id));
         await transaction.update(apiTokens).set({ revokedAt: new Date() }).where(eq(apiTokens.userId, id));
       }
       await recordAudit(transaction, secrets, actor, {
@@ -106,6 +108,7 @@ function peopleRoutes(api: Api, { db, secrets, publicUrl }: Context): void {
       const user = await keepingAnAdmin(transaction, async () =>
         found(await transaction.delete(users).where(eq(users.id, id)).returning(), "person"),
       );
+      await transaction.delete(requests).where(eq(requests.personId, id));
       await recordAudit(transaction, secrets, actor, { action: "user.deleted", target: user.email });
       return { ok: true } as const;
     }),

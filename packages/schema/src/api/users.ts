@@ -59,7 +59,7 @@ export const userRoutes = {
     response: invitationSchema,
   },
   "DELETE /users/:id": {
-    summary: "Delete a person, with their sessions and tokens",
+    summary: "Delete a person, with their sessions, tokens and requests",
     access: "admin",
     params: uuidParams,
     response: done,
