@@ -267,6 +267,7 @@ CREATE TABLE "releases" (
 	"number" integer PRIMARY KEY NOT NULL,
 	"kind" text NOT NULL,
 	"note" text NOT NULL,
+	"emergency_rule_ids" jsonb,
 	"rule_counts" jsonb NOT NULL,
 	"created_by" text NOT NULL,
 	"approved_by" text,
