@@ -25,6 +25,7 @@ async function enrolByScript() {
   writeFileSync("preload.js", "process.exit(99)");
   writeFileSync(".env", "AMBIT_STATE_DIR=/dev/null");
   const script = await (await service.send("GET /reporter/scripts/ansible/linux")).text();
+  assert.match(script, /^set --$/m, "Without this line, the script would install outside the scratch root");
   await exits(
     0,
     run(["sh", "-c", script.replace(/^set --$/m, `set -- --root "${home}/system"`)], env),

@@ -56,6 +56,8 @@ token=${shell}
 # If needed: a proxy's URL, and the PEM file of a CA that is not in the system's trust store.
 proxy=''
 ca_file=''
+# Other options for ambit install, such as: --no-schedule
+set --
 
 case $(uname -m) in
 ${choices.join("\n")}
@@ -73,7 +75,7 @@ if ! echo "$checksum  $folder/ambit" | ${platform === "macos" ? "shasum -a 256" 
 fi
 chmod 755 "$folder/ambit"
 printf '%s' "$token" | "$folder/ambit" install --server ${shellWord(serverUrl)} --token-file - \\
-  \${proxy:+--proxy "$proxy"} \${ca_file:+--ca-file "$ca_file"}
+  \${proxy:+--proxy "$proxy"} \${ca_file:+--ca-file "$ca_file"} "$@"
 `;
 }
 
