@@ -189,6 +189,8 @@ test("an administrator's first week", async ({ page, browser, service, machine }
     await button(page, "Approve: tickets").click();
     await field(page, "Answer").fill("Fine for triage");
     await submitDialog(page, "Approve request");
+    await pilot.ambit("sync");
+    expect(await pilot.ambit("status")).toContain("tickets: approved, but not in this device's release");
     await previewForPilot();
     await expect(rows(page, "Affected servers")).toHaveText([/tickets.*Gains it/]);
     await button(page, "Publish").click();

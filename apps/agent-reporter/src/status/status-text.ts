@@ -58,6 +58,13 @@ function verdictLine({ servers, release, partial }: Status, blocked: number): st
   return `You have ${all}, and ${blocked === 0 ? "none" : blocked} ${blocked > 1 ? "are" : "is"} blocked.${caveat}`;
 }
 
+function answerLine({ name, status, answer }: Status["requests"][number], blocked: OwnServer[]): string {
+  const isUnreleased =
+    status === "approved" && blocked.some((server) => server.name === name && !server.approved);
+  const words = isUnreleased ? "approved, but not in this device's release" : requestWords[status];
+  return safeText(`  ${name}: ${words}${answer ? ` (${answer})` : ""}`);
+}
+
 export function statusText(status: Status): string {
   const { server, syncedAt, release, proof, servers, requests } = status;
   const blocked = servers.filter(({ verdict }) => verdict === "blocked");
@@ -67,9 +74,7 @@ export function statusText(status: Status): string {
       ? `Last synced with ${server} on ${new Date(syncedAt).toLocaleString()}.`
       : `Not yet synced with ${server}.`,
   ];
-  const requestLines = requests.map(({ name, status: state, answer }) =>
-    safeText(`  ${name}: ${requestWords[state]}${answer ? ` (${answer})` : ""}`),
-  );
+  const requestLines = requests.map((request) => answerLine(request, blocked));
   const sections = [
     [...heading, ...proofLines(proof)],
     [verdictLine(status, blocked.length)],
