@@ -1,11 +1,11 @@
 import { setImmediate } from "node:timers/promises";
-import { compilePolicy } from "@ambit/policy/release";
-import { type GroupPolicy, type Platform, type PolicyFile, platforms } from "@ambit/schema";
+import { createCompiler } from "@ambit/policy/release";
+import { type GroupPolicy, type PolicyFile, platforms } from "@ambit/schema";
 import { LRUCache } from "lru-cache";
 import packageJson from "../../package.json" with { type: "json" };
 import { MINUTE_MS } from "../platform/time.ts";
 import { parsePolicy, policyText, type ScopedPolicy } from "./policies.ts";
-import type { Build, Output } from "./tables.ts";
+import type { Build, FileEntry } from "./tables.ts";
 import type { NewTexts, Texts } from "./texts.ts";
 
 /** A policy with the files that were compiled from it. */
@@ -35,9 +35,9 @@ export async function readVersion(texts: Texts, build: Build): Promise<Version> 
   return { build, policy: await readPolicy(texts, build.policy) };
 }
 
-export function readFiles(texts: Texts, output: Output): Promise<PolicyFile[]> {
+export function readFiles(texts: Texts, entries: FileEntry[]): Promise<PolicyFile[]> {
   return Promise.all(
-    output.files.map(async ({ client, file, path, digest }) => ({
+    entries.map(async ({ client, file, path, digest }) => ({
       client,
       file,
       path,
@@ -51,13 +51,29 @@ export function isUpToDate(build: Build): boolean {
   return build.builtBy === packageJson.version;
 }
 
-function compileFor(texts: Texts, policy: GroupPolicy, platform: Platform): Output {
-  const { files, guard, notes } = compilePolicy(policy, platform);
-  return {
-    files: files.map(({ content, ...place }) => ({ ...place, ...texts.add(content) })),
-    guard: texts.add(JSON.stringify(guard)).digest,
-    notes: texts.add(JSON.stringify(notes)).digest,
-  };
+async function compileOutputs(texts: Texts, policy: GroupPolicy): Promise<Build["outputs"]> {
+  const compileFor = createCompiler(policy);
+  const added = new Map<string, ReturnType<Texts["add"]>>();
+
+  /** Platforms often get the same text, and comparing is quicker than hashing. */
+  function add(text: string): ReturnType<Texts["add"]> {
+    const entry = added.get(text) ?? texts.add(text);
+    added.set(text, entry);
+    return entry;
+  }
+
+  const outputs = {} as Build["outputs"];
+  for (const platform of platforms) {
+    // Lets check-ins through.
+    await setImmediate();
+    const { files, guard, notes } = compileFor(platform);
+    outputs[platform] = {
+      files: files.map(({ content, ...place }) => ({ ...place, ...add(content) })),
+      guard: add(JSON.stringify(guard)).digest,
+      notes: add(JSON.stringify(notes)).digest,
+    };
+  }
+  return outputs;
 }
 
 async function compile(texts: Texts, policy: ScopedPolicy, digest: string): Promise<Build> {
@@ -67,12 +83,7 @@ async function compile(texts: Texts, policy: ScopedPolicy, digest: string): Prom
     return earlier.build;
   }
   const callPolicies = policy.callPolicies.map(({ name, rules }) => ({ name, rules }));
-  const outputs = {} as Build["outputs"];
-  for (const platform of platforms) {
-    // Lets check-ins through.
-    await setImmediate();
-    outputs[platform] = compileFor(texts, { ...policy, callPolicies }, platform);
-  }
+  const outputs = await compileOutputs(texts, { ...policy, callPolicies });
   const build = { policy: digest, outputs, builtBy: packageJson.version };
   const digests = Object.values(outputs).flatMap(({ files, guard, notes }) => [
     guard,

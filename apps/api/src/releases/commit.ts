@@ -60,10 +60,10 @@ export async function commitRelease(
   const number = latest + 1;
   const names = steps.map(({ name }) => name);
   const ruleCounts = countRuleChanges(ruleChanges(steps));
-  const row = only(
+  const { emergencyRuleIds: _ids, ...row } = only(
     await edit.tx
       .insert(releases)
-      .values({ ...record, number, kind, ruleCounts })
+      .values({ ...record, number, kind, ruleCounts, emergencyRuleIds: plan.newRules?.map(({ id }) => id) })
       .returning(),
   );
   if (plan.newRules) await imposeRules(edit, plan.newRules);

@@ -85,7 +85,7 @@ export async function toDeviceRelease(
     mode,
     delivery,
     rules,
-    files: await readFiles(texts, output),
+    files: await readFiles(texts, output.files),
     guard: await texts.readJson<GuardPolicy>(output.guard),
   };
 }

@@ -19,10 +19,14 @@ export interface Draft {
   pins: Map<string, ToolPin[]>;
 }
 
+export async function readDraftGroups(db: Database): Promise<Draft["groups"]> {
+  const rows = await db.select().from(groups).orderBy(groups.name);
+  return new Map(rows.map((row) => [row.name, { description: row.description, ...settingsOf(row) }]));
+}
+
 async function readDraftIn(tx: Database): Promise<Draft> {
-  const groupRows = await tx.select().from(groups).orderBy(groups.name);
   return {
-    groups: new Map(groupRows.map((row) => [row.name, { description: row.description, ...settingsOf(row) }])),
+    groups: await readDraftGroups(tx),
     rules: await readAllRules(tx),
     callPolicies: (await readCallPolicies(tx)).map((row) => row.policy),
     needs: new Map(Object.entries(await readServerNeeds(tx))),

@@ -31,11 +31,11 @@ async function selectReleases(
     .having(having)
     .orderBy(desc(releases.number))
     .limit(limit);
-  return rows.map((row) => ({
-    ...row.release,
+  return rows.map(({ release: { emergencyRuleIds: _ids, ...release }, ...row }) => ({
+    ...release,
     groups: row.groups,
     currentIn: row.currentIn.filter((name) => name !== null),
-    createdAt: row.release.createdAt.toISOString(),
+    createdAt: release.createdAt.toISOString(),
   }));
 }
 

@@ -1,12 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { launchKey } from "@ambit/policy/identity";
+import { rememberByObject } from "@ambit/policy/rules";
 import { type Impact, type ImpactRow, impactEffects } from "@ambit/schema";
-import { forEachCohort } from "../inventory/counted.ts";
 import { groupBy } from "../inventory/group-by.ts";
 import { countHolders, type InstallationsInCohort } from "../inventory/holders.ts";
 import type { Database } from "../platform/database.ts";
-import { type Effect, reaches } from "./effects.ts";
-import type { Transition } from "./transitions.ts";
+import { type Effect, forEachReached } from "./effects.ts";
+import { createPacer } from "./pacer.ts";
 
 const LISTED_ROWS = 200;
 
@@ -31,27 +31,28 @@ export function sumEffects(effects: Effect[]): Totals {
   return totals;
 }
 
-function countOf(effects: Effect[]): number {
-  return effects.reduce((sum, { count }) => sum + count, 0);
-}
-
 /** Most installations are affected wherever they are, and need not be listed for each group and platform. */
 function whereAffected(effects: Effect[]): InstallationsInCohort[] {
   const everywhere: number[] = [];
-  const byTransition = new Map<Transition, number[]>();
-  for (const [{ id, people }, list] of groupBy(effects, ({ installation }) => installation)) {
-    if (countOf(list.filter(({ client }) => client === list[0].client)) === people) {
+  const inPart: Effect[] = [];
+  for (const effect of effects) {
+    if (effect.count === effect.installation.people) everywhere.push(effect.installation.id);
+    else inPart.push(effect);
+  }
+  const inCohorts = new Map<string, InstallationsInCohort>();
+  for (const [{ id, people }, list] of groupBy(inPart, ({ installation }) => installation)) {
+    const inOneClient = list.filter(({ client }) => client === list[0].client);
+    if (inOneClient.reduce((sum, { count }) => sum + count, 0) === people) {
       everywhere.push(id);
       continue;
     }
-    for (const transition of list.flatMap(({ transitions }) => transitions)) {
-      if (!byTransition.get(transition)?.push(id)) byTransition.set(transition, [id]);
-    }
+    forEachReached(list, (group, platform) => {
+      const cohort = `${group} ${platform}`;
+      if (!inCohorts.get(cohort)?.installationIds.push(id))
+        inCohorts.set(cohort, { group, platform, installationIds: [id] });
+    });
   }
-  const inCohorts = [...byTransition].flatMap(([{ groups, platform }, installationIds]) =>
-    groups.map((group) => ({ group, platform, installationIds })),
-  );
-  return [{ installationIds: everywhere }, ...inCohorts];
+  return [{ installationIds: everywhere }, ...inCohorts.values()];
 }
 
 async function countPeople(db: Database, effects: Effect[]): Promise<Totals> {
@@ -65,34 +66,57 @@ async function countPeople(db: Database, effects: Effect[]): Promise<Totals> {
 
 function groupsOf(effects: Effect[]): string[] {
   const names = new Set<string>();
-  for (const effect of effects) {
-    forEachCohort(effect.installation, (group, platform) => {
-      if (reaches(effect, group, platform)) names.add(group);
-    });
-  }
+  forEachReached(effects, (group) => names.add(group));
   return [...names].sort();
 }
 
-/** One row for each effect on a launch in a client, under its commonest name. */
-function toRows(effects: Effect[]): { items: ImpactRow[]; moreItems: number } {
-  // First by object, since equal commands mostly share one array and making each one's key is slow.
-  const ofObjects = groupBy(effects, ({ installation: { fact } }) => fact.command ?? fact.url);
-  const ofLaunches = groupBy(ofObjects.values(), ([{ installation }]) => launchKey(installation.fact));
-  const rows = [...ofLaunches.values()]
-    .flatMap((lists) => [...groupBy(lists.flat(), ({ effect, client }) => effect + client).values()])
-    .map((list) => ({
-      list,
-      commonest: list.reduce((most, effect) => (effect.count > most.count ? effect : most)),
-      installations: countOf(list),
-    }));
-  function rank({ effect, enforced }: Effect): number {
-    return impactEffects.indexOf(effect) + (enforced ? 0 : impactEffects.length);
+/** One effect on a launch in a client. */
+interface Row {
+  list: Effect[];
+  commonest: Effect;
+  installations: number;
+}
+
+/** Equal commands mostly share one array, and making each one's key is slow. */
+const keyOfCommand = rememberByObject((command: string[]) => launchKey({ command }));
+
+async function collectRows(effects: Effect[]): Promise<Row[]> {
+  const rows: Row[] = [];
+  const byLaunch = new Map<string | undefined, Row[]>();
+  const shouldPause = createPacer();
+  for (const each of effects) {
+    if (shouldPause()) await setImmediate();
+    const { command, url } = each.installation.fact;
+    const key = command ? keyOfCommand(command) : url;
+    const ofLaunch = byLaunch.get(key);
+    const row = ofLaunch?.find(
+      ({ commonest }) => commonest.client === each.client && commonest.effect === each.effect,
+    );
+    if (row) {
+      row.list.push(each);
+      row.installations += each.count;
+      if (each.count > row.commonest.count) row.commonest = each;
+      continue;
+    }
+    const added = { list: [each], commonest: each, installations: each.count };
+    rows.push(added);
+    if (!ofLaunch?.push(added)) byLaunch.set(key, [added]);
   }
-  rows.sort(
-    (first, second) =>
-      rank(first.commonest) - rank(second.commonest) || second.installations - first.installations,
-  );
-  const items = rows.slice(0, LISTED_ROWS).map(({ list, commonest, installations }) => {
+  return rows;
+}
+
+/** Lowest for enforced losses, and within a kind for the most installations. */
+function rankOf({ commonest: { effect, enforced }, installations }: Row): number {
+  return (impactEffects.indexOf(effect) + (enforced ? 0 : impactEffects.length)) * 2 ** 32 - installations;
+}
+
+/** The first rows, each under its commonest name. */
+async function toRows(effects: Effect[]): Promise<{ items: ImpactRow[]; moreItems: number }> {
+  const rows = await collectRows(effects);
+  // Sorting numbers to find the last place is far quicker than sorting every row.
+  const lastRank = Float64Array.from(rows.map(rankOf)).sort()[LISTED_ROWS - 1] ?? Infinity;
+  const first = rows.filter((row) => rankOf(row) <= lastRank).sort((a, b) => rankOf(a) - rankOf(b));
+  const items = first.slice(0, LISTED_ROWS).map(({ list, commonest, installations }) => {
     const { effect, enforced, reason, client } = commonest;
     const { serverKey, name, command, url } = commonest.installation.fact;
     return {

@@ -1,4 +1,4 @@
-import { createJudge, type Judge } from "@ambit/policy/release";
+import { createJudge, isInForce, type Judge } from "@ambit/policy/release";
 import type { Platform } from "@ambit/schema";
 import { LRUCache } from "lru-cache";
 import { readFiles, readPolicy } from "./builds.ts";
@@ -16,7 +16,8 @@ export async function judgeOf(texts: Texts, build: Build, platform: Platform): P
   const known = judges.get(key);
   if (known) return known;
   const { rules } = await readPolicy(texts, build.policy);
-  const judge = createJudge(await readFiles(texts, build.outputs[platform]), rules, platform);
+  const files = await readFiles(texts, build.outputs[platform].files.filter(isInForce));
+  const judge = createJudge(files, rules, platform);
   judges.set(key, judge);
   return judge;
 }

@@ -10,7 +10,8 @@ import { refuseBadRules, ruleIdentity } from "../rules/validation.ts";
 import { findByIdentity, withId } from "../rules/writes.ts";
 import { readPolicy } from "./builds.ts";
 import { notReleased } from "./current.ts";
-import { type Draft, draftPolicy, guardedServerKeys, pick, readDraft } from "./draft.ts";
+import { type Draft, draftPolicy, guardedServerKeys, pick, readDraft, readDraftGroups } from "./draft.ts";
+import { emergencyDeniesIn, readEmergencies, readOtherwiseChanged } from "./emergencies.ts";
 import { type Plan, planFor, readStanding, type Standing } from "./plan.ts";
 import { appliesTo, EMPTY_POLICY, isExpired, oldestFirst, type ScopedPolicy } from "./policies.ts";
 import { releaseGroups } from "./tables.ts";
@@ -26,6 +27,12 @@ function withoutExpired(policy: ScopedPolicy, now = Date.now()): ScopedPolicy {
     needs: pick(guarded, (key) => valueAt(policy.needs, key) as Needs | undefined),
     pins: pick(guarded, (key) => valueAt(policy.pins, key) as ToolPin[] | undefined),
   };
+}
+
+/** A group's first release takes its delivery from the draft, since there is none to keep. */
+function policyToBuildOn({ held }: Standing, groups: Draft["groups"], name: string): ScopedPolicy {
+  const { delivery, reporterPaths } = groups.get(name) ?? EMPTY_POLICY;
+  return held.get(name)?.policy ?? { ...EMPTY_POLICY, delivery, reporterPaths };
 }
 
 export function planPublish(standing: Standing, draft: Draft, groups: string[] | undefined): Promise<Plan> {
@@ -71,12 +78,10 @@ async function planPromote(db: Database, standing: Standing, change: Change<"pro
   const source = standing.held.get(change.from);
   if (!source) throw notReleased(change.from);
   const { mode, hardening } = source.policy;
-  const draft = await readDraft(db);
+  const groups = await readDraftGroups(db);
   const wanted = new Map<string, ScopedPolicy>();
   for (const name of chooseGroups(names, change.groups).filter((group) => group !== change.from)) {
-    // A group's first release takes its delivery from the draft, since there is none to keep.
-    const { delivery, reporterPaths } = draft.groups.get(name) ?? EMPTY_POLICY;
-    const target = standing.held.get(name)?.policy ?? { ...EMPTY_POLICY, delivery, reporterPaths };
+    const target = policyToBuildOn(standing, groups, name);
     wanted.set(name, {
       ...promoted(source.policy, change.from, target, name),
       ...(change.settings && { mode, hardening }),
@@ -102,16 +107,21 @@ async function planRollback(db: Database, standing: Standing, change: Change<"ro
     .from(releaseGroups)
     .where(and(inArray(releaseGroups.groupName, chosen), lte(releaseGroups.number, to)))
     .orderBy(releaseGroups.groupName, desc(releaseGroups.number));
+  const emergencies = await readEmergencies(db, to);
+  const otherwiseChanged = await readOtherwiseChanged(db, to);
   const builds = new Map(rows.map(({ name, build }) => [name, build]));
   const wanted = new Map<string, ScopedPolicy>();
   for (const [name, { number, policy }] of held) {
     if (number <= to) continue;
     const build = builds.get(name);
-    // Delivery stays, so that a reporter that installed files also takes them away.
-    const earlier = build
-      ? await readPolicy(standing.texts, build.policy)
-      : { ...EMPTY_POLICY, delivery: policy.delivery };
-    wanted.set(name, withoutExpired(earlier));
+    const earlier = build ? await readPolicy(standing.texts, build.policy) : EMPTY_POLICY;
+    // Where only emergency denies have gone out since, undoing them is the point, and needs confirming.
+    const kept = otherwiseChanged.has(name) ? emergencyDeniesIn(policy.rules, emergencies) : [];
+    const rules = oldestFirst([
+      ...new Map([...earlier.rules, ...kept].map((rule) => [rule.id, rule])).values(),
+    ]);
+    // Delivery stays, so that a reporter that installed files also replaces them.
+    wanted.set(name, withoutExpired({ ...earlier, rules, delivery: policy.delivery }));
   }
   return planFor("rollback", standing, wanted, [...builds.values()]);
 }
@@ -121,7 +131,8 @@ async function planEmergencyDeny(
   standing: Standing,
   change: Change<"emergency-deny">,
 ): Promise<Plan> {
-  const names = await readGroupNames(db);
+  const groups = await readDraftGroups(db);
+  const names = new Set(groups.keys());
   refuseBadRules(change.rules, names);
   const inputs = new Map(change.rules.map((rule) => [ruleIdentity(rule), rule]));
   const drafted = await findByIdentity(db, [...inputs.keys()]);
@@ -134,7 +145,7 @@ async function planEmergencyDeny(
   });
   const wanted = new Map<string, ScopedPolicy>();
   for (const name of names) {
-    const policy = standing.held.get(name)?.policy ?? EMPTY_POLICY;
+    const policy = policyToBuildOn(standing, groups, name);
     // Nothing released is replaced, since this needs no second person and so must only ever tighten.
     const ids = new Set(policy.rules.map(({ id }) => id));
     const added = newRules.filter((rule) => appliesTo(rule, name) && !ids.has(rule.id));

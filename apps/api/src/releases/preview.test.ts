@@ -267,3 +267,38 @@ test("hardening names the findings that it closes, and the fleet suggests Read d
   await group.publish();
   expect(JSON.parse(await group.settingsText()).permissions.deny).toEqual(["Read(~/.aws/**)"]);
 });
+
+test("groups and platforms that are judged together keep their own rules", async () => {
+  const [first, second] = [await newGroup(service), await newGroup(service)];
+  const groups = [first.name, second.name];
+  const servers = ["common", "own", "on-linux", "own-on-linux", "unlisted"].map((name) => installed(name));
+  for (const group of [first, second]) {
+    for (const platform of ["macos", "linux", "windows"] as const) await group.enrol(servers, { platform });
+    await group.change({ mode: "allowlist" });
+  }
+  await first.allow("common", { groups });
+  await first.allow("on-linux", { groups, platforms: ["linux"] });
+  await first.allow("own");
+  await second.allow("own-on-linux", { platforms: ["linux"] });
+
+  const preview = await admin.post("/releases/preview", { change: { kind: "publish", groups } });
+  expect(rowsOf(preview)).toEqual([
+    "loses unlisted claude-code true 6",
+    "loses own-on-linux claude-code true 5",
+    "loses on-linux claude-code true 4",
+    "loses own claude-code true 3",
+  ]);
+  expect(preview.impact.items.at(-1).groups).toEqual([second.name]);
+});
+
+test("turning MCP off on one platform needs confirming where somebody has a server on it", async () => {
+  const group = await newGroup(service, { mode: "allowlist" });
+  const names = Array.from({ length: 10 }, (_, index) => `tool-${index}`);
+  for (const name of names) await group.allow(name, { platforms: ["linux"] });
+  await group.enrol(names.map((name) => installed(name)));
+  expect((await group.preview()).confirmations).toEqual([]);
+  await group.enrol([installed("tool-0")], { platform: "windows" });
+  expect((await group.preview()).confirmations).toEqual([
+    `This turns MCP off for ${group.name} on windows, since no server is approved there.`,
+  ]);
+});

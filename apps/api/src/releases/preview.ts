@@ -1,11 +1,18 @@
-import { indexRules, NO_VARIABLES, probeFor } from "@ambit/policy/rules";
-import type { GroupPolicy, ReleasePreview, ReleaseSubject } from "@ambit/schema";
+import { appliesTo, indexRules, launchOf, NO_VARIABLES, probeFor } from "@ambit/policy/rules";
+import {
+  type GroupPolicy,
+  type Platform,
+  platforms,
+  type ReleasePreview,
+  type ReleaseSubject,
+} from "@ambit/schema";
 import type { Database } from "../platform/database.ts";
 import { describeContents } from "./contents.ts";
-import { type Effect, findEffects } from "./effects.ts";
+import { type Effect, findEffects, forEachReached } from "./effects.ts";
+import { describeLiftedDenies } from "./emergencies.ts";
 import { readRelease } from "./history.ts";
 import { describeImpact, sumEffects } from "./impact.ts";
-import { fingerprintOf, type Plan } from "./plan.ts";
+import { fingerprintOf, type Plan, type Step } from "./plan.ts";
 import { planChange } from "./planners.ts";
 import { needsSecondPerson, readProposal } from "./proposals.ts";
 
@@ -18,26 +25,40 @@ export async function planSubject(db: Database, subject: ReleaseSubject): Promis
 }
 
 /** Whether no allow rule is left that a deny does not cover. */
-function turnsMcpOff({ mode, rules }: GroupPolicy): boolean {
+function turnsMcpOff({ mode, rules }: GroupPolicy, platform?: Platform): boolean {
   if (mode === "monitor") return false;
-  const findDeny = indexRules(rules, "deny");
-  return rules.every(
-    ({ action, serverCommand: command, serverUrl: url }) =>
-      action === "deny" || findDeny(probeFor({ command, url }, NO_VARIABLES)),
-  );
+  const applying = platform ? rules.filter((rule) => appliesTo(rule, platform)) : rules;
+  const findDeny = indexRules(applying, "deny");
+  return applying.every((rule) => rule.action === "deny" || findDeny(probeFor(launchOf(rule), NO_VARIABLES)));
 }
 
-function confirmationsOf({ steps }: Plan, effects: Effect[], installations: number): string[] {
-  const turnedOff = steps.filter(
-    ({ before, after }) => turnsMcpOff(after.policy) && !(before && turnsMcpOff(before.policy)),
+/** The group, or else those of its platforms on which somebody loses a server. */
+function placesTurnedOff({ name, before, after }: Step, effects: Effect[]): string[] {
+  function isTurnedOff(platform?: Platform): boolean {
+    return turnsMcpOff(after.policy, platform) && !(before && turnsMcpOff(before.policy, platform));
+  }
+  if (isTurnedOff()) return [name];
+  const turnedOff = platforms.filter((platform) => isTurnedOff(platform));
+  const felt = new Set<Platform>();
+  forEachReached(
+    turnedOff.length > 0 ? effects : [],
+    (group, platform) => group === name && felt.add(platform),
   );
+  return turnedOff.filter((platform) => felt.has(platform)).map((platform) => `${name} on ${platform}`);
+}
+
+async function confirmationsOf(
+  db: Database,
+  { steps }: Plan,
+  effects: Effect[],
+  installations: number,
+): Promise<string[]> {
+  const turnedOff = steps.flatMap((step) => placesTurnedOff(step, effects));
   const { loses, switches } = sumEffects(effects);
   const blocked = loses + switches;
-  const sentences: string[] = [];
+  const sentences = await describeLiftedDenies(db, steps);
   if (turnedOff.length > 0) {
-    sentences.push(
-      `This turns MCP off for ${turnedOff.map(({ name }) => name).join(", ")}, since no server is approved there.`,
-    );
+    sentences.push(`This turns MCP off for ${turnedOff.join(", ")}, since no server is approved there.`);
   }
   if (blocked > installations * SHARE_NEEDING_CONFIRMATION) {
     sentences.push(
@@ -50,7 +71,7 @@ function confirmationsOf({ steps }: Plan, effects: Effect[], installations: numb
 /** Why a release needs `confirm: true`. */
 export async function findConfirmations(db: Database, plan: Plan): Promise<string[]> {
   const { effects, installations } = await findEffects(db, plan);
-  return confirmationsOf(plan, effects, installations);
+  return confirmationsOf(db, plan, effects, installations);
 }
 
 export async function previewPlan(db: Database, plan: Plan): Promise<ReleasePreview> {
@@ -64,7 +85,7 @@ export async function previewPlan(db: Database, plan: Plan): Promise<ReleasePrev
     impact,
     changed: plan.steps.length > 0,
     fingerprint: fingerprintOf(plan),
-    confirmations: confirmationsOf(plan, effects, installations),
+    confirmations: await confirmationsOf(db, plan, effects, installations),
     needsSecondPerson: await needsSecondPerson(db, plan),
   };
 }

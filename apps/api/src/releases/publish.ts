@@ -1,10 +1,13 @@
-import type { ReleaseChange, ReleaseOptions, ReleaseOutcome } from "@ambit/schema";
+import { hasRole, type ReleaseChange, type ReleaseOptions, type ReleaseOutcome } from "@ambit/schema";
 import { lte } from "drizzle-orm";
 import { type DraftEdit, editDraft } from "../groups/draft-edit.ts";
+import { changedKeys } from "../groups/writes.ts";
 import { type Actor, type Context, SERVICE } from "../platform/context.ts";
+import type { Database } from "../platform/database.ts";
 import { ApiError } from "../platform/errors.ts";
 import { commitRelease, RELEASE_CONFLICT, releaseConflict } from "./commit.ts";
 import { readCurrentReleases } from "./current.ts";
+import { readDraftGroups } from "./draft.ts";
 import { fingerprintOf, type Plan, readStanding } from "./plan.ts";
 import { planChange, planExpiry } from "./planners.ts";
 import { findConfirmations } from "./preview.ts";
@@ -27,6 +30,22 @@ export function refuseIfNotAsPreviewed(plan: Plan, { fingerprint }: ReleaseOptio
   throw releaseConflict("The draft or the released policy has changed since your preview.");
 }
 
+/** Only admins edit groups, so anyone else promotes only a mode and hardening that the target's draft has already. */
+async function refuseSettingsChange(db: Database, actor: Actor, plan: Plan): Promise<void> {
+  if (!plan.updatesDraftSettings || hasRole(actor.role, "admin")) return;
+  const drafts = await readDraftGroups(db);
+  const changed = plan.steps.filter(({ name, after: { policy } }) => {
+    const { mode, hardening } = policy;
+    return changedKeys(drafts.get(name) ?? {}, { mode, hardening }).length > 0;
+  });
+  if (changed.length === 0) return;
+  throw new ApiError(
+    403,
+    "forbidden",
+    `This changes the mode or hardening of ${changed.map(({ name }) => name).join(", ")}, which needs the admin role. Promote without them (settings: false), or ask an admin.`,
+  );
+}
+
 /** Releases a plan, or proposes it where a second person is needed. `alongside` joins the same transaction. */
 export async function releasePlan(
   context: Context,
@@ -38,6 +57,7 @@ export async function releasePlan(
   refuseIfNotAsPreviewed(plan, options);
   if (plan.steps.length === 0)
     throw new ApiError(409, "nothing-changed", `Nothing changed. ${nothingChanged[plan.kind]}`);
+  await refuseSettingsChange(context.db, actor, plan);
   const confirmations = options.confirm ? [] : await findConfirmations(context.db, plan);
   if (confirmations.length > 0) {
     const message = `${confirmations.join(" ")} Check the preview, then release with confirm: true.`;

@@ -38,6 +38,8 @@ export const releases = pgTable("releases", {
   number: integer().primaryKey(),
   kind: text().$type<ReleaseKind>().notNull(),
   note: text().notNull(),
+  /** The rules that an emergency deny released. */
+  emergencyRuleIds: jsonb().$type<string[]>(),
   ruleCounts: jsonb().$type<Release["ruleCounts"]>().notNull(),
   createdBy: text().notNull(),
   approvedBy: text(),

@@ -1,7 +1,7 @@
 import { identifyServer } from "@ambit/policy/identity";
 import { compilePolicy, createJudge } from "@ambit/policy/release";
 import { checkRule } from "@ambit/policy/rules";
-import { type ClientId, type Launch, modes, type Rule } from "@ambit/schema";
+import { type ClientId, type Launch, modes, type Platform, platforms, type Rule } from "@ambit/schema";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { EMPTY_POLICY, type ScopedPolicy } from "./policies.ts";
@@ -15,6 +15,7 @@ const commands = [
   npx("beta"),
   ["uvx", "gamma"],
   ["node", "${HOME}/server.js"],
+  ["uvx", "delta", "${ROOT}"],
 ];
 const urls = [
   "https://a.example.com/mcp",
@@ -38,6 +39,7 @@ const clients: ClientId[] = [
   "copilot-cli",
   "vscode",
   "opencode",
+  "claude-desktop",
   "zed",
 ];
 const fleet = clients.flatMap((client) =>
@@ -67,28 +69,30 @@ const anyRule = fc
   .map(([fields, matcher]) => ({ ...fields, ...matcher, reason: "Reviewed" }) as Rule)
   .filter((rule) => checkRule(rule).problems.length === 0);
 
-function judge(policy: ScopedPolicy) {
-  return createJudge(compilePolicy(policy, "linux").files, policy.rules, "linux");
+function judge(policy: ScopedPolicy, platform: Platform) {
+  return createJudge(compilePolicy(policy, platform).files, policy.rules, platform);
 }
 
-test("an installation that the preview skips keeps its verdict", () => {
+test("an installation that the preview skips keeps its verdict, also on another platform", () => {
   let skipped = 0;
   const change = fc.tuple(
     fc.array(anyRule, { minLength: 3, maxLength: 7 }),
     fc.nat(7),
     fc.nat(7),
     fc.constantFrom(...modes),
+    fc.constantFrom(...platforms),
+    fc.constantFrom({}, {}, { disableDesktopLocalServers: true }),
   );
   fc.assert(
-    fc.property(change, ([inputs, added, removed, mode]) => {
+    fc.property(change, ([inputs, added, removed, mode, platform, hardening]) => {
       const rules = inputs.map((rule, index) => ({ ...rule, id: String(index) }));
-      const before = { ...EMPTY_POLICY, mode, rules: rules.toSpliced(added, 1) };
+      const before = { ...EMPTY_POLICY, mode, hardening, rules: rules.toSpliced(added, 1) };
       const after = { ...before, rules: rules.toSpliced(removed, 1) };
-      const changed = differences(placementOf(before, "linux"), placementOf(after, "linux"));
+      const changed = differences(placementOf(before, "linux"), placementOf(after, platform));
       if (!changed) return;
       const mayBeTouched = mayBeTouchedBy(changed);
       const untouched = fleet.filter((installation) => !mayBeTouched(installation));
-      const [was, now] = [judge(before), judge(after)];
+      const [was, now] = [judge(before, "linux"), judge(after, platform)];
       skipped += untouched.length;
       const missed = untouched.find(
         (item) =>
@@ -97,7 +101,7 @@ test("an installation that the preview skips keeps its verdict", () => {
       );
       expect(missed).toBeUndefined();
     }),
-    { seed: 7, numRuns: 200 },
+    { seed: 7, numRuns: 300 },
   );
   expect(skipped).toBeGreaterThan(10_000);
 });

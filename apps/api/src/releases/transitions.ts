@@ -13,8 +13,14 @@ export interface Transition {
   groups: string[];
   /** Undefined where any verdict could change. */
   changed: PlacedRule[] | undefined;
-  /** A transition that gives the same verdicts, except to what `rules` touch. */
-  like?: { transition: Transition; rules: PlacedRule[] };
+  /** Earlier ones that can judge in its place. */
+  likes: Likeness[];
+}
+
+/** A transition that gives the same verdicts, except to what `rules` touch. */
+export interface Likeness {
+  transition: Transition;
+  rules: PlacedRule[];
 }
 
 interface Placed {
@@ -23,13 +29,13 @@ interface Placed {
   after: Placement;
 }
 
-function findLike({ before, after }: Omit<Placed, "transition">, others: Placed[]): Transition["like"] {
+function findLike({ before, after }: Placed, others: Placed[]): Likeness[] {
   for (const other of others) {
     const earlier = differences(other.before, before);
     const later = earlier && differences(other.after, after);
-    if (later) return { transition: other.transition, rules: [...earlier, ...later] };
+    if (later) return [{ transition: other.transition, rules: [...new Set([...earlier, ...later])] }];
   }
-  return undefined;
+  return [];
 }
 
 export async function findTransitions(steps: Step[]): Promise<Transition[]> {
@@ -42,21 +48,29 @@ export async function findTransitions(steps: Step[]): Promise<Transition[]> {
     const [step] = equalSteps;
     // Rules say what files hold only where this version compiled them.
     const isComparable = [step.before, step.after].every((version) => !version || isUpToDate(version.build));
+    const ofStep: Placed[] = [];
     for (const platform of platforms) {
       const transition: Transition = {
         step,
         platform,
         groups: equalSteps.map(({ name }) => name),
         changed: undefined,
+        likes: [],
       };
       transitions.push(transition);
       if (!isComparable) continue;
       await setImmediate();
       const before = placementOf(step.before?.policy ?? EMPTY_POLICY, platform);
       const after = placementOf(step.after.policy, platform);
-      transition.changed = differences(before, after);
-      transition.like = findLike({ before, after }, leading);
-      if (!transition.like) leading.push({ transition, before, after });
+      const placed = { transition, before, after };
+      const onOtherPlatform = findLike(placed, ofStep);
+      const twin = onOtherPlatform.find(({ rules }) => rules.length === 0)?.transition;
+      const onThisPlatform = leading.filter((other) => other.transition.platform === platform);
+      const inOtherGroup = twin ? [] : findLike(placed, onThisPlatform);
+      transition.changed = twin ? twin.changed : differences(before, after);
+      transition.likes = [...onOtherPlatform, ...inOtherGroup];
+      ofStep.push(placed);
+      if (inOtherGroup.length === 0) leading.push(placed);
     }
   }
   return transitions;

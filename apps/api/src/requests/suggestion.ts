@@ -1,4 +1,4 @@
-import { checkRule } from "@ambit/policy/rules";
+import { checkRule, mendingOf } from "@ambit/policy/rules";
 import { type Launch, REDACTED, type RuleInput } from "@ambit/schema";
 
 /** Secrets, then the launch, then the name: each kind of problem shows only once the one before is mended. */
@@ -32,7 +32,7 @@ export function suggestRule({ name, reason, launch, envNames, headerNames }: Ask
     provide,
   };
   for (let round = 0; round < MENDING_ROUNDS; round++) {
-    for (const { better } of checkRule(rule).problems) rule = { ...rule, ...better };
+    for (const problem of checkRule(rule).problems) rule = { ...rule, ...mendingOf(problem) };
   }
   return rule;
 }

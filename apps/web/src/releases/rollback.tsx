@@ -25,7 +25,8 @@ export function Rollback({
         >
           <p>
             A new release gives {change.groups.join(", ")} the policy from just{" "}
-            {isCurrent ? "before" : "after"} release {number}. The draft is not changed.
+            {isCurrent ? "before" : "after"} release {number}. Emergency denies stay unless the preview says
+            otherwise, and the draft is not changed.
           </p>
         </ReleaseDialog>
       )}

@@ -1,4 +1,4 @@
-import { launchOf } from "@ambit/policy/rules";
+import { launchOf, mendingOf } from "@ambit/policy/rules";
 import type { RuleCheck, RuleInput, RuleProblem } from "@ambit/schema";
 import { Button } from "@mantine/core";
 import type { ReactNode } from "react";
@@ -19,9 +19,10 @@ interface ProblemsProps {
 }
 
 export function Problems({ problems, warnings, onImprove }: ProblemsProps): ReactNode {
+  const mendable = problems.map((problem) => ({ message: problem.message, better: mendingOf(problem) }));
   return (
     <>
-      {problems.map(({ message, better }) => (
+      {mendable.map(({ message, better }) => (
         <Notice
           key={message}
           tone="bad"

@@ -1,7 +1,8 @@
 import type { Launch, Verdict } from "@ambit/schema";
 import type { Definition } from "../rules/definition.ts";
 import { isLiteralName } from "../rules/names.ts";
-import type { ProvidedApproval } from "../rules/plan.ts";
+import type { Approval, ProvidedApproval } from "../rules/plan.ts";
+import { rememberByObject } from "../rules/remember.ts";
 import { sortedSet } from "./files.ts";
 import { detectedNote, enforcedNote, leftOutNote, type Note } from "./notes.ts";
 import { spellingOf } from "./server-entries.ts";
@@ -28,20 +29,19 @@ export function namePolicy(
   whyNot: (definition: Definition) => string | undefined = () => undefined,
 ): NamePolicy {
   const denied = excludeByName(input);
-  if (input.mode === "monitor") return { pinned: [], ...denied };
-  const provided = new Map(input.provided.map((approval) => [approval.rule, approval]));
+  if (input.mode === "monitor") return { pinned: [], excluded: denied.excluded, notes: [...denied.notes] };
+  const provided = new Set<Approval>(input.provided);
   const pinned: ProvidedApproval[] = [];
   const notes = [enforcedNote(PINNED_NOTE)];
-  for (const { rule, launch } of input.approvals) {
-    const approval = provided.get(rule);
-    if (!approval) {
+  for (const approval of input.approvals) {
+    const { rule, launch, definition } = approval;
+    if (!definition || !provided.has(approval)) {
       notes.push(leftOutNote("it is not provided, and allowing its name alone would admit any launch", rule));
       continue;
     }
-    const { definition } = approval;
     const obstacle = definition.transport === "ws" ? "it has no WebSocket transport" : whyNot(definition);
     if (obstacle) notes.push(leftOutNote(obstacle, rule));
-    else pinned.push(approval);
+    else pinned.push(approval as ProvidedApproval);
     if (!obstacle && launch.url?.includes("*")) {
       notes.push(enforcedNote(`Of this pattern, only ${definition.url} loads.`, rule));
     }
@@ -50,10 +50,13 @@ export function namePolicy(
   return { pinned, excluded: denied.excluded, notes };
 }
 
-function excludeByName({ approvals, denials }: EmitInput): Omit<NamePolicy, "pinned"> {
-  const approved = new Set(
-    approvals.flatMap(({ name, rule }) => [name, ...(rule.aliases ?? [])]).map((name) => name.toLowerCase()),
-  );
+/** Several clients ask. */
+const excludeByName = rememberByObject(({ approvals, denials }: EmitInput): Omit<NamePolicy, "pinned"> => {
+  const approved = new Set<string>();
+  for (const { name, rule } of approvals) {
+    approved.add(name.toLowerCase());
+    for (const alias of rule.aliases ?? []) approved.add(alias.toLowerCase());
+  }
   const denies = denials.map((rule) => ({
     rule,
     names: [rule.name ?? "", ...(rule.aliases ?? [])].filter(
@@ -71,16 +74,19 @@ function excludeByName({ approvals, denials }: EmitInput): Omit<NamePolicy, "pin
           ),
     ),
   };
-}
+});
 
 /** Undefined for a server that is neither pinned nor under a pinned name. */
 export function pinnedCheck(
   pinned: { name: string; launch: Launch }[],
 ): (subject: Subject) => Verdict | undefined {
   const names = new Set(pinned.map(({ name }) => name));
-  const verdicts = new Map(pinned.map(({ name, launch }) => [plainSpelling(launch), providedAs(name)]));
-  return (subject) =>
-    verdicts.get(plainSpelling(subject)) ?? (names.has(subject.name) ? REPLACED : undefined);
+  const byLaunch = new Map(pinned.map(({ name, launch }) => [plainSpelling(launch), name]));
+  return (subject) => {
+    const name = byLaunch.get(plainSpelling(subject));
+    if (name !== undefined) return providedAs(name);
+    return names.has(subject.name) ? REPLACED : undefined;
+  };
 }
 
 /** These clients also write a variable as `$NAME` or `{env:NAME}`. */

@@ -1,16 +1,13 @@
 import type { Platform } from "@ambit/schema";
 import { isRecord } from "../formats/index.ts";
 import { unlessEmpty } from "../rules/definition.ts";
+import { inOrder, jsonText } from "./pieces.ts";
 import type { Emitted } from "./types.ts";
 
 export type Folders = Record<Platform, string>;
 
 export function pathIn(folders: Folders, platform: Platform, ...names: string[]): string {
   return [folders[platform], ...names].join(platform === "windows" ? "\\" : "/");
-}
-
-export function jsonText(value: unknown): string {
-  return `${JSON.stringify(value, undefined, 2)}\n`;
 }
 
 /** No file where there is nothing to say, so that Ambit does not take a path that another team may use. */
@@ -32,15 +29,7 @@ export function validateJsonObject({ content }: { content: string }): string | u
   return isRecord(readJson(content)) ? undefined : "it is not a JSON object";
 }
 
-/** Distinct and in a fixed order, so that a diff between releases shows only what changed. */
-export function sortedSet<Item>(items: readonly Item[]): Item[] {
-  return sortedEntries(items.map((item) => [JSON.stringify(item), item])).map(([, item]) => item);
-}
-
-export function sortedRecord<Value>(entries: readonly (readonly [string, Value])[]): Record<string, Value> {
-  return Object.fromEntries(sortedEntries(entries));
-}
-
-function sortedEntries<Value>(entries: readonly (readonly [string, Value])[]): [string, Value][] {
-  return [...new Map(entries)].sort(([a], [b]) => (a < b ? -1 : 1));
+/** Distinct, and in the order of their JSON. */
+export function sortedSet(items: readonly string[]): string[] {
+  return inOrder(items.map((item) => ({ key: JSON.stringify(item), item }))).map(({ item }) => item);
 }

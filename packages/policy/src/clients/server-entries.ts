@@ -6,7 +6,7 @@ import { isCommand } from "./server-lists.ts";
 export function launchOfEntry(entry: unknown): Launch | undefined {
   const url = valueAt(entry, "httpUrl") ?? valueAt(entry, "url");
   if (typeof url === "string") return { url };
-  const command = [valueAt(entry, "command"), valueAt(entry, "args") ?? []].flat();
+  const command = ([] as unknown[]).concat(valueAt(entry, "command"), valueAt(entry, "args") ?? []);
   return isCommand(command) ? { command } : undefined;
 }
 

@@ -14,9 +14,9 @@ export const LIST_KEYS = { allow: "allowedMcpServers", deny: "deniedMcpServers" 
 export function readListEntry(entry: unknown): ListEntry | undefined {
   if (!isRecord(entry)) return undefined;
   const { serverName, serverUrl, serverCommand } = entry;
-  if ([serverName, serverUrl, serverCommand].filter((value) => value !== undefined).length !== 1) {
-    return undefined;
-  }
+  const matchers =
+    Number(serverName !== undefined) + Number(serverUrl !== undefined) + Number(serverCommand !== undefined);
+  if (matchers !== 1) return undefined;
   if (typeof serverName === "string") return serverName === "" ? undefined : { serverName };
   if (typeof serverUrl === "string") return { serverUrl };
   return isCommand(serverCommand) ? { serverCommand } : undefined;
@@ -26,7 +26,7 @@ export function readListEntry(entry: unknown): ListEntry | undefined {
 export function readList(settings: unknown, action: keyof typeof LIST_KEYS): ListEntry[] | undefined {
   const list = valueAt(settings, LIST_KEYS[action]);
   if (list === undefined || list === null) return undefined;
-  return Array.isArray(list) ? list.flatMap((entry) => readListEntry(entry) ?? []) : [];
+  return Array.isArray(list) ? list.map(readListEntry).filter((entry) => entry !== undefined) : [];
 }
 
 export function validateLists(file: PolicyFile): string | undefined {

@@ -16,6 +16,8 @@ export interface EmitInput extends RulePlan {
   mode: Mode;
   hardening: Hardening;
   platform: Platform;
+  /** Some allow rule is for other platforms only. */
+  allowsElsewhere: boolean;
 }
 
 export interface Emitted {
@@ -66,6 +68,8 @@ export interface PolicyClient {
   /** Every path that one of its files can have. */
   paths?(platform: Platform): string[];
   emit(input: EmitInput): Emitted;
+  /** Whether another platform with the same plan would get the same, but for paths. Absent: it might not. */
+  isPortable?(input: EmitInput): boolean;
   /** Takes the content of each file by its download name. Absent when no file on the device decides. */
   evaluator?(files: ReadonlyMap<string, string>, platform: Platform): Evaluator;
   /** Why the client could not use the file, if it could not. */

@@ -1,10 +1,12 @@
-import { deviceReleaseSchema, modes, platforms } from "@ambit/schema";
+import { clientIds, deviceReleaseSchema, modes, platforms } from "@ambit/schema";
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { tryCall } from "../call-rules/index.ts";
 import { managedPaths, validatePolicyFile } from "../clients/index.ts";
 import { hardeningPresets } from "../hardening/index.ts";
 import { approvedLaunch } from "../rules/index.ts";
-import { allow, DIGEST, deny, release } from "./testing/policies.ts";
+import { compilePolicy, createCompiler } from "./compile.ts";
+import { allow, DIGEST, deny, groupPolicy, release } from "./testing/policies.ts";
 
 const URL_A = "https://mcp.corp.example/mcp";
 const FILES = ["npx", "-y", "@scope/files@1.0.0"];
@@ -47,6 +49,8 @@ describe("Claude Code's files", () => {
     const unprovided = release([allow(`${URL_A}/*`)], { mode: "exclusive" });
     expect(unprovided.file("claude-code", SERVERS)).toBeUndefined();
     expect(unprovided.notesOn("claude-code")).toMatch(/allowlist alone/);
+    const elsewhere = release([allow(["/opt/files"])], { mode: "exclusive" }, "windows");
+    expect(elsewhere.file("claude-code", SERVERS)).toBeUndefined();
     expect(release([]).file("claude-code", SERVERS)).toBeUndefined();
     expect(release([], { mode: "exclusive" }).json("claude-code", SERVERS)).toEqual({ mcpServers: {} });
   });
@@ -134,6 +138,15 @@ describe("a guarded rule", () => {
     });
   });
 
+  it.each(modes)("stops for those who switched once it is gone or unguarded, in %s mode", (mode) => {
+    for (const left of [[], [{ ...rule, guard: false as const }]]) {
+      expect(release(left, { mode }).judge("zed", GUARDED, "db")).toMatchObject({
+        verdict: "blocked",
+        enforced: true,
+      });
+    }
+  });
+
   it("says when another rule lets the server start without it", () => {
     const released = release([allow(URL_A, { toolsDigest: DIGEST }), allow("https://mcp.corp.example/*")]);
     expect(released.notesOn("claude-code", "r0")).toMatch(/^detected only: .* without the guard/);
@@ -189,5 +202,62 @@ it("finds an error page or a broken list unfit to install", () => {
   const content = '{"allowedMcpServers": null}';
   expect(validatePolicyFile({ client: "claude-code", file: "managed-settings.json", content })).toMatch(
     /not a list/,
+  );
+});
+
+describe("rules with no more than a launch and a reason", () => {
+  const plain = [allow(FILES), allow(URL_A), deny(["npx", "bad"]), deny("https://bad.example/mcp")];
+
+  it.each(modes)("let each client load what they allow, in %s mode", (mode) => {
+    for (const platform of platforms) {
+      const released = release(plain, { mode }, platform);
+      expect(released.files.map(validatePolicyFile).filter(Boolean)).toEqual([]);
+      for (const client of clientIds) {
+        expect(released.judge(client, FILES, "files").verdict).toBe("allowed");
+        expect(released.judge(client, URL_A, "mcp-corp-example-mcp").verdict).toBe("allowed");
+        expect(released.judge(client, ["npx", "bad"]).verdict).toBe("blocked");
+        expect(released.judge(client, ["other"]).verdict).toBe(mode === "monitor" ? "allowed" : "blocked");
+      }
+    }
+  });
+
+  it("say what Codex needs the server to be called", () => {
+    expect(release(plain).notesOn("codex", "r0")).toMatch(/must be called files/);
+  });
+
+  it("install nothing but an empty denylist in monitor mode, unless they deny", () => {
+    for (const inputs of [[], plain.slice(0, 2)]) {
+      const installed = release(inputs, { mode: "monitor" }).files.filter(({ path }) => path);
+      expect(installed.map(({ content }) => JSON.parse(content))).toEqual([{ deniedMcpServers: [] }]);
+    }
+  });
+});
+
+it("gives a platform the same files whatever was compiled before", () => {
+  const provide = { env: { ROOT: "${DATA}/db" }, headers: {} };
+  const inputs = [
+    ...rules,
+    allow(SCRIPT, { name: "db", digest: DIGEST }),
+    allow(["npx", "other@1.0.0"], { name: "docs", provide }),
+    allow(["npx", "home@1.0.0", "${HOME}/notes"], { platforms: [...platforms] }),
+    allow(["/opt/files"]),
+    deny(FILES),
+  ];
+  const all = groupPolicy(inputs).rules;
+  const hardenings = [{}, hardeningPresets.strict, { disableDesktopExtensions: true }];
+  const anyPolicy = fc.record({
+    rules: fc.subarray(all),
+    mode: fc.constantFrom(...modes),
+    hardening: fc.constantFrom(...hardenings),
+    reporterPaths: fc.constantFrom({}, { linux: "/opt/ambit" }),
+  });
+  fc.assert(
+    fc.property(anyPolicy, (fields) => {
+      const policy = groupPolicy([], fields);
+      const compile = createCompiler(policy);
+      for (const platform of platforms)
+        expect(compile(platform)).toEqual(compilePolicy(structuredClone(policy), platform));
+    }),
+    { seed: 3, numRuns: 100 },
   );
 });

@@ -1,11 +1,12 @@
-import type { CoverageNote, GroupPolicy, GuardPolicy, Platform, PolicyFile } from "@ambit/schema";
+import type { ClientId, CoverageNote, GroupPolicy, GuardPolicy, Platform, PolicyFile } from "@ambit/schema";
 import { policyClients } from "../clients/list.ts";
 import { detectedNote, enforcedNote, type Note } from "../clients/notes.ts";
-import type { EmitInput } from "../clients/types.ts";
+import { concat } from "../clients/pieces.ts";
+import type { EmitInput, Emitted, PolicyClient } from "../clients/types.ts";
 import { probeFor } from "../rules/launch-index.ts";
 import { artifactDigestOf, indexRules, NO_VARIABLES } from "../rules/matching.ts";
 import { usableName } from "../rules/names.ts";
-import { planRules } from "../rules/plan.ts";
+import { appliesTo, planRules, type RulePlan } from "../rules/plan.ts";
 import { guardPolicyOf } from "./guard-policy.ts";
 
 export interface CompiledPolicy {
@@ -16,33 +17,73 @@ export interface CompiledPolicy {
 
 /** Deterministic. The rules are the group's own, unexpired and oldest first. */
 export function compilePolicy(policy: GroupPolicy, platform: Platform): CompiledPolicy {
+  return createCompiler(policy)(platform);
+}
+
+/** For several platforms of one policy: what they have in common is emitted once. */
+export function createCompiler(policy: GroupPolicy): (platform: Platform) => CompiledPolicy {
   const { mode, hardening } = policy;
-  const input = {
-    ...planRules(policy.rules, platform, policy.reporterPaths[platform]),
-    mode,
-    hardening,
-    platform,
+  const portable: { plan: RulePlan; client: PolicyClient; platform: Platform; emitted: Emitted }[] = [];
+
+  return (platform) => {
+    const plan = planRules(policy.rules, platform, policy.reporterPaths[platform]);
+    const allowsElsewhere = policy.rules.some(
+      (rule) => rule.action === "allow" && !appliesTo(rule, platform),
+    );
+    const input = { ...plan, mode, hardening, platform, allowsElsewhere };
+
+    function emit(client: PolicyClient): Emitted {
+      const known = portable.find((each) => each.plan === plan && each.client === client);
+      if (known) return moved(known.emitted, client, known.platform, platform);
+      const emitted = client.emit(input);
+      if (client.isPortable?.(input)) portable.push({ plan, client, platform, emitted });
+      return emitted;
+    }
+
+    return assemble(
+      policy,
+      input,
+      policyClients.map((client) => ({ client: client.id, ...emit(client) })),
+    );
   };
-  const emitted = policyClients.map((client) => ({ client: client.id, ...client.emit(input) }));
+}
+
+function moved({ files, notes }: Emitted, client: PolicyClient, from: Platform, to: Platform): Emitted {
+  const [earlier = [], paths = []] = [from, to].map((platform) => client.paths?.(platform));
+  return {
+    files: files.map((file) => (file.path ? { ...file, path: paths[earlier.indexOf(file.path)] } : file)),
+    notes,
+  };
+}
+
+function assemble(
+  policy: GroupPolicy,
+  input: EmitInput,
+  emitted: (Emitted & { client: ClientId })[],
+): CompiledPolicy {
   return {
     files: emitted.flatMap(({ client, files }) => files.map((file) => ({ client, ...file }))),
-    notes: [
+    notes: concat([
       // They hold for every client. A note needs one, and Claude Code's is the meaning that the others translate.
-      ...ruleNotes(input).map((note) => ({ client: "claude-code" as const, ...note })),
-      ...emitted.flatMap(({ client, notes }) => notes.map((note) => ({ client, ...note }))),
-    ],
+      notesFor("claude-code", ruleNotes(input)),
+      ...emitted.map(({ client, notes }) => notesFor(client, notes)),
+    ]),
     guard: guardPolicyOf(policy, input.approvals),
   };
 }
 
+function notesFor(client: ClientId, notes: Note[]): CoverageNote[] {
+  return notes.map(({ ruleId, enforcement, message }) => ({ client, ruleId, enforcement, message }));
+}
+
 function ruleNotes({ approvals, overruled, mode }: EmitInput): Note[] {
   const unguarded = approvals.filter(({ guarded }) => !guarded).map(({ rule }) => rule);
-  const findUnguarded = indexRules(unguarded, "allow");
-  const notes = overruled.map(({ rule }) =>
-    enforcedNote("A deny covers this launch, and a deny wins.", rule),
+  const findUnguarded = indexRules(unguarded.length < approvals.length ? unguarded : [], "allow");
+  const notes = overruled.map(({ approval }) =>
+    enforcedNote("A deny covers this launch, and a deny wins.", approval.rule),
   );
   for (const { rule, name, guarded } of approvals) {
-    if (rule.name !== undefined && name !== usableName(rule.name)) {
+    if (rule.name !== undefined && name !== rule.name && name !== usableName(rule.name)) {
       notes.push(enforcedNote(`It is called ${name}, since an older rule has its name.`, rule));
     }
     if (guarded && (mode === "monitor" || findUnguarded(probeFor(guarded, NO_VARIABLES)))) {

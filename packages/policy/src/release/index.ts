@@ -1,3 +1,3 @@
 export { usualReporterPath } from "../rules/plan.ts";
-export { type CompiledPolicy, compilePolicy } from "./compile.ts";
-export { createJudge, type Judge, type Judgement } from "./judge.ts";
+export { type CompiledPolicy, compilePolicy, createCompiler } from "./compile.ts";
+export { createJudge, isInForce, type Judge, type Judgement } from "./judge.ts";

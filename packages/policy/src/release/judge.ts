@@ -2,23 +2,29 @@ import type { ClientId, Installation, Platform, PolicyFile, Rule } from "@ambit/
 import { SETTINGS_FILE } from "../clients/claude-code/emit.ts";
 import { readJson } from "../clients/files.ts";
 import { policyClient } from "../clients/list.ts";
-import { readList } from "../clients/server-lists.ts";
+import { LIST_KEYS } from "../clients/server-lists.ts";
 import type { Evaluator, Subject } from "../clients/types.ts";
 import type { ClientVerdict } from "../clients/verdicts.ts";
+import { valueAt } from "../formats/index.ts";
 import { guardedName } from "../identity/index.ts";
-import { createMeaningFinder, type Meaning } from "./rule-meaning.ts";
+import { createMeaningFinder, type Meaning, releasedName } from "./rule-meaning.ts";
 
 /** Where `enforced` is false, the verdict is what the rules mean, and the client loads the server regardless. */
 export type Judgement = ClientVerdict & { enforced: boolean };
 export type Judge = (installation: Subject & Pick<Installation, "client">) => Judgement;
 
 const UNGUARDED = "It is approved only through the guard";
+const NOT_IN_RELEASE: Judgement = {
+  verdict: "blocked",
+  reason: "The release has no guarded server of this name, so the guard has nothing to start",
+  enforced: true,
+};
 
 /** Runs each client's evaluator on the emitted files. `rules` are those that the files were compiled from. */
 export function createJudge(files: PolicyFile[], rules: Rule[], platform: Platform): Judge {
   const meaningOf = createMeaningFinder(rules, platform);
-  const hasAllowlist =
-    readList(readJson(filesOf(files, "claude-code").get(SETTINGS_FILE)), "allow") !== undefined;
+  const settings = readJson(filesOf(files, "claude-code").get(SETTINGS_FILE));
+  const hasAllowlist = valueAt(settings, LIST_KEYS.allow) !== undefined;
   const evaluators = new Map<ClientId, Evaluator | undefined>();
 
   function evaluatorFor(id: ClientId): Evaluator | undefined {
@@ -42,6 +48,7 @@ export function createJudge(files: PolicyFile[], rules: Rule[], platform: Platfo
         enforced,
       };
     }
+    if (!meaning && releasedName(installation) !== undefined) return NOT_IN_RELEASE;
     if (!clients) return byRulesAlone(meaning, hasAllowlist);
     const reason =
       meaning?.kind === "unguarded" && clients.verdict === "blocked" ? UNGUARDED : clients.reason;
@@ -64,10 +71,11 @@ function byRulesAlone(meaning: Meaning | undefined, hasAllowlist: boolean): Judg
 }
 
 /** A file for a device's disk is in force only where it has a path. Preferences never have one. */
+export function isInForce({ client, file, path }: Omit<PolicyFile, "content">): boolean {
+  return path !== undefined || file === policyClient(client)?.preferences?.file;
+}
+
 function filesOf(files: PolicyFile[], id: ClientId): Map<string, string> {
-  const preferencesFile = policyClient(id)?.preferences?.file;
-  const inForce = files.filter(
-    ({ client, file, path }) => client === id && (path || file === preferencesFile),
-  );
+  const inForce = files.filter((file) => file.client === id && isInForce(file));
   return new Map(inForce.map(({ file, content }) => [file, content]));
 }

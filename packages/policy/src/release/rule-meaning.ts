@@ -11,6 +11,11 @@ export interface Meaning {
   rule: Rule;
 }
 
+/** NAME of `ambit guard NAME`, which leaves it to the release to say what runs. */
+export function releasedName(launch: Launch): string | undefined {
+  return launch.command?.length === 3 ? guardedName(launch) : undefined;
+}
+
 export function createMeaningFinder(
   rules: Rule[],
   platform: Platform,
@@ -23,7 +28,7 @@ export function createMeaningFinder(
     applying.filter((rule) => !isGuarded(rule)),
     "allow",
   );
-  const byGuardName = guarded.length === 0 ? undefined : guardMeanings(applying, platform);
+  const byGuardName = guarded.length === 0 ? undefined : guardMeanings(rules, platform);
 
   return (launch) => {
     const probe = probeFor(launch, NO_VARIABLES);
@@ -34,15 +39,15 @@ export function createMeaningFinder(
     if (!byGuardName) return undefined;
     const bypassed = findGuarded(probe);
     if (bypassed) return { kind: "unguarded", rule: bypassed };
-    return launch.command?.length === 3 ? byGuardName.get(guardedName(launch) ?? "") : undefined;
+    return byGuardName.get(releasedName(launch) ?? "");
   };
 }
 
 function guardMeanings(rules: Rule[], platform: Platform): Map<string, Meaning> {
   const { approvals, overruled } = planRules(rules, platform);
   const meanings = new Map<string, Meaning>();
-  for (const { name, guarded, deny } of overruled)
-    if (guarded) meanings.set(name, { kind: "denied", rule: deny });
+  for (const { approval, deny } of overruled)
+    if (approval.guarded) meanings.set(approval.name, { kind: "denied", rule: deny });
   for (const { name, guarded, rule } of approvals) if (guarded) meanings.set(name, { kind: "allowed", rule });
   return meanings;
 }

@@ -1,7 +1,7 @@
 import type { ClientId, Launch, Platform, Rule } from "@ambit/schema";
 import { pasteableConfig } from "./pasteable-config.ts";
-import { planRules } from "./plan.ts";
-import { rememberByObject, rememberByText } from "./remember.ts";
+import { planRules, type RulePlan } from "./plan.ts";
+import { rememberByObject } from "./remember.ts";
 
 export interface ApprovedLaunch {
   name: string;
@@ -19,18 +19,15 @@ interface Setting {
   client?: ClientId;
 }
 
-/** A catalogue asks once for each rule of one list, which must not plan that list each time. */
-const approvalsOf = rememberByObject((rules: readonly Rule[]) =>
-  rememberByText((place) => {
-    const { platform, reporterPath }: Setting = JSON.parse(place);
-    return new Map(planRules(rules, platform, reporterPath).approvals.map((each) => [each.rule.id, each]));
-  }),
+/** A catalogue asks once for each rule of one list. */
+const approvalsById = rememberByObject(
+  ({ approvals }: RulePlan) => new Map(approvals.map((approval) => [approval.rule.id, approval])),
 );
 
 /** What a developer should configure. Undefined where the rule gives no usable launch on that platform. */
 export function approvedLaunch(rule: Rule, setting: Setting): ApprovedLaunch | undefined {
   const { rules, platform, reporterPath } = setting;
-  const approval = approvalsOf(rules)(JSON.stringify({ platform, reporterPath })).get(rule.id);
+  const approval = approvalsById(planRules(rules, platform, reporterPath)).get(rule.id);
   if (!approval?.definition) return undefined;
   const { name, definition } = approval;
   return {

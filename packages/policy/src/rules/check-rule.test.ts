@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { allow, DIGEST, deny } from "../release/testing/policies.ts";
 import { checkRule } from "./check-rule.ts";
+import { mendingOf } from "./problems.ts";
 
 const TOKEN = ["ghp", "Zx81kQ7mN2pL5vB9cR4tY6wE3uI0oA8sD1fG"].join("_");
 const OTHER_DIGEST = `sha256:${"cd".repeat(32)}`;
@@ -64,7 +65,7 @@ const refused: [RuleInput, RegExp, Partial<RuleInput>?][] = [
   [allow(URL_A, providing({ url: "https://other.example/mcp" })), /does not match/],
   [allow(URL_A, providing({ headers: { "X-Team": "a\r\nX-Other: b" } })), /one line/],
   [allow(URL_A, providing({ env: { A: "b" } })), /no environment/],
-  [allow(URL_A, { digest: DIGEST }), /toolsDigest/],
+  [allow(URL_A, { digest: DIGEST }), /toolsDigest/, { digest: undefined }],
   [allow(`${URL_A}/*`, { toolsDigest: DIGEST }), /one address/],
   [
     allow(["docker", "run", `x@${OTHER_DIGEST}`], { digest: DIGEST }),
@@ -105,8 +106,10 @@ describe("checkRule", () => {
   it.each(refused)("refuses unsafe rule %#", (rule, message, better) => {
     const { problems } = checkRule(rule);
     expect(problems[0]?.message).toMatch(message);
-    if (better) expect(problems[0]?.better).toEqual(better);
-    if (problems[0]?.better) expect(checkRule({ ...rule, ...problems[0].better }).problems).toEqual([]);
+    if (better) expect(mendingOf(problems[0]!)).toEqual(better);
+    // As a caller of the API gets it.
+    const mending = mendingOf(JSON.parse(JSON.stringify(problems[0])));
+    if (mending) expect(checkRule({ ...rule, ...mending }).problems).toEqual([]);
     expect(JSON.stringify(checkRule(rule))).not.toContain(TOKEN);
   });
 

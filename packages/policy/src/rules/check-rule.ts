@@ -6,7 +6,7 @@ import { checkUrl } from "./check-url.ts";
 import { definitionOf } from "./definition.ts";
 import { artifactDigestOf, isGuarded, launchOf, ruleMatches } from "./matching.ts";
 import { isReservedName, usableName } from "./names.ts";
-import { combine, type RuleCheck, refuse, warn } from "./problems.ts";
+import { combine, type RuleCheck, refuse, refuseField, warn } from "./problems.ts";
 import { hasVariable, mayExpand } from "./variables.ts";
 
 /** A NUL, or half of a surrogate pair, which UTF-8 cannot hold. */
@@ -99,11 +99,9 @@ function checkProvidedUrl(rule: RuleInput, url: string): RuleCheck | undefined {
 
 function checkGuard(rule: RuleInput): RuleCheck {
   if (rule.serverUrl !== undefined && rule.digest !== undefined) {
-    return refuse(
-      "A remote server has no image or artifact to digest. Bind it to its tools with toolsDigest.",
-      {
-        digest: undefined,
-      },
+    return refuseField(
+      "A remote server has no image or artifact to digest. Leave digest out, or bind it to its tools with toolsDigest.",
+      "digest",
     );
   }
   const definition = definitionOf(rule);

@@ -8,7 +8,7 @@ import {
   type UrlTarget,
   withoutFinalSlashes,
 } from "./url-pattern.ts";
-import { type Environment, expandVariables, hasVariable, variablesIn } from "./variables.ts";
+import { type Environment, expandVariables } from "./variables.ts";
 
 /** The most that a DNS name can have. */
 const MAX_LABELS = 127;
@@ -26,7 +26,7 @@ export type LaunchIndex<Entry> = (probe: Probe) => Entry | undefined;
 
 /** Variables are expanded only when `env` is given. */
 export function probeFor(launch: Launch, env?: Environment): Probe {
-  if (launch.command) return { command: commandKey(launch.command, env) };
+  if (launch.command) return { command: commandKey(launch.command, env, knownSpellingOf) };
   return { target: parseUrlTarget(expand(launch.url ?? "", env)) };
 }
 
@@ -82,18 +82,18 @@ function pathShelf(host: string, pathname: string): string {
   return `${host} ${withoutFinalSlashes(pathname).toLowerCase()}`;
 }
 
-function commandKey(command: string[], env: Environment | undefined): string {
-  const { key, variables } = asWritten(command);
-  if (!env || !variables.some(({ name, fallback }) => fallback !== undefined || Object.hasOwn(env, name)))
-    return key;
-  return asWritten(command.map((part) => expandVariables(part, env))).key;
+function commandKey(command: string[], env: Environment | undefined, spell = spellingOf): string {
+  const key = spell(command);
+  return env && key.includes("${") ? spellingOf(command.map((part) => expandVariables(part, env))) : key;
 }
 
-// No process can be given a NUL, so it cannot be part of an argument.
-const asWritten = rememberByObject((command: string[]) => ({
-  key: command.join("\0"),
-  variables: command.filter(hasVariable).flatMap(variablesIn),
-}));
+/** No process can be given a NUL, so it cannot be part of an argument. */
+function spellingOf(command: string[]): string {
+  return command.join("\0");
+}
+
+/** A fleet's installations share their commands, and each is looked up in many lists. */
+const knownSpellingOf = rememberByObject(spellingOf);
 
 function expand(text: string, env: Environment | undefined): string {
   return env ? expandVariables(text, env) : text;

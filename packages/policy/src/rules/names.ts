@@ -16,12 +16,6 @@ const RESERVED_NAMES = new Set([
 ]);
 const SAYS_NOTHING = /^(mcp|sse|server|mcp-server|index|main|cli|dist|build|src|bin|v\d+)$/;
 
-export interface NamedRule {
-  rule: Rule;
-  name: string;
-  identity: ServerIdentity;
-}
-
 export function isReservedName(name: string): boolean {
   return RESERVED_NAMES.has(name.toLowerCase());
 }
@@ -41,13 +35,15 @@ export function usableName(name: string): string {
 export function createNameRegister(): (wanted: string) => string {
   const lastSuffixes = new Map<string, number>();
   return (wanted) => {
+    const key = wanted.toLowerCase();
     let name = wanted;
-    let suffix = lastSuffixes.get(wanted.toLowerCase()) ?? 1;
-    while (lastSuffixes.has(name.toLowerCase())) {
-      suffix += 1;
-      name = `${wanted}-${suffix}`;
+    let suffix = lastSuffixes.get(key);
+    if (suffix !== undefined) {
+      do name = `${wanted}-${++suffix}`;
+      while (lastSuffixes.has(name.toLowerCase()));
+      lastSuffixes.set(name.toLowerCase(), 1);
     }
-    lastSuffixes.set(name.toLowerCase(), 1).set(wanted.toLowerCase(), suffix);
+    lastSuffixes.set(key, suffix ?? 1);
     return name;
   };
 }
@@ -56,21 +52,28 @@ export function createNameRegister(): (wanted: string) => string {
  * Launches of one server share a name, and different servers never do. Chosen names go before derived ones, and
  * earlier rules before later. A name is all that the guard is told, so two guarded rules never share one.
  */
-export function nameRules(rules: readonly Rule[]): NamedRule[] {
+export function nameRules(rules: readonly Rule[]): string[] {
   const register = createNameRegister();
-  const names = new Map<Rule, string>();
   const shared = new Map<string, string>();
   const guardedNames = new Set<string>();
-  for (const rule of [...rules.filter(({ name }) => name), ...rules.filter(({ name }) => !name)]) {
-    const { wanted, key, purpose } = claimOf(rule);
+
+  function claim(rule: Rule): string {
+    const { wanted, key, purpose, guarded } = claimOf(rule);
     const sibling = shared.get(key);
-    const shares = sibling !== undefined && !(isGuarded(rule) && guardedNames.has(sibling));
-    const name = shares ? sibling : register(wanted);
-    names.set(rule, name);
-    if (isGuarded(rule)) guardedNames.add(name);
-    for (const each of [key, purpose]) if (!shared.has(each)) shared.set(each, name);
+    const name =
+      sibling !== undefined && !(guarded && guardedNames.has(sibling)) ? sibling : register(wanted);
+    if (guarded) guardedNames.add(name);
+    if (sibling === undefined) shared.set(key, name);
+    if (!shared.has(purpose)) shared.set(purpose, name);
+    return name;
   }
-  return rules.map((rule) => ({ rule, name: names.get(rule) ?? "", identity: claimOf(rule).identity }));
+
+  const chosen = rules.map((rule) => (rule.name ? claim(rule) : undefined));
+  return rules.map((rule, index) => chosen[index] ?? claim(rule));
+}
+
+export function identityOf(rule: Rule): ServerIdentity {
+  return claimOf(rule).identity;
 }
 
 /** Rules with equal keys share a name. One with no name of its own goes by its purpose: its server and arguments. */
@@ -78,7 +81,8 @@ const claimOf = rememberByObject((rule: Rule) => {
   const identity = identifyServer(launchOf(rule));
   const wanted = usableName(rule.name ?? derivedName(identity));
   const purpose = JSON.stringify([identity.key, rule.serverUrl ?? identity.serverArguments]);
-  return { identity, wanted, purpose, key: rule.name ? JSON.stringify([wanted, identity.key]) : purpose };
+  const key = rule.name ? JSON.stringify([wanted, identity.key]) : purpose;
+  return { identity, wanted, purpose, key, guarded: isGuarded(rule) };
 });
 
 function derivedName({ kind, name }: ServerIdentity): string {

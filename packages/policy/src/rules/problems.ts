@@ -5,6 +5,8 @@ export interface RuleProblem {
   message: string;
   /** Fields to put in place of the rule's own. */
   better?: Partial<RuleInput>;
+  /** Fields to leave out, which JSON cannot say in `better`. */
+  omit?: (keyof RuleInput)[];
 }
 
 /** A rule with a problem is refused. Warnings are shown at approval. */
@@ -15,6 +17,15 @@ export interface RuleCheck {
 
 export function refuse(message: string, better?: Partial<RuleInput>): RuleCheck {
   return { problems: [{ message, better }], warnings: [] };
+}
+
+export function refuseField(message: string, field: keyof RuleInput): RuleCheck {
+  return { problems: [{ message, omit: [field] }], warnings: [] };
+}
+
+/** What to spread over the rule to mend it, if the problem says. */
+export function mendingOf({ better, omit }: RuleProblem): Partial<RuleInput> | undefined {
+  return omit ? { ...better, ...Object.fromEntries(omit.map((field) => [field, undefined])) } : better;
 }
 
 export function warn(message: string): RuleCheck {

@@ -15,7 +15,7 @@ const promoteSchema = z.strictObject({
   from: groupName,
   /** Absent: every other group. */
   groups: groups.optional(),
-  /** Also carry over mode and hardening, into the release and the draft. Delivery is never carried over. */
+  /** Also carry over mode and hardening, into the release and the draft. Only an admin can change them this way. */
   settings: z.boolean().default(true),
 });
 

@@ -26,6 +26,8 @@ export const ruleProblemSchema = z.object({
   message: z.string(),
   /** Fields to lay over the rule, which make it acceptable. */
   better: ruleInputSchema.partial().optional(),
+  /** Fields to leave out of the rule. */
+  omit: z.array(ruleInputSchema.keyof()).optional(),
 });
 export type RuleProblem = z.infer<typeof ruleProblemSchema>;
 

@@ -1,8 +1,11 @@
-import type { Platform } from "@ambit/schema";
+import type { Platform, Rule } from "@ambit/schema";
 import { serverEntry } from "../../rules/definition.ts";
 import { launchOf, matcherOf } from "../../rules/matching.ts";
-import { type Folders, jsonText, pathIn, sortedRecord, sortedSet } from "../files.ts";
+import type { Approval, ProvidedApproval } from "../../rules/plan.ts";
+import { rememberByObject } from "../../rules/remember.ts";
+import { type Folders, pathIn } from "../files.ts";
 import { enforcedNote, leftOutNote, type Note } from "../notes.ts";
+import { inOrder, jsonItem, jsonList, jsonMember, jsonObject, jsonText } from "../pieces.ts";
 import type { EmitInput, Emitted } from "../types.ts";
 import { hardenedSettings, hardeningNotes } from "./harden.ts";
 
@@ -24,15 +27,19 @@ export function serversPath(platform: Platform): string {
   return pathIn(FOLDERS, platform, SERVERS_FILE);
 }
 
+const allowEntry = rememberByObject(({ launch }: Approval) => jsonItem(matcherOf(launch)));
+const denyEntry = rememberByObject((rule: Rule) => jsonItem(matcherOf(launchOf(rule))));
+const providedEntry = rememberByObject(({ name, definition }: ProvidedApproval) =>
+  jsonMember(name, serverEntry(definition)),
+);
+
 export function emitClaudeCode(input: EmitInput): Emitted {
   const { mode, platform, approvals, denials } = input;
-  const allowlist = {
-    allowManagedMcpServersOnly: true,
-    allowedMcpServers: sortedSet(approvals.map(({ launch }) => matcherOf(launch))),
-  };
+  const hasAllowlist = mode !== "monitor";
   const settings = {
-    ...(mode === "monitor" ? {} : allowlist),
-    deniedMcpServers: sortedSet(denials.map((rule) => matcherOf(launchOf(rule)))),
+    allowManagedMcpServersOnly: hasAllowlist || undefined,
+    allowedMcpServers: hasAllowlist ? jsonList(inOrder(approvals.map(allowEntry))) : undefined,
+    deniedMcpServers: jsonList(inOrder(denials.map(denyEntry))),
     ...hardenedSettings(input),
   };
   return {
@@ -45,16 +52,22 @@ export function emitClaudeCode(input: EmitInput): Emitted {
 }
 
 /** An empty file turns MCP off, so there is one only where exclusive mode approves nothing at all. */
-function serversFile({ mode, platform, approvals, provided }: EmitInput): Emitted["files"] {
+function turnsOff({ mode, approvals, allowsElsewhere }: EmitInput): boolean {
+  return mode === "exclusive" && approvals.length === 0 && !allowsElsewhere;
+}
+
+function serversFile(input: EmitInput): Emitted["files"] {
+  const { mode, platform, provided } = input;
   const isExclusive = mode === "exclusive";
-  if (provided.length === 0 && !(isExclusive && approvals.length === 0)) return [];
-  const mcpServers = sortedRecord(provided.map(({ name, definition }) => [name, serverEntry(definition)]));
+  if (provided.length === 0 && !turnsOff(input)) return [];
+  const mcpServers = jsonObject(inOrder(provided.map(providedEntry)));
   const path = isExclusive ? serversPath(platform) : undefined;
   return [{ file: SERVERS_FILE, path, content: jsonText({ mcpServers }) }];
 }
 
-function exclusiveNotes({ approvals, provided }: EmitInput): Note[] {
-  if (provided.length === 0 && approvals.length > 0) {
+function exclusiveNotes(input: EmitInput): Note[] {
+  const { approvals, provided } = input;
+  if (provided.length === 0 && !turnsOff(input)) {
     return [
       enforcedNote(
         "No approved server can be provided, and an empty managed-mcp.json would turn MCP off, so this platform gets the allowlist alone.",

@@ -4,6 +4,7 @@ import { indexLaunches, type Probe, probeFor } from "../../rules/launch-index.ts
 import { isReservedName } from "../../rules/names.ts";
 import { allowMatchesUrl, denyMatchesUrl } from "../../rules/url-pattern.ts";
 import { type Environment, hasVariable } from "../../rules/variables.ts";
+import { concat } from "../pieces.ts";
 import { launchesIn, spellingOf } from "../server-entries.ts";
 import { type ListEntry, readList } from "../server-lists.ts";
 import type { Subject } from "../types.ts";
@@ -65,13 +66,15 @@ export function claudeCodeEvaluator(files: ClaudeCodeFiles): (subject: Subject) 
 
 function joinLists(sources: unknown[], action: "allow" | "deny"): ListEntry[] | undefined {
   const lists = sources.map((settings) => readList(settings, action)).filter((list) => list !== undefined);
-  return lists.length === 0 ? undefined : lists.flat();
+  return lists.length === 0 ? undefined : concat(lists);
 }
 
 function allowlistCheck(list: ListEntry[] | undefined, env: Environment): Check {
   if (!list) return () => UNRESTRICTED;
   const find = indexLaunches(list, allowMatchesUrl, env);
-  const names = new Set(list.map((entry) => entry.serverName).filter((name) => /^[\w-]+$/.test(name ?? "")));
+  const names = new Set(
+    list.map((entry) => entry.serverName).filter((name) => name && /^[\w-]+$/.test(name)),
+  );
   const hasCommands = list.some((entry) => entry.serverCommand !== undefined);
   const hasUrls = list.some((entry) => entry.serverUrl !== undefined);
   return (subject, probe) => {

@@ -29,11 +29,11 @@ export function hardenedSettings(input: EmitInput): Record<string, unknown> {
 }
 
 export function hardeningNotes({ hardening, mode, platform, approvals }: EmitInput): Note[] {
-  const notes = approvals.flatMap(({ rule }) =>
-    mode === "monitor" && rule.tools?.allow?.length
-      ? enforcedNote("Its allowed tools still ask: in monitor mode any server could take this name.", rule)
-      : [],
-  );
+  const notes = approvals
+    .filter(({ rule }) => mode === "monitor" && rule.tools?.allow?.length)
+    .map(({ rule }) =>
+      enforcedNote("Its allowed tools still ask: in monitor mode any server could take this name.", rule),
+    );
   if (platform === "windows" && sandboxOf(hardening)) {
     notes.push(
       detectedNote(
@@ -44,7 +44,7 @@ export function hardeningNotes({ hardening, mode, platform, approvals }: EmitInp
   return notes;
 }
 
-function sandboxOf(hardening: Hardening): object | undefined {
+export function sandboxOf(hardening: Hardening): object | undefined {
   const { bindingSandbox, onlyAllowedDomains } = hardening;
   return unlessEmpty({
     enabled: hardening.sandbox || bindingSandbox || undefined,
@@ -75,12 +75,14 @@ function permissionsOf({ hardening, approvals, mode }: EmitInput): object | unde
 
 /** Tool rules go by the server's name. A restriction covers its aliases too; a grant does not. */
 function toolRules(approvals: Approval[], choice: "allow" | "ask" | "deny"): string[] {
-  return approvals.flatMap(({ name, rule }) => {
-    const names = choice === "allow" ? [name] : [name, ...(rule.aliases ?? [])];
-    return (rule.tools?.[choice] ?? []).flatMap((tool) =>
-      names.map((server) => `mcp__${usageName(server)}__${tool === "*" ? tool : usageName(tool)}`),
-    );
-  });
+  return approvals
+    .filter(({ rule }) => rule.tools)
+    .flatMap(({ name, rule }) => {
+      const names = choice === "allow" ? [name] : [name, ...(rule.aliases ?? [])];
+      return (rule.tools?.[choice] ?? []).flatMap((tool) =>
+        names.map((server) => `mcp__${usageName(server)}__${tool === "*" ? tool : usageName(tool)}`),
+      );
+    });
 }
 
 /** In a permission rule one leading slash is relative to the settings file, and two are the root. */

@@ -6,6 +6,7 @@ import { validateLists } from "../server-lists.ts";
 import type { PolicyClient } from "../types.ts";
 import { emitClaudeCode, SERVERS_FILE, SETTINGS_FILE, serversPath, settingsPath } from "./emit.ts";
 import { claudeCodeEvaluator } from "./evaluate.ts";
+import { sandboxOf } from "./harden.ts";
 
 export const claudeCode: PolicyClient = {
   id: "claude-code",
@@ -23,6 +24,7 @@ export const claudeCode: PolicyClient = {
   },
   paths: (platform) => [settingsPath(platform), serversPath(platform)],
   emit: emitClaudeCode,
+  isPortable: ({ hardening }) => !sandboxOf(hardening),
   evaluator: (files) =>
     claudeCodeEvaluator({
       managedSettings: readJson(files.get(SETTINGS_FILE)),

@@ -4,10 +4,11 @@ import { parseConfig } from "../../formats/index.ts";
 import { unlessEmpty } from "../../rules/definition.ts";
 import { type Folders, pathIn } from "../files.ts";
 import { detectedNote } from "../notes.ts";
+import { inOrder } from "../pieces.ts";
 import type { EmitInput, Emitted, PolicyClient } from "../types.ts";
 import { allowlistWithoutDenied } from "../without-denylist.ts";
 import { codexEvaluator } from "./evaluate.ts";
-import { identityTable } from "./identities.ts";
+import { identityTables } from "./identities.ts";
 
 const FILE = "requirements.toml";
 const FOLDERS: Folders = {
@@ -31,6 +32,7 @@ export const codex: PolicyClient = {
   },
   paths: (platform) => [requirementsPath(platform)],
   emit,
+  isPortable: ({ approvals }) => !approvals.some(({ hasVariable }) => hasVariable),
   evaluator: (files, platform) => {
     const parsed = parseConfig(files.get(FILE) ?? "", "toml");
     return codexEvaluator("value" in parsed ? parsed.value : undefined, platform);
@@ -45,17 +47,18 @@ function requirementsPath(platform: Platform): string {
 function emit(input: EmitInput): Emitted {
   const { mode, platform, hardening } = input;
   const allowlist = allowlistWithoutDenied(input);
-  const { table, notes } = identityTable(allowlist.approvals, platform);
-  const requirements = unlessEmpty({
+  const { tables, notes } = identityTables(allowlist.approvals, platform);
+  const settings = unlessEmpty({
     allowed_sandbox_modes: hardening.bindingSandbox ? ["read-only", "workspace-write"] : undefined,
     allow_managed_hooks_only: hardening.managedHooksOnly || undefined,
-    mcp_servers: mode === "monitor" ? undefined : table,
+    mcp_servers: mode !== "monitor" && tables.length === 0 ? {} : undefined,
   });
+  const parts = inOrder(tables).map(({ text }) => text);
+  if (settings) parts.unshift(stringify(settings));
   if (mode !== "monitor") notes.push(detectedNote("Servers that Codex plugins bring are not restricted."));
   return {
-    files: requirements
-      ? [{ file: FILE, path: requirementsPath(platform), content: stringify(requirements) }]
-      : [],
+    files:
+      parts.length > 0 ? [{ file: FILE, path: requirementsPath(platform), content: parts.join("\n") }] : [],
     notes: [...allowlist.notes, ...notes],
   };
 }

@@ -2,6 +2,8 @@ import type { Launch, Platform, Rule } from "@ambit/schema";
 import { matchesGlob } from "../../rules/glob.ts";
 import type { Matcher } from "../../rules/launch-index.ts";
 import { launchOf } from "../../rules/matching.ts";
+import type { Approval } from "../../rules/plan.ts";
+import { rememberByObject } from "../../rules/remember.ts";
 import {
   DEFAULT_PORTS,
   deniedPaths,
@@ -11,8 +13,9 @@ import {
   type UrlPattern,
 } from "../../rules/url-pattern.ts";
 import { hasVariable } from "../../rules/variables.ts";
-import { type Folders, jsonFiles, pathIn, sortedSet } from "../files.ts";
+import { type Folders, jsonFiles, pathIn } from "../files.ts";
 import { detectedNote, enforcedNote, leftOutNote, type Note } from "../notes.ts";
+import { concat, inOrder, jsonItem, jsonList, type Piece } from "../pieces.ts";
 import type { EmitInput, Emitted } from "../types.ts";
 
 export const SETTINGS_FILE = "managed-settings.json";
@@ -23,27 +26,52 @@ const FOLDERS: Folders = {
   windows: "C:\\Program Files\\GitHubCopilot",
 };
 
+const DOT_SEGMENTS_NOTE =
+  "Copilot CLI matches a path as written, so /allowed/../other gets past a path's wildcard or deny. Hosts and exact URLs hold.";
+
+interface Translation {
+  entries: Piece[];
+  note: Note | undefined;
+  restrictsPaths: boolean;
+}
+
 export function settingsPath(platform: Platform): string {
   return pathIn(FOLDERS, platform, SETTINGS_FILE);
 }
 
+const allowed = rememberByObject(({ rule, launch }: Approval) => translate(rule, launch));
+const denied = rememberByObject((rule: Rule) => translate(rule, launchOf(rule)));
+
 export function emitCopilot({ mode, platform, approvals, denials, hardening }: EmitInput): Emitted {
-  const allows = mode === "monitor" ? [] : approvals;
-  const denies = denials.map((rule) => ({ rule, launch: launchOf(rule) }));
-  const denylist = sortedSet(denies.flatMap(entriesFor));
+  const allows = mode === "monitor" ? [] : approvals.map(allowed);
+  const denies = denials.map(denied);
+  const denylist = listOf(denies);
   const settings = {
-    allowedMcpServers: mode === "monitor" ? undefined : sortedSet(allows.flatMap(entriesFor)),
-    deniedMcpServers: denylist.length > 0 ? denylist : undefined,
+    allowedMcpServers: mode === "monitor" ? undefined : jsonList(listOf(allows)),
+    deniedMcpServers: denylist.length > 0 ? jsonList(denylist) : undefined,
     permissions: hardening.disableBypassMode ? { disableBypassPermissionsMode: "disable" } : undefined,
   };
+  const all = [...allows, ...denies];
+  const notes = all.map(({ note }) => note).filter((note) => note !== undefined);
+  if (all.some(({ restrictsPaths }) => restrictsPaths)) notes.push(detectedNote(DOT_SEGMENTS_NOTE));
+  return { files: jsonFiles(SETTINGS_FILE, settingsPath(platform), settings), notes };
+}
+
+function listOf(translations: Translation[]): Piece[] {
+  return inOrder(concat(translations.map(({ entries }) => entries)));
+}
+
+function translate(rule: Rule, launch: Launch): Translation {
+  const path = patternOf(launch.url)?.path ?? "*";
   return {
-    files: jsonFiles(SETTINGS_FILE, settingsPath(platform), settings),
-    notes: [...[...allows, ...denies].flatMap(variableNotes), ...dotSegmentNotes([...allows, ...denies])],
+    entries: entriesFor(rule, launch).map((entry) => jsonItem(entry)),
+    note: variableNote(rule, launch),
+    restrictsPaths: !isEveryPath(path) && (rule.action === "deny" || path.includes("*")),
   };
 }
 
 /** Copilot takes a pattern literally, so the ports and paths that it implies are each spelt out. */
-function entriesFor({ rule, launch }: { rule: Rule; launch: Launch }): Matcher[] {
+function entriesFor(rule: Rule, launch: Launch): Matcher[] {
   if (launch.command) return launch.command.some(hasVariable) ? [] : [{ serverCommand: launch.command }];
   const pattern = patternOf(launch.url);
   if (!pattern) return [];
@@ -68,23 +96,13 @@ function originsOf(pattern: UrlPattern): string[] {
   return [`${scheme}://${host}`, ...written.map((each) => `${each}://${host}:${DEFAULT_PORTS.get(each)}`)];
 }
 
-function dotSegmentNotes(entries: { rule: Rule; launch: Launch }[]): Note[] {
-  const restrictsPaths = entries.some(({ rule, launch }) => {
-    const path = patternOf(launch.url)?.path ?? "*";
-    return !isEveryPath(path) && (rule.action === "deny" || path.includes("*"));
-  });
-  const message =
-    "Copilot CLI matches a path as written, so /allowed/../other gets past a path's wildcard or deny. Hosts and exact URLs hold.";
-  return restrictsPaths ? [detectedNote(message)] : [];
-}
-
-function variableNotes({ rule, launch }: { rule: Rule; launch: Launch }): Note[] {
+function variableNote(rule: Rule, launch: Launch): Note | undefined {
   if (hasVariable(launch.url ?? "")) {
-    return [enforcedNote("Copilot and VS Code expand no variables in a rule, so each is a * here.", rule)];
+    return enforcedNote("Copilot and VS Code expand no variables in a rule, so each is a * here.", rule);
   }
-  if (!launch.command?.some(hasVariable)) return [];
+  if (!launch.command?.some(hasVariable)) return undefined;
   const why = "Copilot and VS Code expand no variables in a rule, and have no wildcard for commands";
   return rule.action === "allow"
-    ? [leftOutNote(`${why}. Turn the guard on for it, or approve a literal launch`, rule)]
-    : [detectedNote(`${why}, so only an allowlist keeps this launch out.`, rule)];
+    ? leftOutNote(`${why}. Turn the guard on for it, or approve a literal launch`, rule)
+    : detectedNote(`${why}, so only an allowlist keeps this launch out.`, rule);
 }

@@ -22,6 +22,7 @@ export const copilotCli: PolicyClient = {
   },
   paths: (platform) => [settingsPath(platform)],
   emit: emitCopilot,
+  isPortable: () => true,
   evaluator: (files) =>
     copilotEvaluator(files, { allow: matchesLiterally, deny: matchesDeny }, probeAsWritten),
   validate: validateLists,

@@ -1,16 +1,11 @@
 import { stringsAt, valueAt } from "../../formats/index.ts";
 import { type Definition, serverEntry, textsOf, unlessEmpty } from "../../rules/definition.ts";
+import type { ProvidedApproval } from "../../rules/plan.ts";
+import { rememberByObject } from "../../rules/remember.ts";
 import { namePolicy, pinnedCheck } from "../by-name.ts";
-import {
-  type Folders,
-  jsonFiles,
-  pathIn,
-  readJson,
-  sortedRecord,
-  sortedSet,
-  validateJsonObject,
-} from "../files.ts";
-import { detectedNote, enforcedNote } from "../notes.ts";
+import { type Folders, jsonFiles, pathIn, readJson, sortedSet, validateJsonObject } from "../files.ts";
+import { detectedNote, enforcedNote, type Note } from "../notes.ts";
+import { inOrder, jsonMember, jsonObject, type Piece } from "../pieces.ts";
 import { launchesIn } from "../server-entries.ts";
 import type { EmitInput, Emitted, Evaluator, PolicyClient } from "../types.ts";
 import { NAME_DENIED, UNLISTED } from "../verdicts.ts";
@@ -25,41 +20,58 @@ export interface Dialect {
   loophole: string;
 }
 
+interface Translation {
+  server: Piece;
+  note: Note | undefined;
+}
+
 const FILE = "settings.json";
 
 /** An empty `mcp.allowed` may admit everything, so it holds this name, which is excluded too. */
 const NOBODY = "no-server-is-approved";
 
 export function systemSettingsClient(dialect: Dialect): Omit<PolicyClient, "id" | "coverage"> {
+  const translation = rememberByObject((approval: ProvidedApproval) => translate(approval, dialect));
   return {
     paths: (platform) => [pathIn(dialect.folders, platform, FILE)],
-    emit: (input) => emit(input, dialect),
+    emit: (input) => emit(input, dialect, translation),
+    isPortable: () => true,
     evaluator,
     validate: validateJsonObject,
   };
 }
 
-function emit(input: EmitInput, dialect: Dialect): Emitted {
+function translate({ name, definition, rule }: ProvidedApproval, dialect: Dialect): Translation {
+  const { type: _type, url: _url, ...common } = serverEntry(definition);
+  const address = definition.command ? {} : dialect.remoteAddress(definition);
+  const excludeTools = unlessEmpty(sortedSet(rule.tools?.deny ?? []));
+  return {
+    server: jsonMember(name, { ...address, ...common, excludeTools }),
+    note: textsOf(definition).some((text) => /\$\w/.test(text))
+      ? enforcedNote("This client also expands $NAME, which the rule takes as text.", rule)
+      : undefined,
+  };
+}
+
+function emit(
+  input: EmitInput,
+  dialect: Dialect,
+  translation: (approval: ProvidedApproval) => Translation,
+): Emitted {
   const { pinned, excluded, notes } = namePolicy(input);
-  const names = pinned.map(({ name }) => name);
+  const translations = pinned.map(translation);
+  const servers = inOrder(translations.map(({ server }) => server));
+  const names = servers.map(({ key }) => key);
   const standIn = input.mode !== "monitor" && names.length === 0 ? [NOBODY] : [];
-  const servers = pinned.map(({ name, definition, rule }) => {
-    const { type: _type, url: _url, ...common } = serverEntry(definition);
-    const address = definition.command ? {} : dialect.remoteAddress(definition);
-    const excludeTools = unlessEmpty(sortedSet(rule.tools?.deny ?? []));
-    return [name, { ...address, ...common, excludeTools }] as const;
-  });
   const settings = {
     mcp: unlessEmpty({
       allowed: unlessEmpty(sortedSet([...names, ...standIn])),
       excluded: unlessEmpty([...excluded, ...standIn]),
     }),
-    mcpServers: unlessEmpty(sortedRecord(servers)),
+    mcpServers: servers.length > 0 ? jsonObject(servers) : undefined,
     ...(input.hardening.disableBypassMode ? dialect.withoutBypass : {}),
   };
-  const expansions = pinned
-    .filter(({ definition }) => textsOf(definition).some((text) => /\$\w/.test(text)))
-    .map(({ rule }) => enforcedNote("This client also expands $NAME, which the rule takes as text.", rule));
+  const expansions = translations.map(({ note }) => note).filter((note) => note !== undefined);
   return {
     files: jsonFiles(FILE, pathIn(dialect.folders, input.platform, FILE), settings),
     notes: [...notes, ...expansions, ...(input.mode === "monitor" ? [] : [detectedNote(dialect.loophole)])],

@@ -1,11 +1,14 @@
 import type { Launch, Platform } from "@ambit/schema";
 import { recordAt, stringsAt, valueAt } from "../../formats/index.ts";
 import { type Definition, textsOf } from "../../rules/definition.ts";
+import type { ProvidedApproval } from "../../rules/plan.ts";
+import { rememberByObject } from "../../rules/remember.ts";
 import { hasVariable, variablesIn } from "../../rules/variables.ts";
 import { namePolicy, pinnedCheck } from "../by-name.ts";
-import { type Folders, pathIn, readJson, sortedRecord, validateJsonObject } from "../files.ts";
+import { type Folders, pathIn, readJson, validateJsonObject } from "../files.ts";
 import { minimumVersions } from "../minimum-versions.ts";
 import { detectedNote } from "../notes.ts";
+import { inOrder, jsonItem, jsonList, jsonMember, jsonObject, type Piece } from "../pieces.ts";
 import type { EmitInput, Emitted, Evaluator, PolicyClient } from "../types.ts";
 import { NAME_DENIED } from "../verdicts.ts";
 import { openCodeEntry, openCodeText, ownVariables } from "./entry.ts";
@@ -29,6 +32,8 @@ export const opencode: PolicyClient = {
   preferences: { file: FILE, macos: { domain: "ai.opencode.managed", form: "native" } },
   paths: (platform) => [pathIn(FOLDERS, platform, FILE)],
   emit,
+  isPortable: ({ provided }) =>
+    provided.every(({ definition }) => whyNot(definition, "windows") === whyNot(definition, "linux")),
   evaluator,
   validate: validateJsonObject,
 };
@@ -37,15 +42,15 @@ function emit(input: EmitInput): Emitted {
   const { mode, platform } = input;
   const { pinned, excluded, notes } = namePolicy(input, (definition) => whyNot(definition, platform));
   if (mode === "monitor" && excluded.length === 0) return { files: [], notes };
-  const mcp = sortedRecord<object>([
-    ...pinned.map(({ name, definition }) => [name, openCodeEntry(definition)] as const),
-    ...excluded.map((name) => [name, { enabled: false }] as const),
-  ]);
+  const servers = inOrder(pinned.map(translation));
+  const mcp = jsonObject(
+    inOrder([...servers, ...excluded.map((name) => jsonMember(name, { enabled: false }))]),
+  );
   // The last statement that matches decides.
-  const policies = [
-    ...statements(mode === "monitor" ? excluded : ["*"], "deny"),
-    ...statements(pinned.map(({ name }) => name).sort(), "allow"),
-  ];
+  const policies = jsonList([
+    ...(mode === "monitor" ? excluded : ["*"]).map((name) => statement(name, "deny")),
+    ...servers.map(({ permission }) => permission),
+  ]);
   if (mode !== "monitor") {
     notes.push(
       detectedNote(`OpenCode before ${minimumVersions.opencode} still loads servers of other names.`),
@@ -55,12 +60,20 @@ function emit(input: EmitInput): Emitted {
   return { files: [{ file: FILE, path: pathIn(FOLDERS, platform, FILE), content }], notes };
 }
 
-function statements(names: string[], effect: "allow" | "deny"): object[] {
-  return names.map((resource) => ({ action: "mcp.use", resource, effect }));
+const translation = rememberByObject(({ name, definition }: ProvidedApproval) => ({
+  ...jsonMember(name, openCodeEntry(definition)),
+  permission: statement(name, "allow"),
+}));
+
+function statement(resource: string, effect: "allow" | "deny"): Piece {
+  return jsonItem({ action: "mcp.use", resource, effect });
 }
 
+const variablesOf = rememberByObject((definition: Definition) => textsOf(definition).flatMap(variablesIn));
+
 function whyNot(definition: Definition, platform: Platform): string | undefined {
-  const variables = textsOf(definition).flatMap(variablesIn);
+  const variables = variablesOf(definition);
+  if (variables.length === 0) return undefined;
   if (variables.some(({ name, fallback }) => fallback !== undefined || !/^\w+$/.test(name))) {
     return "OpenCode has only plain variables, with no fallback";
   }

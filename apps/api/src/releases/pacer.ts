@@ -1,0 +1,13 @@
+/** How long the work may hold up check-ins at a stretch. */
+const SLICE_MS = 10;
+
+/** Gives a function that is true once per time slice, when the caller should let other work run. */
+export function createPacer(): () => boolean {
+  let calls = 0;
+  let deadline = performance.now() + SLICE_MS;
+  return () => {
+    if (++calls % 64 !== 0 || performance.now() < deadline) return false;
+    deadline = performance.now() + SLICE_MS;
+    return true;
+  };
+}
