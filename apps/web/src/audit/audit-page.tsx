@@ -86,6 +86,7 @@ export function AuditPage(): ReactNode {
       <List
         route="GET /audit-events"
         label="Audit events"
+        stacks
         search="Actor, action or target"
         filters={[
           { name: "from", label: "From", day: "start" },

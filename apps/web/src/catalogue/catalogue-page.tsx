@@ -66,7 +66,7 @@ export function CataloguePage(): ReactNode {
         empty={{
           icon: BookOpen,
           title: "No approved servers yet",
-          hint: "A server shows here once its approval is released.",
+          hint: "A server shows here once its approval is released to this group.",
         }}
         columns={[
           {

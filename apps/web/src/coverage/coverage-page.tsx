@@ -14,6 +14,7 @@ export function CoveragePage(): ReactNode {
     >
       <Table
         label="Client coverage"
+        stacks
         rows={clientCoverage}
         columns={[
           {

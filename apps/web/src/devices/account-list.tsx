@@ -37,6 +37,7 @@ export function AccountList({ fixed }: { fixed?: { server?: string; finding?: st
     <ListView
       list={list}
       label="People"
+      stacks
       search="Account or host name"
       empty={{ icon: Users, title: "Nobody" }}
       columns={[

@@ -66,7 +66,8 @@ const serverColumns: ColumnsOf<"servers"> = [
         <Titled
           title={
             <>
-              <State is={verdict.verdict} /> {!verdict.enforced && <State is="detected only" />}{" "}
+              <State is={verdict.verdict} />{" "}
+              {verdict.verdict === "blocked" && !verdict.enforced && <State is="detected only" />}{" "}
               {verdict.verdict === "allowed" && compliant === false && (
                 <Badge tone="warn">Not compliant</Badge>
               )}

@@ -25,8 +25,7 @@ function Destination({ file: { path, file, platform, client } }: { file: Release
   const optionalPath =
     file === "managed-mcp.json" && managedPaths(platform).find((each) => each.endsWith(file));
   const shown = path ?? optionalPath;
-  if (!shown)
-    return <Soft>{`No path: ${clientCoverage.find((row) => row.client === client)?.delivery}`}</Soft>;
+  if (!shown) return <Soft>{clientCoverage.find((row) => row.client === client)?.delivery}</Soft>;
   return (
     <>
       <Copyable label={`path of ${file}`} text={shown} />
@@ -39,6 +38,7 @@ function Files({ files }: { files: ReleasedFile[] }): ReactNode {
   return (
     <Table
       label="Files"
+      stacks
       rows={files}
       columns={[
         {

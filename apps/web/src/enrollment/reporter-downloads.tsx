@@ -21,6 +21,7 @@ export function ReporterDownloads(): ReactNode {
           >
             <Table
               label="Reporter downloads"
+              stacks
               rows={items}
               columns={[
                 {

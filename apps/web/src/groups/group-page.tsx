@@ -8,7 +8,7 @@ import { Action } from "../kit/dialog.tsx";
 import { Form } from "../kit/form.tsx";
 import type { FormValues } from "../kit/form-values.ts";
 import { count, platformLabels } from "../kit/format.ts";
-import { LinkButton } from "../kit/link.tsx";
+import { LinkButton, TextLink } from "../kit/link.tsx";
 import { Page } from "../kit/page.tsx";
 import { Loaded } from "../kit/states.tsx";
 import { Tabs } from "../kit/tabs.tsx";
@@ -72,6 +72,13 @@ function GroupSettings({ group }: { group: Group }): ReactNode {
     <fieldset className="narrow" disabled={!useCan("admin")}>
       <Form submit="Save to draft" done="Saved in the draft. Publish to apply it." onSubmit={save}>
         <Choice label="Mode" choices={modes} initial={group.mode} />
+        <p className="soft">
+          An allowlist would block what is{" "}
+          <TextLink to="/servers" search={{ group: group.name }}>
+            still to review in this group
+          </TextLink>
+          . Publishing shows who is affected before anything changes.
+        </p>
         <Choice label="Delivery" choices={deliveries} initial={group.delivery} />
         <TextInput name="description" label="Description" defaultValue={group.description} />
         <div className="fields code-field">

@@ -62,6 +62,7 @@ export function Activity(): ReactNode {
       <List
         route="GET /guard/activity"
         label="Decisions"
+        stacks
         search="Server, tool, rule or account"
         filters={[
           { name: "decision", label: "Decision", options: optionsOf(decisions) },

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { sentence } from "./format.ts";
 import { Plain } from "./plain.tsx";
 
-export type Tone = "neutral" | "accent" | "good" | "warn" | "severe" | "bad";
+export type Tone = "neutral" | "accent" | "good" | "warn" | "severe" | "bad" | "plum";
 
 const wordsByTone: [Tone, string[]][] = [
   [
@@ -33,7 +33,7 @@ const wordsByTone: [Tone, string[]][] = [
       "partial",
       "mixed",
       "widened",
-      "client too old",
+
       "detected only",
       "stale",
       "skipped",
@@ -41,6 +41,7 @@ const wordsByTone: [Tone, string[]][] = [
       "unloadable",
     ],
   ],
+  ["plum", ["client too old"]],
   ["severe", ["high", "shadowed", "drift"]],
   [
     "bad",

@@ -25,6 +25,7 @@ interface ListLook<Row, Sort extends string> {
   columns?: (Column<Row, Sort> | false)[];
   /** Draws the rows some other way than as a table. */
   children?: (rows: Row[]) => ReactNode;
+  stacks?: boolean;
   onRowClick?: (row: Row) => void;
   isCurrent?: (row: Row) => boolean;
 }

@@ -18,16 +18,18 @@ export interface Column<Row, Sort extends string = string> {
   heading?: ReactNode;
 }
 
-export interface Sorting {
+interface Sorting {
   current: string | undefined;
   onChange: (sort: string) => void;
 }
 
-export interface TableProps<Row> {
+interface TableProps<Row> {
   label: string;
   rows: Row[];
   columns: (Column<Row> | false)[];
   empty?: string;
+  /** Where it is narrow, each row becomes a block of labelled lines and no column is left out. */
+  stacks?: boolean;
   sorting?: Sorting;
   /** A shortcut for the mouse. The row must also hold a link or button that does the same. */
   onRowClick?: (row: Row) => void;
@@ -71,6 +73,7 @@ export function Table<Row>({
   rows,
   columns,
   empty = "Nothing here",
+  stacks,
   sorting,
   onRowClick,
   isCurrent,
@@ -80,7 +83,7 @@ export function Table<Row>({
   const keys = keysOf(rows);
   if (rows.length === 0) return <Empty title={empty} />;
   return (
-    <div className="table" role="group" aria-label={`${label} table`} tabIndex={0}>
+    <div className="table" data-stacks={stacks} role="group" aria-label={`${label} table`} tabIndex={0}>
       <table aria-label={label}>
         <thead>
           <tr>
@@ -108,8 +111,8 @@ export function Table<Row>({
               {present.map(({ title, cell, kind, minor }) => {
                 const value = cell(row);
                 return (
-                  <td key={title} data-kind={kind} data-minor={minor}>
-                    {typeof value === "number" ? formatNumber(value) : <Plain>{value}</Plain>}
+                  <td key={title} data-label={title} data-kind={kind} data-minor={minor}>
+                    <div>{typeof value === "number" ? formatNumber(value) : <Plain>{value}</Plain>}</div>
                   </td>
                 );
               })}

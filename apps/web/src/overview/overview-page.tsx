@@ -8,6 +8,7 @@ import { Empty, Loaded } from "../kit/states.tsx";
 import { useCan } from "../session/session.ts";
 import { Breakdowns } from "./breakdowns.tsx";
 import { Exposure, ExposureTrend } from "./exposure.tsx";
+import { GateSummary } from "./gate-summary.tsx";
 import { NextSteps } from "./next-steps.tsx";
 
 function Welcome(): ReactNode {
@@ -35,7 +36,7 @@ function Summary({ overview }: { overview: Overview }): ReactNode {
       <Exposure overview={overview} />
       <div className="columns">
         <NextSteps steps={overview.nextSteps} />
-        <ExposureTrend trend={overview.trend} />
+        {overview.trend.length > 1 ? <ExposureTrend trend={overview.trend} /> : <GateSummary />}
       </div>
       <Breakdowns overview={overview} />
     </Page>

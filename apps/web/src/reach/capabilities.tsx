@@ -47,6 +47,7 @@ export function Capabilities(): ReactNode {
     <List
       route="GET /capabilities"
       label="Capabilities"
+      stacks
       search="Server or skill"
       filters={[{ name: "type", label: "Type", options: optionsOf(["server", "skill"]) }, useGroupFilter()]}
       empty={{ title: "No servers or skills yet" }}

@@ -56,6 +56,7 @@ export function Gates(): ReactNode {
         <div className="heat-map section">
           <Table
             label="Gates by client"
+            stacks
             rows={[...new Set(cells.map((cell) => cell.client))]}
             columns={[
               {

@@ -113,6 +113,7 @@ export function ImpactDetails({ impact, subject }: { impact: Impact; subject: Re
         <Fold startsOpen summary="By server">
           <Table
             label="Affected servers"
+            stacks
             rows={impact.items}
             columns={[
               {

@@ -135,6 +135,7 @@ export function Contents({
         <Section title="Settings">
           <Table
             label="Setting changes"
+            stacks
             rows={settings}
             columns={[
               { title: "Group", cell: (row) => row.group },

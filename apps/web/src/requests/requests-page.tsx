@@ -88,6 +88,7 @@ export function RequestsPage(): ReactNode {
       <List
         route="GET /requests"
         label="Requests"
+        stacks
         search="Server or requester"
         filters={[
           {

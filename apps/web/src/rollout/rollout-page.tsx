@@ -87,6 +87,7 @@ export function RolloutPage(): ReactNode {
         <List
           route="GET /rollout/devices"
           label="Devices"
+          stacks
           search="Host name"
           filters={[
             useGroupFilter(),

@@ -90,6 +90,7 @@ export function Users(): ReactNode {
     <List
       route="GET /users"
       label="Users"
+      stacks
       search="Name or email"
       empty={{ title: "No users yet" }}
       actions={

@@ -93,6 +93,7 @@ export function Webhooks(): ReactNode {
     <List
       route="GET /webhooks"
       label="Webhooks"
+      stacks
       empty={{
         icon: WebhookIcon,
         title: "No webhooks",
