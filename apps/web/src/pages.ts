@@ -28,7 +28,7 @@ interface PageEntry {
   load: () => Promise<() => ReactNode>;
 }
 
-export interface ListedPage extends PageEntry {
+interface ListedPage extends PageEntry {
   label: string;
   icon: LucideIcon;
 }

@@ -8,7 +8,7 @@ export type Input<Key extends RouteKey> = Part<Key, "params"> &
 export type Answer<Key extends RouteKey> = Parsed<Key, "response">;
 
 /** Lets a route that needs no input be called without one. */
-export type InputArgument<Key extends RouteKey> =
+type InputArgument<Key extends RouteKey> =
   object extends Input<Key> ? [input?: Input<Key>] : [input: Input<Key>];
 
 export interface Address {

@@ -17,7 +17,12 @@ import { NewRequest } from "../requests/new-request.tsx";
 function Configs({ entry }: { entry: CatalogueEntry }): ReactNode {
   const [client, setClient] = useState<string>();
   const config = entry.configs.find((each) => each.client === client) ?? entry.configs[0];
-  if (!config) return <p>Any address that matches this pattern is allowed.</p>;
+  if (!config)
+    return (
+      <p>
+        Any address that matches <LaunchText launch={entry} /> is allowed, so there is no one config to copy.
+      </p>
+    );
   return (
     <Stack>
       <NativeSelect

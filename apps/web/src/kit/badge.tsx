@@ -31,7 +31,7 @@ const wordsByTone: [Tone, string[]][] = [
     [
       "medium",
       "partial",
-      "mixed",
+      "replaced",
       "widened",
 
       "detected only",

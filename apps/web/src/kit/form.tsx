@@ -1,6 +1,7 @@
 import { Button, Group, Stack } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { flushSync } from "react-dom";
 import { notify } from "../api/hooks.ts";
 import { FormValues } from "./form-values.ts";
 import { Failure } from "./states.tsx";
@@ -37,7 +38,8 @@ export function Form<Result>({
     mutationFn: onSubmit,
     onSuccess: (result) => {
       if (done) notify(done);
-      return onDone?.(result);
+      // A dialog must be gone before the refetch, or it would ask for what was just used up.
+      return flushSync(() => onDone?.(result));
     },
   });
   return (

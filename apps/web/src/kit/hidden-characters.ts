@@ -1,7 +1,7 @@
 // Line breaks and tabs show by themselves.
 const HIDDEN = /((?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])/u;
 
-export interface TextPiece {
+interface TextPiece {
   text: string;
   isHidden: boolean;
 }

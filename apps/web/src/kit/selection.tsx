@@ -4,7 +4,7 @@ import { formatNumber } from "./format.ts";
 import { showHidden } from "./hidden-characters.ts";
 import type { Column } from "./table.tsx";
 
-export interface Selection<Row> {
+interface Selection<Row> {
   /** Only rows that are on screen, so that nothing unseen is acted on. */
   rows: Row[];
   toggle: (row: Row) => void;

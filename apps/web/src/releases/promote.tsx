@@ -4,10 +4,12 @@ import type { ReactNode } from "react";
 import { GroupCheckboxes } from "../groups/group-choices.tsx";
 import { Opener } from "../kit/dialog.tsx";
 import { useFields } from "../kit/use-fields.ts";
+import { useCan } from "../session/session.ts";
 import { ReleaseDialog } from "./release-dialog.tsx";
 
 function PromoteDialog({ from, onClose }: { from: string; onClose: () => void }): ReactNode {
-  const fields = useFields({ groups: [] as string[], settings: true });
+  const isAdmin = useCan("admin");
+  const fields = useFields({ groups: [] as string[], settings: isAdmin });
   const { groups, settings } = fields.values;
   return (
     <ReleaseDialog
@@ -21,7 +23,12 @@ function PromoteDialog({ from, onClose }: { from: string; onClose: () => void })
         except={from}
         {...fields.list("groups")}
       />
-      <Checkbox label="Also carry over its mode and hardening" {...fields.toggle("settings")} />
+      <Checkbox
+        label="Also carry over its mode and hardening"
+        description={!isAdmin && "Only an admin can change those."}
+        disabled={!isAdmin}
+        {...fields.toggle("settings")}
+      />
     </ReleaseDialog>
   );
 }

@@ -89,8 +89,11 @@ test("the names in use become the name and aliases, where a client can take them
   expect(rule).toMatchObject({ name: "docs", aliases: ["my-docs"] });
 });
 
-test("a decision starts from the unreviewed launches, or else from those that it would change", () => {
-  const launches = (["approved", "unreviewed", "denied"] as const).map((review) => launchWith({ review }));
+test("a decision starts from the unreviewed launches, and never approves what was turned down", () => {
+  const launches = (["approved", "unreviewed", "denied", "replaced"] as const).map((review) =>
+    launchWith({ review }),
+  );
   expect(undecided("allow", launches).map((launch) => launch.review)).toEqual(["unreviewed"]);
+  expect(undecided("allow", launches.slice(2))).toEqual([]);
   expect(undecided("deny", launches.slice(0, 1)).map((launch) => launch.review)).toEqual(["approved"]);
 });

@@ -125,9 +125,9 @@ export function distinctRules(decided: Decided[]): RuleInput[] {
 /** The launches that a decision is about unless the approver says otherwise. */
 export function undecided(action: RuleInput["action"], launches: ServerLaunch[]): ServerLaunch[] {
   const unreviewed = launches.filter((launch) => launch.review === "unreviewed");
-  return unreviewed.length > 0
-    ? unreviewed
-    : launches.filter((launch) => launch.review !== (action === "allow" ? "approved" : "denied"));
+  // A replaced or denied launch was turned down on purpose, so it is never approved by default.
+  if (unreviewed.length > 0 || action === "allow") return unreviewed;
+  return launches.filter((launch) => launch.review !== "denied");
 }
 
 export function referencesIn(rules: RuleInput[]): string[] {

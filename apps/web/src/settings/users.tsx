@@ -76,7 +76,8 @@ function UserActions({ user }: { user: User }): ReactNode {
           onSubmit={() => request("DELETE /users/:id", { params })}
         >
           <p>
-            Their account, sessions and API tokens are deleted for good. The audit log keeps what they did.
+            Their account, sessions, API tokens and requests are deleted for good. The audit log keeps what
+            they did.
           </p>
         </Action>
       )}
