@@ -17,7 +17,7 @@ export class Audit {
   readonly #spool: Spool;
   readonly #identity: Pick<GuardEvent, "account" | "session" | "server">;
   readonly #safeNames = new Map<string, string>();
-  readonly #batch: GuardEvent[] = [];
+  readonly #batch: [time: number, decision: Decision][] = [];
 
   constructor(spool: Spool, identity: Pick<GuardEvent, "account" | "session" | "server">) {
     this.#spool = spool;
@@ -25,24 +25,15 @@ export class Audit {
   }
 
   /** Allowed calls are written in batches, and any other decision at once. */
-  record({ stage, decision, tool, rule, argumentNames = [], latencyMs = 0 }: Decision): void {
-    const waiting = this.#batch.push({
-      id: randomUUID(),
-      at: new Date().toISOString(),
-      ...this.#identity,
-      stage,
-      decision,
-      tool: tool && this.#safeName(tool),
-      rule: rule?.slice(0, limits.textLength),
-      argumentNames: argumentNames.slice(0, limits.namesPerEntry).map((name) => this.#safeName(name)),
-      latencyMs: Math.round(latencyMs * 1000) / 1000,
-    });
-    if (stage !== "call" || decision === "deny") this.flush();
+  record(entry: Decision): void {
+    const waiting = this.#batch.push([Date.now(), entry]);
+    if (entry.stage !== "call" || entry.decision === "deny") this.flush();
     else if (waiting === 1) setTimeout(() => this.flush(), BATCH_MS);
   }
 
   flush(): void {
-    if (this.#batch.length > 0) this.#spool.addEvents(this.#batch.splice(0));
+    const events = this.#batch.splice(0).map(([time, entry]) => this.#toEvent(time, entry));
+    if (events.length > 0) this.#spool.addEvents(events);
   }
 
   observe({ tool, digest, definition }: Described): void {
@@ -52,6 +43,23 @@ export class Audit {
       digest,
       definition: redactText(definition).slice(0, MAX_DEFINITION_LENGTH),
     });
+  }
+
+  #toEvent(
+    time: number,
+    { stage, decision, tool, rule, argumentNames = [], latencyMs = 0 }: Decision,
+  ): GuardEvent {
+    return {
+      id: randomUUID(),
+      at: new Date(time).toISOString(),
+      ...this.#identity,
+      stage,
+      decision,
+      tool: tool && this.#safeName(tool),
+      rule: rule?.slice(0, limits.textLength),
+      argumentNames: argumentNames.slice(0, limits.namesPerEntry).map((name) => this.#safeName(name)),
+      latencyMs: Math.round(latencyMs * 1000) / 1000,
+    };
   }
 
   /** A model chooses these names, so they are treated like any other text that leaves the device. */

@@ -41,13 +41,20 @@ export class Judge {
     const start = performance.now();
     const tool = String(params.name);
     const values = recordAt(params, "arguments");
-    const event = { stage: "call", tool, argumentNames: Object.keys(values) } as const;
+    const argumentNames = Object.keys(values);
     const deny = (rule: string, reason: string): Members => {
-      audit.record({ ...event, decision: "deny", rule, latencyMs: performance.now() - start });
+      audit.record({
+        stage: "call",
+        tool,
+        argumentNames,
+        decision: "deny",
+        rule,
+        latencyMs: performance.now() - start,
+      });
       return toolError(params, `Ambit denied this call under the rule "${rule}". ${reason}`);
     };
 
-    const refusal = pins.refusal(tool, event.argumentNames);
+    const refusal = pins.refusal(tool, argumentNames);
     if (refusal) return deny(refusal.rule, refusal.reason);
     const call = { server: server.name, tool, arguments: values, account, group, session: session.read() };
     const { decision, decidedBy, hits } = decide(call);
@@ -64,7 +71,14 @@ export class Judge {
     const latencyMs = performance.now() - start;
     forward();
     const rules = hits.filter((hit) => hit.action === decision).map((hit) => hit.rule);
-    audit.record({ ...event, decision, rule: rules.join(", ") || undefined, latencyMs });
+    audit.record({
+      stage: "call",
+      tool,
+      argumentNames,
+      decision,
+      rule: rules.join(", ") || undefined,
+      latencyMs,
+    });
     return undefined;
   }
 

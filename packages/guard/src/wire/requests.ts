@@ -18,7 +18,7 @@ export function failure(id: Id, message: string, code = -32603): Message {
 
 /** The requests that the server has yet to answer. Others than those above, such as subscriptions, may stay open. */
 export class OpenRequests {
-  readonly #open = new Map<Id, OpenRequest & { since: number }>();
+  readonly #open = new Map<Id, { request: OpenRequest; since: number }>();
   readonly #timeoutSeconds: number;
   readonly #onTimeout: (id: Id) => void;
   #lastSignOfWork = 0;
@@ -41,7 +41,7 @@ export class OpenRequests {
   add(id: Id, request: OpenRequest): string | undefined {
     if (this.#open.has(id)) return "its id is still in use";
     if (this.#open.size >= MAX_IN_FLIGHT) return `${MAX_IN_FLIGHT} requests are already waiting`;
-    this.#open.set(id, { ...request, since: performance.now() });
+    this.#open.set(id, { request, since: performance.now() });
     return undefined;
   }
 
@@ -51,7 +51,7 @@ export class OpenRequests {
 
   /** False if nobody asked, in which case nothing says how to judge the answer. */
   answer(id: Id, answer: Message, line?: Buffer): boolean {
-    const request = this.#open.get(id);
+    const request = this.#open.get(id)?.request;
     this.#open.delete(id);
     request?.settle(answer, line);
     return request !== undefined;
@@ -67,7 +67,8 @@ export class OpenRequests {
   }
 
   #expire(): void {
-    for (const [id, { method, since }] of this.#open) {
+    for (const [id, { request, since }] of this.#open) {
+      const { method } = request;
       const isQuick = quickMethods.has(method);
       if (!isQuick && !slowMethods.has(method)) continue;
       const seconds = isQuick ? Math.min(QUICK_SECONDS, this.#timeoutSeconds) : this.#timeoutSeconds;

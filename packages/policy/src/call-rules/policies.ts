@@ -20,8 +20,15 @@ export type CallDecision = {
   hits: RuleHit[];
 };
 
-function toBindings(call: Call): Bindings {
-  return { ...call, arguments: toCelMap(call.arguments), session: new Map(Object.entries(call.session)) };
+function toBindings({ server, tool, arguments: values, account, group, session }: Call): Bindings {
+  return {
+    server,
+    tool,
+    account,
+    group,
+    arguments: toCelMap(values),
+    session: new Map(Object.entries(session)),
+  };
 }
 
 /**

@@ -1,5 +1,8 @@
 type UrlParts = { scheme: string; host: string; port: bigint; path: string };
 
+/** One address that every parser reads alike: a lower-case name, and no further colon. */
+const PLAIN_URL = /^https?:\/\/((?:[a-z\d][a-z\d-]{0,62}\.){0,8}[a-z]{1,63})(?:[/?#][^:]*)?$/;
+
 const defaultPorts = new Map([
   ["http", 80],
   ["https", 443],
@@ -30,6 +33,8 @@ function hostOf(text: string): string[] {
 /** Where parsers disagree about a host, every reading is listed. */
 export function hostsInText(text: string): string[] {
   if (!text.includes(":")) return [];
+  const plainHost = PLAIN_URL.exec(text)?.[1];
+  if (plainHost) return [plainHost];
   const hosts = hostOf(text);
   for (const [, authority = ""] of text.matchAll(/(?::\/\/|\b(?:https?|wss?|ftp):[/\\]+)([^\s/?#]*)/gi)) {
     for (const reading of [authority, authority.slice(authority.lastIndexOf("@") + 1)]) {

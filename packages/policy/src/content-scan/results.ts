@@ -6,6 +6,8 @@ import { injectedInstructions } from "./patterns.ts";
 type ResultAlarm = "injected-instructions" | "hidden-characters" | "secret";
 
 const REMOVED = "[Ambit removed text that looked like injected instructions]";
+/** Most keys are such words, too short for any pattern. */
+const SHORT_WORD = /^\w{0,12}$/;
 const MAX_DEPTH = 256;
 const MAX_REMEMBERED = 1000;
 
@@ -54,6 +56,7 @@ class Scan {
   }
 
   #cleanText(text: string, depth: number): string {
+    if (SHORT_WORD.test(text)) return text;
     const known = this.#cleaned.get(text);
     if (known !== undefined) return known;
     const visible = this.#note("hidden-characters", text, withoutHiddenText(text));

@@ -9,6 +9,8 @@ const setting =
   /\b(?:([A-Z][A-Z\d_]{2,63}|aws_\w{6,24})(?:=["']?| = (?=[\w+/]{20})|\\?": ?\\?")|[Aa]uthorization\\?"?: ?\\?"?(?:Bearer|Basic) )([^\s"'\\]{8,})/g;
 
 function findSettings(text: string): Span[] {
+  // `matchAll` copies the pattern first, which costs more than searching a short text.
+  if (text.search(setting) < 0) return [];
   return [...text.matchAll(setting)].flatMap(({ index, 0: whole, 1: name, 2: value = "" }) => {
     const isSecret = (name === undefined || secrecyOf(name)) && secretPart(value, "likely");
     const end = index + whole.length;
