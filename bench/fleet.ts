@@ -11,8 +11,9 @@ import { grow, type Stage, withStage } from "./fleet/stage.ts";
 import { runSteadyLoad } from "./fleet/steady-load.ts";
 
 const fullPlan = {
-  /** The fleet is measured at a tenth of this size too. */
   devices: 100_000,
+  /** Whether to measure at a tenth of that size too. */
+  measuresGrowth: true,
   launches: 20_000,
   rules: 2000,
   rounds: 5,
@@ -28,10 +29,11 @@ export type Plan = typeof fullPlan;
 /** Leaves out the embedded database and overload: starting the one and waiting out the other take ten seconds each. */
 const quickPlan: Plan = {
   devices: 1000,
+  measuresGrowth: false,
   launches: 2000,
   rules: 200,
   rounds: 3,
-  requestsPerRound: 1000,
+  requestsPerRound: 500,
   viewRepeats: 2,
   steadySeconds: 2,
   uploadsAtOnce: 40,
@@ -109,9 +111,7 @@ async function measureSteadyLoad(
   ];
 }
 
-function viewFigures(views: ViewTime[], smallViews: ViewTime[]): Figure[] {
-  const small = new Map(smallViews.map((time) => [time.view, time.median]));
-  const growth = views.map((time) => time.median / (small.get(time.view) ?? Number.NaN));
+function viewFigures(views: ViewTime[]): Figure[] {
   return [
     figure(
       `p95 of the median one of ${views.length} dashboard views, ms`,
@@ -121,34 +121,63 @@ function viewFigures(views: ViewTime[], smallViews: ViewTime[]): Figure[] {
     ...views
       .filter(({ p95 }, rank) => rank < 3 || p95 > 200)
       .map(({ view, p95 }) => figure(`p95 of ${view}, ms`, p95, 200)),
-    figure("growth in time per page with ten times the devices, median view", median(growth), MOST_GROWTH),
+  ];
+}
+
+interface AtSize {
+  enrollments: number;
+  firstReports: number;
+  rates: Rates;
+  views: ViewTime[];
+}
+
+async function measureAtSize(stage: Stage, baseline: Client, plan: Plan, size: number): Promise<AtSize> {
+  return {
+    ...(await grow(stage, size)),
+    rates: await measureRates(stage, baseline, plan),
+    views: await timeViews(stage, plan.viewRepeats),
+  };
+}
+
+function growthFigures(small: AtSize, large: AtSize): Figure[] {
+  const before = new Map(small.views.map((time) => [time.view, time.median]));
+  const views = large.views.map(({ view, median: after }) => ({
+    view,
+    growth: after / (before.get(view) ?? Number.NaN),
+  }));
+  const worst = views.reduce((most, view) => (view.growth > most.growth ? view : most));
+  // Each against its own baseline, since minutes pass between the two.
+  const checkIns =
+    small.rates.checkIns / small.rates.baseline / (large.rates.checkIns / large.rates.baseline);
+  return [
+    figure("growth with ten times the devices: time per check-in", checkIns, MOST_GROWTH),
     figure(
-      "growth in time per page with ten times the devices, worst view",
-      Math.max(...growth),
+      "growth with ten times the devices: time of the median view",
+      median(views.map(({ growth }) => growth)),
+      MOST_GROWTH,
+    ),
+    figure(
+      `growth with ten times the devices: time of the worst view, ${worst.view}`,
+      worst.growth,
       MOST_GROWTH,
     ),
   ];
 }
 
 async function measureOnPostgres(stage: Stage, baseline: Client, plan: Plan): Promise<Figure[]> {
-  await grow(stage, plan.devices / 10);
-  const small = {
-    rates: await measureRates(stage, baseline, plan),
-    views: await timeViews(stage, plan.viewRepeats),
-  };
-  const { enrollments, firstReports } = await grow(stage, plan.devices);
-  const rates = await measureRates(stage, baseline, plan);
-  const views = await timeViews(stage, plan.viewRepeats);
-  // Each against its own baseline, since minutes pass between the two.
-  const checkInGrowth = small.rates.checkIns / small.rates.baseline / (rates.checkIns / rates.baseline);
+  const small = plan.measuresGrowth
+    ? await measureAtSize(stage, baseline, plan, plan.devices / 10)
+    : undefined;
+  const large = await measureAtSize(stage, baseline, plan, plan.devices);
+  const { enrollments, firstReports, rates, views } = large;
   return [
     figure(`baseline requests a second, at ${plan.devices} devices`, rates.baseline),
     atLeast("unchanged check-ins a second", rates.checkIns, 0.8 * rates.baseline),
     atLeast("changed reports a second, each with its check-in", rates.changedReports, 0.25 * rates.baseline),
     atLeast("first reports a second, each with its check-in", firstReports, 0.1 * rates.baseline),
     figure("enrolments a second", enrollments),
-    figure("growth in time per check-in with ten times the devices", checkInGrowth, MOST_GROWTH),
-    ...viewFigures(views, small.views),
+    ...viewFigures(views),
+    ...(small ? growthFigures(small, large) : []),
     ...(await measureSteadyLoad(stage, plan.steadySeconds, "", true)),
     ...(await measureOverload(stage, plan.uploadsAtOnce)),
     ...(await measureReleases(stage, plan.rounds)),
@@ -165,7 +194,7 @@ async function measureEmbedded(stage: Stage, plan: Plan): Promise<Figure[]> {
     rounds: 3,
     requestsPerRound: 1000,
   });
-  const [slowest] = await timeViews(stage, plan.viewRepeats / 4);
+  const [slowest] = await timeViews(stage, Math.ceil(plan.viewRepeats / 4));
   return [
     figure(`${prefix}unchanged check-ins a second`, checkIns),
     figure(`${prefix}changed reports a second`, changedReports),

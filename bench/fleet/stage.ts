@@ -78,7 +78,7 @@ export async function grow(
   const [enrollments, firstReports]: [number[], number[]] = [[], []];
   while (simulator.devices.length < size) {
     const { devices, rate } = await simulator.enroll(
-      Math.min(DEVICES_PER_BATCH, size - simulator.devices.length),
+      Math.min(DEVICES_PER_BATCH, Math.ceil(size / 5), size - simulator.devices.length),
     );
     enrollments.push(rate);
     firstReports.push(await rateOf(devices, AT_ONCE, (device) => simulator.sync(device)));

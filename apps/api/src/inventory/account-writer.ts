@@ -4,8 +4,9 @@ import { deviceRefusal } from "../auth/access.ts";
 import { type Database, only } from "../platform/database.ts";
 import { factsOf } from "./account-facts.ts";
 import { contentId } from "./content-id.ts";
-import { FactIds } from "./fact-ids.ts";
+import { FactIds, type ResolvedFacts } from "./fact-ids.ts";
 import { prepared } from "./prepared.ts";
+import { SharedTransactions } from "./shared-transactions.ts";
 import { cohortOfDevice, PURGE_LOCK } from "./tallying.ts";
 
 export interface AccountState {
@@ -26,7 +27,7 @@ export interface Rewrite {
   /** Set by an upload of the report itself. */
   upload?: { hash: string; partial: boolean };
   readsReports: boolean;
-  /** Gives every account that the device is to have. */
+  /** Gives every account that the device is to have. It runs again if its transaction is rolled back. */
   decide: (
     stored: Map<string, StoredAccount>,
     transaction: Database,
@@ -112,46 +113,63 @@ type ChangedAccount = ReturnType<typeof factsOf> & {
   usedNames: string | null;
 };
 
-const factIdsByDatabase = new WeakMap<Database, FactIds>();
+interface Upload extends Rewrite {
+  id: string;
+}
 
-/** Replaces a device's accounts in one transaction, writing only those that changed and what changed about their facts. */
-export async function rewriteAccounts(
-  db: Database,
-  id: string,
-  { upload, readsReports, decide }: Rewrite,
-): Promise<void> {
-  const factIds = factIdsByDatabase.get(db) ?? new FactIds();
-  factIdsByDatabase.set(db, factIds);
-  const resolved = await db.transaction(async (transaction) => {
-    // Sent together, and run in this order: the second statement sees all that the lock waited for.
-    const [[device], found] = await Promise.all([
-      lockDevice(transaction, { id, hash: upload?.hash ?? null, partial: upload?.partial ?? null }),
-      readAccounts(transaction, { id, readsReports }),
-    ]);
-    if (!device) throw deviceRefusal();
-    const { cohort } = device;
-    const { purges, accounts } = only(found);
-    const stored = new Map(accounts?.map((account) => [account.name, account]));
-    const next = await decide(stored, transaction);
-    const changed = changedAccounts(next, stored);
-    const facts = await factIds.resolve(
-      transaction,
-      changed.flatMap(({ texts }) => texts),
-      purges ?? 0,
-    );
+/** Gives nothing for a device that is revoked or deleted. */
+async function rewrite(
+  transaction: Database,
+  factIds: FactIds,
+  { id, upload, readsReports, decide }: Upload,
+): Promise<ResolvedFacts | undefined> {
+  // Sent together, and run in this order: the second statement sees all that the lock waited for.
+  const [[device], found] = await Promise.all([
+    lockDevice(transaction, { id, hash: upload?.hash ?? null, partial: upload?.partial ?? null }),
+    readAccounts(transaction, { id, readsReports }),
+  ]);
+  if (!device) return undefined;
+  const { cohort } = device;
+  const { purges, accounts } = only(found);
+  const stored = new Map(accounts?.map((account) => [account.name, account]));
+  const next = await decide(stored, transaction);
+  const changed = changedAccounts(next, stored);
+  const facts = await factIds.resolve(
+    transaction,
+    changed.flatMap(({ texts }) => texts),
+    purges ?? 0,
+  );
 
-    for (const { texts, ...account } of changed) {
-      const [before, after] = [stored.get(account.name)?.factIds ?? [], texts.map(facts.idOf)];
-      const ids = {
-        factIds: arrayText(after),
-        added: arrayText(after, before),
-        removed: arrayText(before, after),
-      };
-      await writeAccount(transaction, { id, cohort, ...account, ...ids });
-    }
-    for (const { report } of next) stored.delete(report.name);
-    for (const name of stored.keys()) await deleteAccount(transaction, { id, name, cohort });
-    return facts;
-  });
-  resolved.remember();
+  for (const { texts, ...account } of changed) {
+    const [before, after] = [stored.get(account.name)?.factIds ?? [], texts.map(facts.idOf)];
+    const ids = {
+      factIds: arrayText(after),
+      added: arrayText(after, before),
+      removed: arrayText(before, after),
+    };
+    await writeAccount(transaction, { id, cohort, ...account, ...ids });
+  }
+  for (const { report } of next) stored.delete(report.name);
+  for (const name of stored.keys()) await deleteAccount(transaction, { id, name, cohort });
+  return facts;
+}
+
+const writers = new WeakMap<Database, SharedTransactions<Upload, ResolvedFacts | undefined>>();
+
+function writerOf(db: Database): SharedTransactions<Upload, ResolvedFacts | undefined> {
+  const known = writers.get(db);
+  if (known) return known;
+  const factIds = new FactIds();
+  const writer = new SharedTransactions(db, (transaction, upload: Upload) =>
+    rewrite(transaction, factIds, upload),
+  );
+  writers.set(db, writer);
+  return writer;
+}
+
+/** Replaces all of a device's accounts or none, writing only those that changed and what changed about their facts. */
+export async function rewriteAccounts(db: Database, id: string, change: Rewrite): Promise<void> {
+  const facts = await writerOf(db).run({ id, ...change });
+  if (!facts) throw deviceRefusal();
+  facts.remember();
 }
