@@ -18,30 +18,6 @@ interface ProblemsProps {
   onImprove?: Improve;
 }
 
-function Problem({ problem, onImprove }: { problem: RuleProblem; onImprove?: Improve }): ReactNode {
-  const mending = mendingOf(problem);
-  return (
-    <Notice
-      tone="bad"
-      action={
-        mending &&
-        onImprove && (
-          <Button size="compact-xs" onClick={() => onImprove(mending)}>
-            Use the suggestion
-          </Button>
-        )
-      }
-    >
-      {problem.message}
-      {(mending?.serverCommand ?? mending?.serverUrl) && (
-        <div>
-          <LaunchText launch={launchOf(mending ?? {})} />
-        </div>
-      )}
-    </Notice>
-  );
-}
-
 export function Problems({ problems, warnings, onImprove }: ProblemsProps): ReactNode {
   const mendable = problems.map((problem) => ({ message: problem.message, better: mendingOf(problem) }));
   return (
