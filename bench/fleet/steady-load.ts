@@ -11,7 +11,7 @@ const CLICK_EVERY_MS = 1000;
 /** Past this the service is not keeping up, and more would only fill memory. */
 const MOST_IN_FLIGHT = 2000;
 
-export interface SteadyLoad {
+interface SteadyLoad {
   /** Requests that failed or were told to come back. */
   failures: number;
   /** From when a device was due, so that a stall counts for every device that it kept waiting. */

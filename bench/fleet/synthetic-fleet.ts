@@ -22,7 +22,7 @@ export interface FleetShape {
   groups: string[];
 }
 
-export interface SyntheticDevice {
+interface SyntheticDevice {
   hostname: string;
   platform: Platform;
   group: string;
@@ -83,7 +83,7 @@ export function serverName(server: number): string {
 }
 
 /** A lower number is a commoner launch. The third launch of each package and image is unpinned. */
-export function launchAt(number: number): Launch {
+function launchAt(number: number): Launch {
   const [server, variant] = [Math.floor(number / LAUNCHES_PER_SERVER), number % LAUNCHES_PER_SERVER];
   const name = serverName(server);
   const version = variant === 2 ? undefined : `1.${variant}.0`;

@@ -15,7 +15,7 @@ const serviceCodes = new Set<FindingCode>([
   "unlisted-connector",
 ]);
 
-export interface CausedFinding {
+interface CausedFinding {
   finding: Finding;
   cause: Cause;
 }

@@ -12,7 +12,7 @@ import { buildKey, buildOf, serverKeyBehind } from "./builds.ts";
 import type { Build, Fact, InstallationFact } from "./fact.ts";
 import { findOverlaps } from "./overlaps.ts";
 
-export interface AccountFacts {
+interface AccountFacts {
   /** Each distinct fact as JSON, installations first. Validation puts fields in one order, so equal facts are equal text. */
   texts: string[];
   installationCount: number;

@@ -12,7 +12,7 @@ import type { Fleet } from "./fleet.ts";
 import type { LaunchRecord, ServerRecord } from "./server-record.ts";
 
 /** A finding that follows from a server's builds, the rules and the advisories, and so needs no new upload. */
-export interface BuildCause extends FleetCause {
+interface BuildCause extends FleetCause {
   /** The affected builds by `buildKey`, each with its own evidence. */
   builds: Map<string, { build: Build; finding: Finding }>;
 }

@@ -12,7 +12,7 @@ type ServerQuery = Parsed<"GET /servers", "query">;
 
 const MOST_NAMES = 20;
 
-export function openCausesOf(fleet: Fleet, server: ServerRecord): FleetCause[] {
+function openCausesOf(fleet: Fleet, server: ServerRecord): FleetCause[] {
   return causesOfServer(fleet, server).filter((cause) => statusOf(fleet, cause) === "open");
 }
 

@@ -4,7 +4,7 @@ import { contentId, launchId } from "./content-id.ts";
 import { type Counted, countPeople } from "./counted.ts";
 import type { Build, FactOf } from "./fact.ts";
 
-export type Holding = Counted<FactOf<"holding">>;
+type Holding = Counted<FactOf<"holding">>;
 type Member = Counted<FactOf<"installation" | "holding" | "server" | "use">>;
 
 export interface LaunchRecord {
