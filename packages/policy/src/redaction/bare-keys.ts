@@ -47,6 +47,8 @@ export function findBareKeys(text: string, inCommand: boolean, option = ""): Spa
     if (word.startsWith("/") && (text[start - 1] === "}" || text[start - 1] === ">")) continue;
     // Encoded JSON is judged once decoded.
     if (/^sha\d{1,3}[:-]|%22/.test(word) || (/[\\/]/.test(word) && !isBase64Key(word))) continue;
+    // An Ethereum address; its keys have 64 digits.
+    if (/^0x[0-9a-f]{40}$/i.test(word)) continue;
     const lead = text.slice(Math.max(0, start - NAME_REACH), start);
     const countsOneCase = inCommand || /[?&][\w.-]+=$/.test(lead);
     const keys = [...word.matchAll(/[^:@]{20,}/g)].filter(

@@ -1,5 +1,7 @@
 import { type Launch, limits, REDACTED } from "@ambit/schema";
+import { loginPassword } from "./login-options.ts";
 import { namesIdentifier, nameWords, secrecyOf } from "./names.ts";
+import { replaceSpans } from "./span.ts";
 import { findSecrets, redact, type Setting, withinLimit } from "./text.ts";
 import { secretPart } from "./values.ts";
 
@@ -30,7 +32,10 @@ export function redactLaunch(launch: Launch): { launch: Launch; secrets: LaunchS
       const setting = settingAfter(command.at(-1));
       // Some bridges take a header as two arguments: `--headers Authorization VALUE`.
       if (command.at(-2) === "--headers") setting.option = `--${command.at(-1)}`;
-      command.push(clean(argument, setting, "args"));
+      const password = loginPassword(command, argument);
+      if (password) secrets.push({ where: "args", label: password.label });
+      const text = password ? replaceSpans(argument, [password]) : argument;
+      command.push(withinLimit(argument, clean(text, setting, "args"), limits.argumentLength));
     }
     redacted.command = secrets.length > 0 ? command : launch.command;
   }

@@ -1,3 +1,4 @@
+import { loginLead } from "./login-options.ts";
 import { namesSwitch, type Secrecy, secrecyOf, secretHint } from "./names.ts";
 import type { Range, Span } from "./span.ts";
 import { secretPart } from "./values.ts";
@@ -6,14 +7,22 @@ import { secretPart } from "./values.ts";
 const namedValue =
   /(?<![\w.-])([\w.-]{2,128})(?:(["']?[ \t]{0,8}(?:=(?!=)>?|:(?!\/\/))[ \t]{0,8})|["'],\s{0,16}|[ \t]{1,8}(?:\\\r?\n\s{0,32})?)/g;
 /** What else can stand just before a secret, by label. */
-const leads: [string, RegExp][] = [
-  ["Authorization", /\b(?:Bearer|Basic) +(?=[\w$.~+/=-]{8})/g],
-  ["-p", /(?<=^|\s)-p(?=[A-Za-z]{1,32}\d[A-Za-z0-9]{4,64}(?:$|\s))/g],
-  ["value", /"(?:name|key)": ?"[\w-]{0,64}(?:key|token|secret|password)", ?"value": ?"/gi],
+const leads: [string, RegExp, Secrecy][] = [
+  ["Authorization", /\b(?:Bearer|Basic) +(?=[\w$.~+/=-]{8})/g, "likely"],
+  ["-p", /(?<=^|\s)-p(?=[A-Za-z]{1,32}\d[A-Za-z0-9]{4,64}(?:$|\s))/g, "likely"],
+  ["value", /"(?:name|key)": ?"[\w-]{0,64}(?:key|token|secret|password)", ?"value": ?(?=")/gi, "certain"],
+  ["password option", loginLead, "certain"],
+  [
+    "piped secret",
+    /\becho (?:-n )?(?=[^|;&]{1,256}\|[^|;&]{0,256}(?:--password-stdin|--with-token|sudo -S))/g,
+    "certain",
+  ],
 ];
 const unbrokenPassword = /^(?=.*[\d!#%^])(?=.*[A-Za-z])[^\s/:@=.-]{10,}$/;
 const wordValue =
   /(?:(?:bearer|basic|token|bot) +)?(?:\$\{\{[^{}]*\}\}|\$\([^()]*\)|<[\w -]*>|\\[^"\n]|&(?!&)|;(?![\s;]|[\w ]{1,32}=|$)|[^\s"';&])*/iy;
+/** In a connection string, a value may hold spaces and runs to the next `name=`. */
+const connectionValue = /(?:[;,](?![\w ]{1,32}=|;|$)|[^;,])*/y;
 const queryValue = /[^\s"'&#]*/y;
 const memberValue = /(?:\$?\{[^{}]*\}|[^\s,}\]"'])*/y;
 const defaultValue = /[^}]*/y;
@@ -35,6 +44,12 @@ function untilQuote(text: string, start: number, quote: string): Range {
 
 function isQuote(character: string): boolean {
   return character === '"' || character === "'";
+}
+
+/** The quoted text that starts here, or else what the pattern matches. */
+function valueAt(pattern: RegExp, text: string, start: number): Range {
+  const first = text.charAt(start);
+  return isQuote(first) ? untilQuote(text, start + 1, first) : matchAt(pattern, text, start);
 }
 
 /** What a following argument or word is, given the option before it. */
@@ -84,8 +99,13 @@ function locateValue(text: string, place: Place, secrecy: Secrecy): [Range, Secr
   if (/^=[ \t]/.test(separator) || (isColon && isInPath)) return undefined;
   if (before === "?" || before === "&" || before === "#")
     return [matchAt(queryValue, text, valueStart), secrecy];
+  if (isArgument && separator === "=" && /[;,] ?$/.test(text.slice(Math.max(0, nameStart - 2), nameStart)))
+    return [matchAt(connectionValue, text, valueStart), secrecy];
+  const isWindowsOption = before === "/" && first !== "/";
   const isProse =
-    separator === ":" ? !/^authorization|^x-|key:$/i.test(text.slice(nameStart, valueStart)) : isColon;
+    separator === ":"
+      ? !isWindowsOption && !/^authorization|^x-|^-|key:$/i.test(text.slice(nameStart, valueStart))
+      : isColon;
   if (isQuote(before))
     return [untilQuote(text, valueStart, before), separator === ":" && isProse ? "likely" : secrecy];
   const fillsArgument =
@@ -104,10 +124,7 @@ function secretAfterName(
   const { valueStart, separator } = place;
   if (separator === "") {
     if (!name.startsWith("-")) return undefined;
-    const first = text.charAt(valueStart);
-    const value = isQuote(first)
-      ? untilQuote(text, valueStart + 1, first)
-      : matchAt(wordValue, text, valueStart);
+    const value = valueAt(wordValue, text, valueStart);
     return { value, part: optionSecret(name, text.slice(value.start, value.end)) };
   }
   const secrecy = secrecyOf(name);
@@ -118,7 +135,7 @@ function secretAfterName(
 /** Values that their name gives away: assignments, options, headers, query parameters and JSON members. */
 export function findNamedValues(text: string, isArgument: boolean): Span[] {
   const spans: Span[] = [];
-  if (!secretHint.test(text) && !/(?:^|[\s"'])-(?:[upPkt]|-user)|Basic /.test(text)) return spans;
+  if (!secretHint.test(text) && !/(?:^|[\s"'])-(?:[upPkta]|-user)|Basic |sudo -S/.test(text)) return spans;
   let budget = text.length * REREAD_LIMIT;
   namedValue.lastIndex = 0;
   for (let match = namedValue.exec(text); match; match = namedValue.exec(text)) {
@@ -133,11 +150,11 @@ export function findNamedValues(text: string, isArgument: boolean): Span[] {
     spans.push({ start: start + part.start, end: start + part.end, label: name });
     namedValue.lastIndex = end;
   }
-  for (const [label, lead] of leads) {
+  for (const [label, lead, secrecy] of leads) {
     lead.lastIndex = 0;
     while (lead.test(text)) {
-      const { start, end } = matchAt(memberValue, text, lead.lastIndex);
-      const part = secretPart(text.slice(start, end), "likely");
+      const { start, end } = valueAt(secrecy === "certain" ? wordValue : memberValue, text, lead.lastIndex);
+      const part = secretPart(text.slice(start, end), secrecy);
       if (part) spans.push({ start: start + part.start, end: start + part.end, label });
       lead.lastIndex = end;
     }

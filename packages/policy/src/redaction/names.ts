@@ -4,10 +4,10 @@ import { oneOf } from "../identity/words.ts";
 export type Secrecy = "certain" | "likely";
 
 /** Part of every name that can mark a secret: a quick first test. */
-export const secretHint = /tok|sec|p(?:ass|w|at)|cred|key|jwt|bearer|auth|cookie|sig/i;
+export const secretHint = /tok|sec|p(?:ass|w|at)|cred|key|jwt|bearer|auth|cookie|sig|mnem|phrase|jsess/i;
 const certainWord =
-  /(?:token|secret|password|passwd|passphrase|credentials?|apikeys?|accesskey|privatekey|secretkey)$|^(?:pwd|pat|jwt|bearer|authorization|cookie)$/;
-const isLikelyWord = oneOf("key keys tokens secrets auth pass pw creds sig signature");
+  /(?:token|secret|password|passwd|passphrase|passcode|mnemonic|credentials?|apikeys?|accesskey|privatekey|secretkey)$|^(?:pass|pw|pwd|pat|jwt|bearer|authorization|cookie)$/;
+const isLikelyWord = oneOf("key keys tokens secrets auth creds sig signature jsessionid");
 const makesKeyCertain = oneOf(
   "api access secret private license master admin account subscription signing encryption",
 );
@@ -43,7 +43,7 @@ export function secrecyOf(name: string): Secrecy | undefined {
   if (isDescriptor(last)) return undefined;
   if (namesSwitch(name)) return certainWord.test(last) || last === "key" ? "likely" : undefined;
   if (certainWord.test(last) || (last === "key" && makesKeyCertain(beforeLast))) return "certain";
-  if (last === "pass" && words.length > 1) return "certain";
+  if (last === "phrase" && /^(?:seed|recovery|pass)$/.test(beforeLast)) return "certain";
   if (isLikelyWord(last)) return makesKeyHarmless(beforeLast) ? undefined : "likely";
   return words.some((word) => word === "key" || certainWord.test(word)) ? "likely" : undefined;
 }

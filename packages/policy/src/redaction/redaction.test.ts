@@ -84,6 +84,38 @@ describe("planted secrets", () => {
     expect(redactArgv("server", ...written)).toEqual(["server", ...expected]);
   });
 
+  it.each([
+    "server -u root -p «tulip»",
+    "server --user dev-1@mail.example -P «S3cret!»",
+    "mysql -h db -uroot -p«tulip» app",
+    "sshpass -p «tulip» ssh host",
+    "redis-cli -h cache -a «tulip» ping",
+    "server --pass «root» --db-pw «tulip»",
+    "server /password:«tulip» -token:«river»",
+    "server --dsn app/«tulip»@db:1521/app",
+    "server postgres://app:«p@ss/w#rd?»@db/app",
+    "server https://mcp.example/mcp;jsessionid=«ABC123DEF»",
+  ])("redacts the marked part of %s, as arguments and as a script", (line) => {
+    const [written, expected] = [line.replace(/[«»]/g, ""), line.replace(/«.*?»/g, "<redacted>")];
+    expect(redactArgv(...written.split(" "))).toEqual(expected.split(" "));
+    expect(redactLaunch({ command: expected.split(" ") }).secrets).toEqual([]);
+    expect(redactCommand(written)).toBe(expected);
+  });
+
+  it.each([
+    "Server=db; User Id=sa; Password=«two words;1»;Encrypt=true",
+    "cache.example:6380,password=«tulip»,ssl=True",
+    "--mnemonic=«tulip river stone cloud»",
+    "WALLET_SEED_PHRASE=«tulip river stone cloud»",
+    '[{"name":"X-Api-Key","value":"«tulip»"}]',
+    "echo '«two words»' | docker login -u dev-1 --password-stdin",
+  ])("redacts the marked part of the argument %s", (argument) => {
+    expect(redactArgv("a", argument.replace(/[«»]/g, ""))).toEqual([
+      "a",
+      argument.replace(/«.*?»/g, "<redacted>"),
+    ]);
+  });
+
   it("keeps a secret out of the label", () => {
     expect(
       JSON.stringify(redactLaunch({ command: ["a", `${token}_token=tulip`, `--${token}-token`, "river"] })),
@@ -176,8 +208,16 @@ describe("what is no secret survives exactly", () => {
     "TOKEN=$(gh auth token) npx example-mcp",
     "npx --use-token example-mcp2 -port 3000 --secret-id prod/db",
     "curl -H 'Authorization: Bearer $API_TOKEN' https://api.example",
+    "docker run -u node -p 8080:80 -v /token:/token example/mcp",
+    "podman run --secret api,type=env,target=API_TOKEN example/mcp",
+    "psql -U app -p 5432",
+    "mysql -u app -p$DB_PASSWORD",
+    "python -u server.py -p demo",
+    "echo $TOKEN | docker login --password-stdin",
+    `server --contract 0x${noise(4, 40, HEX)}`,
   ])("%s", (line) => {
     expect(redactCommand(line)).toBe(line);
+    expect(redactArgv(...line.split(" "))).toEqual(line.split(" "));
   });
 
   it("prose", () => {

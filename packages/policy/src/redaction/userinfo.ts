@@ -9,6 +9,9 @@ const hostAndPort = /^(?:\[[^\]]*\]|\$\{[^}]*\}|[^:]*)(?::(?:\d*|\*|\$.*|\{.*|%\
 /** Addresses with no scheme: `user:password@tcp(host)/db`, `user:password@host.example`, `thin:user/password@host`. */
 const bareLogin =
   /(?<![^\s"'=])(?!(?:mailto|npm|jsr|github|gitlab|bitbucket):)(jdbc:oracle:\w{1,8}:\w{1,64}\/|[\w.-]{1,64}:(?!\/\/))([^\s"']{1,256})@(?=tcp\(|\/\/|localhost|[a-z][\w-]{0,63}(?:\.[a-z]|\/|:\d{2,5}\b))/g;
+/** Oracle's `user/password@host:port`. */
+const oracleLogin =
+  /(?<![^\s"'=])(\w{1,64}\/)([^\s"'/@]{1,256})@(?=(?:\/\/)?[\w.-]{1,128}:\d{4,5}(?:$|[\s"'/:]))/g;
 
 function isHostAt(text: string, index: number): boolean {
   hostAhead.lastIndex = index;
@@ -28,6 +31,10 @@ function userinfoEnd(body: string): number {
   for (let at = last; at > authority.length; at = body.lastIndexOf("@", at - 1)) {
     if (isHostAt(body, at + 1)) return at;
   }
+  // Neither `@` has a sure host after it, as in `app:p@ss/word@db/app`.
+  const bareHost =
+    inAuthority >= 0 && !isHostAt(body, inAuthority + 1) ? body.search(/(?<!\/)@[\w-]{1,63}\/[^@]*$/) : -1;
+  if (bareHost > inAuthority) return bareHost;
   return inAuthority < 0 && hasLogin ? last : inAuthority;
 }
 
@@ -64,7 +71,10 @@ export function findLogins(text: string): Span[] {
       start += body.length + 3;
     }
   }
-  for (const { index, 1: user = "", 2: password = "" } of text.matchAll(bareLogin)) {
+  for (const { index, 1: user = "", 2: password = "" } of [
+    ...text.matchAll(bareLogin),
+    ...text.matchAll(oracleLogin),
+  ]) {
     if (!password.includes("://") && !/^[\\/]/.test(password))
       spans.push(...passwordSpans(password, index + user.length));
   }

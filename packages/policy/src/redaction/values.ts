@@ -9,7 +9,7 @@ const withDefault = /^(\$\{(?:env:)?\w+:?[-=])([^}]*)\}$/;
 const reference =
   /\$\{\{[^{}]*\}\}|\$\{[^{}]*\}|\{\{[^{}]*\}\}|\{(?:env|file):[^{}]*\}|\$\([^()]*\)|^`[^`]*`$|\$env:\w+|\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)(?![\w$])|%[A-Z_][A-Z0-9_]{2,}%|<redacted>/g;
 const secretStore =
-  /^(?:op|vault|keyring|keychain|env|file|secret|https?):\/\/|^(?:env|file):|^arn:aws|^process\.env\.|^\$\(/;
+  /^(?:op|vault|keyring|keychain|env|file|secret|https?):\/\/|^(?:env|file):|^arn:aws|^process\.env\.|^\$\(|^id=|,type=env\b/;
 const version = /^[v^~]?\d{1,4}(?:\.\d{1,4}){1,3}(?:[-+][\w.-]{1,20})?$|^sha\d{3}[:-]/;
 const filePath =
   /^(?:\.{1,2}[\\/]|~[\\/]|[A-Za-z]:[\\/]|\/[\w.-]+\/)|^[\w./\\-]+\.(?:json|pem|key|p8|p12|txt|env|ya?ml|toml)$/;
@@ -20,7 +20,7 @@ const isPlaceholderMark = oneOf(
   "your my insert replace enter paste put add example sample placeholder dummy here todo change changeme goes",
 );
 const isPlaceholderNoun =
-  oneOf(`api key apikey token secret password pass passwd pwd access personal auth bearer client
+  oneOf(`api key apikey token secret password pass passwd pwd access personal pat auth bearer client
   value test fake the a me this with redacted`);
 
 function isPlaceholder(value: string): boolean {
