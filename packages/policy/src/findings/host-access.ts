@@ -3,17 +3,28 @@ import { optionValues, type ParsedCommand } from "../identity/index.ts";
 import { type ConfiguredEntry, raiseFor } from "./entry.ts";
 
 const home =
-  /^(?:~|\$HOME|\$\{(?:env:)?(?:HOME|USERPROFILE|userHome)\}|\{env:HOME\}|%USERPROFILE%|(?:\/home|(?:[a-z]:)?\/Users)\/[^/]+|\/root)(?=\/|$)/i;
+  /^(?:~|\$HOME|\$\{(?:env:)?(?:HOME|USERPROFILE|userHome)\}|\{env:HOME\}|%USERPROFILE%|\$env:USERPROFILE|(?:\/home|(?:[a-z]:|\/mnt\/[a-z])?\/Users)\/[^/]+|\/root)(?=\/|$)/i;
 const hostNamespaces = ["--network", "--net", "--pid", "--ipc", "--userns"];
+
+/** `~\code\..\` is `~`. The first part stays, since it may be a variable. */
+function withoutDots(written: string): string {
+  const [first = "", ...rest] = written.split(/[\\/]+/);
+  const parts: string[] = [];
+  for (const part of rest) {
+    if (part === ".." && (parts.at(-1) ?? "..") !== "..") parts.pop();
+    else if (part !== "." && part !== "") parts.push(part);
+  }
+  return [first, ...parts].join("/") || (rest.length > 0 ? "/" : "");
+}
 
 /** What a path hands over, if that is a home or more, or a folder of credentials. */
 function breadthOf(written: string): string | undefined {
-  const path = written.replace(/[\\/]+/g, "/").replace(/(?<=.)\/\.?$/, "");
+  const path = withoutDots(written);
   if (/^(?:\/|[a-z]:|\/mnt\/[a-z])$/i.test(path)) return "a whole drive";
-  if (/^(?:\/home|(?:[a-z]:)?\/Users)$/i.test(path)) return "every home folder";
+  if (/^(?:\/home|(?:[a-z]:|\/mnt\/[a-z])?\/Users)$/i.test(path)) return "every home folder";
   if (!home.test(path)) return undefined;
   const inHome = path.replace(home, "");
-  if (inHome === "" || inHome === "/..") return "the home folder";
+  if (inHome === "" || /^(?:\/\.\.)+$/.test(inHome)) return "the home folder";
   const folder = /^\/(\.ssh(?=\/|$)|\.(?:aws|gnupg|kube|azure|docker|config)$)/.exec(inHome)?.[1];
   return folder && `the ${folder} folder`;
 }

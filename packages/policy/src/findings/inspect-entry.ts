@@ -16,7 +16,7 @@ const loopback =
 const registryOption = /^--(?:registry|index|index-url|default-index|extra-index-url|find-links|userconfig)$/;
 
 function addressFindings(entry: ConfiguredEntry, url: string): Finding[] {
-  const { scheme, host } = splitUrl(url);
+  const { scheme, host } = splitUrl(url.replace(/^\$\{\w+:-([^}]*)\}/, "$1"));
   if (loopback.test(host) || scheme === "unix" || scheme === "pipe") {
     return [
       raiseFor(entry, "local-url", {
@@ -105,7 +105,8 @@ function promptlessTools(entry: ConfiguredEntry): Finding[] {
 export function inspectEntry(entry: ConfiguredEntry): Finding[] {
   const { launch, secrets } = redactLaunch(entry);
   const parsed = launch.command && parseCommand(launch.command);
-  const url = launch.url ?? parsed?.remote?.text;
+  const url =
+    launch.url ?? parsed?.remote?.text ?? (parsed?.source.kind === "url" ? parsed.reference.text : undefined);
   const findings = [
     ...inlineSecrets(entry, secrets),
     ...(url === undefined ? [] : addressFindings(entry, url)),

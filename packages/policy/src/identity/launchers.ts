@@ -4,6 +4,7 @@ import {
   localSource,
   npmSource,
   pypiSource,
+  registrySource,
   type Source,
   urlSource,
 } from "./sources.ts";
@@ -60,6 +61,7 @@ function packageRunner(
     const script = isScriptRunner(source.name) ? node(others, directory) : undefined;
     if (script) return { ...script, options: [...options, ...script.options] };
     source.pinned &&= packages.every((word) => sourceOf(word.text).pinned);
+    source.pinned ||= options.some(({ name }) => name === "--no-install" || name === "--offline");
     return {
       source,
       reference,
@@ -82,6 +84,7 @@ function namedSource(name: string): Source {
 
 function scriptSource(text: string, directory: string | undefined): Source {
   if (text.startsWith("npm:")) return npmSource(text);
+  if (text.startsWith("jsr:")) return registrySource("deno run", text);
   return isWebAddress(text) ? { ...urlSource(text), pinned: false } : localSource(text, directory);
 }
 
@@ -122,6 +125,12 @@ function uvRun(rest: Word[], outer: string | undefined): Target | undefined {
     ? python([{ ...first, text: "-m" }, ...operands], directory)
     : findTarget(operands, directory);
   if (!target) return undefined;
+  // `uv run --with x x` runs the package's own command.
+  const fetched = optionValues(options, "--with", "-w").find(
+    ({ text }) => pypiSource(text).name === first.text,
+  );
+  if (fetched && !target.launcher)
+    return { ...target, source: pypiSource(fetched.text), reference: fetched, options };
   const isProjectCommand =
     directory !== undefined && target.source.kind === "local" && !target.source.programPath;
   const source = isProjectCommand ? namedSource(`${directory} (${target.source.name})`) : target.source;
@@ -154,6 +163,31 @@ const runsScript = subcommands(() => false, { run: plainScript });
 const deno = subcommands(() => false, { run: node });
 const dotnet = subcommands(() => false, { run: interpreter("--project") });
 
+const dnx = packageRunner(oneOf("--source --add-source --configfile -v --verbosity"), [], (spec) =>
+  registrySource("dnx", spec),
+);
+const goModule = packageRunner(
+  () => false,
+  [],
+  (spec) => registrySource("go run", spec),
+);
+const go = subcommands(() => false, {
+  run: (rest, directory) => (/^\w[^@]*@/.test(rest[0]?.text ?? "") ? goModule : plainScript)(rest, directory),
+});
+
+/** `curl URL | sh` runs whatever that address serves. */
+function download(rest: Word[]): Target | undefined {
+  const reference = rest.find(({ text }) => isWebAddress(text));
+  return (
+    reference && {
+      source: scriptSource(reference.text, undefined),
+      reference,
+      options: [],
+      serverArguments: [],
+    }
+  );
+}
+
 const launchers = new Map<string, Launcher>([
   ["npx", npx],
   ["pnpx", npx],
@@ -176,7 +210,10 @@ const launchers = new Map<string, Launcher>([
   ["python", python],
   ["mcp", runsScript],
   ["fastmcp", runsScript],
-  ["go", runsScript],
+  ["go", go],
+  ["dnx", dnx],
+  ["curl", download],
+  ["wget", download],
   ["dotnet", (rest, directory) => (rest[0]?.text === "run" ? dotnet : plainScript)(rest, directory)],
   ["java", interpreter("-jar -cp -classpath")],
   ["powershell", interpreter("-File -file -ExecutionPolicy")],
@@ -186,7 +223,7 @@ const launchers = new Map<string, Launcher>([
 ]);
 
 /** Programs whose first operands say what runs, though Ambit cannot follow them to a file. */
-const isTaskRunner = oneOf("nix cargo make just mvn gradle ssh kubectl conda");
+const isTaskRunner = oneOf("nix cargo make just mvn gradle ssh kubectl conda jbang");
 const MAX_NAME_LENGTH = 200;
 
 export function findTarget(words: Word[], directory: string | undefined): Target | undefined {

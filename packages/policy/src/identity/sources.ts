@@ -83,6 +83,14 @@ export function npmSource(spec: string): Source {
   return { kind: "npm", name, version, pinned: version !== undefined, pin };
 }
 
+/** `name@version` in a registry that has no kind of its own: JSR, NuGet or Go's. */
+export function registrySource(runner: string, spec: string): Source {
+  const [name, range] = splitAt(spec, "@", spec.indexOf("/") + 1);
+  const version = exactNpmVersion.test(range ?? "") || commitHash.test(range ?? "") ? range : undefined;
+  const pin = (exact: string): string => `${name}@${exact}`;
+  return { kind: "local", name: `${runner} ${name}`, version, pinned: version !== undefined, pin };
+}
+
 /** PyPI treats case and runs of `-`, `_` and `.` as equal. */
 export function pypiName(name: string): string {
   return name.toLowerCase().replace(/[-_.]+/g, "-");
