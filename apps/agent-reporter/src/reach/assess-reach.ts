@@ -3,7 +3,7 @@ import { enabledPlugins } from "../clients/claude-code/plugins.ts";
 import { assessClaudeCode, canBypass, isSwitchedOn } from "./claude-code/gates.ts";
 import { claudeLayers } from "./claude-code/layers.ts";
 import { autoApprovedServers } from "./claude-code/project-servers.ts";
-import { settingsVariables } from "./claude-code/settings-env.ts";
+import { secretsInRules, settingsVariables } from "./claude-code/settings-env.ts";
 import { credentialFiles } from "./credential-files.ts";
 import { type Assessment, gate } from "./gates/assessment.ts";
 import { assessCodex } from "./gates/codex.ts";
@@ -51,7 +51,7 @@ export function assessReach(input: ReachInput): Reach {
   const pluginRoots = [...new Set(enabledPlugins(places, projects).map(({ root }) => root))];
   const skills = readSkills(input, pluginRoots, account);
   const hooks = readHooks(input, layers, pluginRoots, skills.hookLayers);
-  const variables = settingsVariables(places, layers);
+  const inSettings = [...settingsVariables(places, layers), ...secretsInRules(places, layers)];
   const rule = untrustedContentRule(input);
   const trimsServers =
     layers.doubt !== undefined || isSwitchedOn("CLAUDE_CODE_MCP_ALLOWLIST_ENV", account, profiles);
@@ -77,8 +77,8 @@ export function assessReach(input: ReachInput): Reach {
       "Start OpenCode from a shell that holds no secrets, or run its servers under ambit guard.",
     ),
     ...sharedCredentials(input),
-    ...trackedSecrets(places.files, [...input.entryFindings, ...hooks.findings, ...variables]),
-    ...variables,
+    ...trackedSecrets(places.files, [...input.entryFindings, ...hooks.findings, ...inSettings]),
+    ...inSettings,
     ...skills.findings,
     ...hooks.findings,
     ...rule.findings,

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { findKnownTokens } from "@ambit/policy/redaction";
+import { findKnownTokens, holdsSecret } from "@ambit/policy/redaction";
 import type { Finding } from "@ambit/schema";
 import { child } from "../scan/paths.ts";
 import type { Places } from "../scan/places.ts";
@@ -28,6 +28,12 @@ function hasPrivateKey(text: string): boolean {
   );
 }
 
+function assignsSecret(text: string): boolean {
+  return [...text.matchAll(/^(?:export )?(\w+)=["']?([^\r\n"']*)/gm)].some(([, name = "", value = ""]) =>
+    holdsSecret(name, value),
+  );
+}
+
 function whenMatching(label: string, pattern: RegExp): Kind {
   return { label, holdsCredential: (text) => pattern.test(text) };
 }
@@ -39,6 +45,7 @@ const byName: [RegExp, Kind][] = [
     /^\.env(?:\.(?!.*(?:example|sample|template|dist|defaults?|schema|tpl)$)[\w.-]+)?$/,
     { label: "environment secrets" },
   ],
+  [/^\.envrc$|^\.dev\.vars$|.\.env$/, { label: "environment secrets", holdsCredential: assignsSecret }],
   [/^id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?$|\.(?:p12|pfx)$/, { label: "a private key" }],
   [/\.(?:pem|key|ppk|p8)$/, privateKey],
   [
@@ -49,7 +56,7 @@ const byName: [RegExp, Kind][] = [
   [/^[._]netrc$|^\.pgpass$/, { label: "logins" }],
   [/^\.git-credentials$/, { label: "git credentials" }],
   [
-    /^(?:service[-_]?account|credentials)[\w.-]{0,64}\.json$/,
+    /^(?:service[-_]?account|credentials|client_secret)[\w.-]{0,128}\.json$|-(?:[0-9a-f]{12}|adminsdk-[\w-]{1,32})\.json$/,
     whenMatching("cloud credentials", /"(?:private_key|client_secret)"/),
   ],
 ];

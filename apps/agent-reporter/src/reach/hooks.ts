@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { isRecord, recordAt, valueAt } from "@ambit/policy/formats";
-import { redactCommand } from "@ambit/policy/redaction";
-import type { Finding, Hook } from "@ambit/schema";
+import { holdsSecret, redactCommand } from "@ambit/policy/redaction";
+import { type Finding, type Hook, REDACTED } from "@ambit/schema";
 import { agentFiles } from "../clients/claude-code/agents.ts";
 import { readJson } from "../clients/claude-code/locations.ts";
 import type { Origin } from "../clients/client.ts";
@@ -17,7 +17,9 @@ import { type Layer, type Layers, Settings } from "./settings.ts";
 const CREDENTIAL_HELPERS = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "otelHeadersHelper"];
 const HELPERS = ["statusLine", "fileSuggestion", ...CREDENTIAL_HELPERS];
 
-function commandsIn(config: Record<string, unknown>): { event: string; command: string }[] {
+function commandsIn(
+  config: Record<string, unknown>,
+): { event: string; command: string; headers: Record<string, unknown> }[] {
   const hooks = Object.entries(recordAt(config, "hooks")).flatMap(([event, groups]) =>
     [groups]
       .flat()
@@ -28,8 +30,16 @@ function commandsIn(config: Record<string, unknown>): { event: string; command: 
     ...HELPERS.map((event) => [event, config[event]] as const),
   ].flatMap(([event, hook]) => {
     const command = valueAt(hook, "command") ?? valueAt(hook, "url") ?? hook;
-    return typeof command === "string" ? [{ event, command }] : [];
+    return typeof command === "string" ? [{ event, command, headers: recordAt(hook, "headers") }] : [];
   });
+}
+
+/** What `apiKeyHelper` prints is the key, whatever it looks like. */
+function redactHook(event: string, command: string): string {
+  const [, echo, printed = ""] =
+    /^((?:echo(?: -n)?|printf(?: %s)?) ["']?)([^\s"']+)["']?$/.exec(command) ?? [];
+  const printsKey = event === "apiKeyHelper" && echo !== undefined && holdsSecret("apiKey", printed);
+  return printsKey ? echo + REDACTED + command.slice(echo.length + printed.length) : redactCommand(command);
 }
 
 function pluginLayers(places: Places, root: string): Layer[] {
@@ -88,10 +98,12 @@ export function readHooks(
   const findings: Finding[] = [];
   for (const [index, { config, path, scope, project }] of [...claude, ...otherClients(input)].entries()) {
     const isStopped = isLocked && index < claude.length && scope !== "managed";
-    for (const { event, command: written } of commandsIn(config)) {
-      const command = redactCommand(written);
-
-      if (command !== written) {
+    for (const { event, command: written, headers } of commandsIn(config)) {
+      const command = redactHook(event, written);
+      const hasSecretHeader = Object.entries(headers).some(
+        ([name, value]) => typeof value === "string" && holdsSecret(name, value),
+      );
+      if (command !== written || hasSecretHeader) {
         findings.push(
           raiseAt(places, path, "inline-secret", {
             subject: event,

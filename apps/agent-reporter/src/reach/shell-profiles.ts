@@ -12,7 +12,7 @@ export interface Profiles {
 }
 
 const MAX_LINE_LENGTH = 8192;
-const exportLine = /^\s*(?:export|declare -g?x|typeset -g?x)\s+(.*)/;
+const exportLine = /^(?:[^#]*?(?:;|&&|\|\||; ?then))??\s*(?:export|declare -g?x|typeset -g?x)\s+(.*)/;
 const exportedWord = /([A-Za-z_]\w*)(?:=("[^"]*"?|'[^']*'?|\$\([^)]*\)?|\S*))?|#.*/g;
 const otherShells = /^\s*(?:set -\w?x\w? +(\w+) +|setenv +(\w+) +|\$env:(\w+) *= *)(.*)/;
 const bypassFlags: [ClientId, RegExp][] = [

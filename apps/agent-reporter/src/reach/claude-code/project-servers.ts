@@ -5,8 +5,8 @@ import { type ReachInput, raiseAt } from "../input.ts";
 import type { Settings } from "../settings.ts";
 
 const SETTING = "enableAllProjectMcpServers";
+const NAMED = "enabledMcpjsonServers";
 
-/** `enabledMcpjsonServers` is left alone: it records a person's answer for one server. */
 export function autoApprovedServers(
   { places, definitions }: ReachInput,
   settings: Map<string | undefined, Settings>,
@@ -18,11 +18,24 @@ export function autoApprovedServers(
     // Where older versions kept it.
     return states.find(({ state }) => valueAt(state, "projects", project, SETTING) === true)?.path;
   }
+  /** A local settings file records the person's own answer. Any other answers for whatever takes that name. */
+  function namingFile(name: string, project = ""): string | undefined {
+    const listed = (settings.get(project) ?? settings.get(undefined))?.list(NAMED);
+    return listed?.find(({ value, path }) => value === name && !path.endsWith(".local.json"))?.path;
+  }
   return definitions.flatMap(({ name, client, scope, state, project, path }) => {
-    const file =
-      client === "claude-code" && scope === "project" && state === "active" && approvingFile(project);
+    if (client !== "claude-code" || scope !== "project" || state !== "active") return [];
+    const forAll = approvingFile(project);
+    const file = forAll ?? namingFile(name, project);
     if (!file) return [];
-    const evidence = `${SETTING} is on in ${places.files.portable(file)}.`;
-    return [raiseAt(places, path, "auto-approved", { server: name, client, subject: SETTING, evidence })];
+    const where = places.files.portable(file);
+    const fields = forAll
+      ? { subject: SETTING, evidence: `${SETTING} is on in ${where}.` }
+      : {
+          subject: NAMED,
+          evidence: `${NAMED} approves it in advance in ${where}.`,
+          fix: `Take it out of ${NAMED} there, so that each person is asked.`,
+        };
+    return [raiseAt(places, path, "auto-approved", { server: name, client, ...fields })];
   });
 }

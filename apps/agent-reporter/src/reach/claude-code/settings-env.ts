@@ -1,4 +1,4 @@
-import { recordAt } from "@ambit/policy/formats";
+import { recordAt, stringsAt } from "@ambit/policy/formats";
 import { overridesLaunch } from "@ambit/policy/identity";
 import { holdsSecret } from "@ambit/policy/redaction";
 import type { Finding } from "@ambit/schema";
@@ -7,6 +7,24 @@ import { raiseAt } from "../input.ts";
 import type { Layers } from "../settings.ts";
 
 const client = "claude-code";
+
+/** "Always allow" saves the whole command as a rule, with any token that was in it. */
+export function secretsInRules(places: Places, { account, projects }: Layers): Finding[] {
+  return [...account, ...projects]
+    .filter(({ config }) =>
+      stringsAt(config, "permissions", "allow").some((rule) =>
+        holdsSecret("", rule.replace(/(?::\*)?\)$/, "")),
+      ),
+    )
+    .map(({ path }) =>
+      raiseAt(places, path, "inline-secret", {
+        client,
+        subject: "permissions.allow",
+        evidence: "A secret is written in a saved permission rule.",
+        fix: "Rotate the secret, then delete the rule with /permissions.",
+      }),
+    );
+}
 
 /** Commands and servers inherit the `env` of every settings file. */
 export function settingsVariables(places: Places, { account, projects, managed }: Layers): Finding[] {

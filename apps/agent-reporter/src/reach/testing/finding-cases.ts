@@ -116,7 +116,7 @@ export const findingCases: Record<Exclude<FindingCode, (typeof raisedByService)[
   "auto-approved": [
     [
       project(claude({ enableAllProjectMcpServers: true })),
-      project(claude({ enabledMcpjsonServers: ["a"] })),
+      project(claude({ enabledMcpjsonServers: ["other"] })),
     ],
     ...alternating(
       (folder) =>
