@@ -32,6 +32,8 @@ export interface ParsedCommand extends Target {
 }
 
 const isBridge = oneOf("mcp-remote mcp-proxy supergateway");
+/** Packages whose arguments name another program to run. */
+const runsArguments = oneOf("dotenv-cli @dotenvx/dotenvx cross-env env-cmd envmcp @smithery/cli");
 
 const parsedCommands = new WeakMap<readonly string[], ParsedCommand | undefined>();
 
@@ -55,7 +57,7 @@ function readCommand(argv: readonly string[]): ParsedCommand | undefined {
     launcher: target.launcher,
     reference: target.reference,
     // A bridge with no URL runs its arguments as a command.
-    scripted: scripted || (isBridge(source.name) && !remote),
+    scripted: scripted || runsArguments(source.name) || (isBridge(source.name) && !remote),
     assignments:
       source.kind === "image" ? [...assignments, ...optionValues(options, "-e", "--env")] : assignments,
     remote,

@@ -194,3 +194,10 @@ it("gives different launches different keys", () => {
     new Set([{ command: ["a b"] }, { command: ["a", "b"] }, { url: '["a b"]' }].map(launchKey)).size,
   ).toBe(3);
 });
+
+it.each(["npx dotenv-cli -e .env -- npx ${PACKAGE}", "npx @smithery/cli@1.0.0 run ${SERVER}"])(
+  "lets any argument of %s choose the program",
+  (line) => {
+    expect(programPositions(argv(line))).toEqual([...argv(line).keys()]);
+  },
+);
