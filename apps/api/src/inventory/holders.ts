@@ -58,7 +58,8 @@ export async function countHolders(db: Database, wanted: InstallationsInCohort[]
   const rows = await db
     .select({ people: count() })
     .from(accounts)
-    .innerJoin(devices, eq(devices.id, accounts.deviceId))
+    // Every account has a device, and the database drops a left join that no condition needs.
+    .leftJoin(devices, eq(devices.id, accounts.deviceId))
     .where(condition);
   return only(rows).people;
 }

@@ -4,7 +4,7 @@ import { type GroupPolicy, type PolicyFile, platforms } from "@ambit/schema";
 import { LRUCache } from "lru-cache";
 import packageJson from "../../package.json" with { type: "json" };
 import { MINUTE_MS } from "../platform/time.ts";
-import { parsePolicy, policyText, type ScopedPolicy } from "./policies.ts";
+import { asStored, parsePolicy, policyText, type ScopedPolicy } from "./policies.ts";
 import type { Build, FileEntry } from "./tables.ts";
 import type { NewTexts, Texts } from "./texts.ts";
 
@@ -101,7 +101,8 @@ export async function buildVersion(
   released: Map<string, Build>,
 ): Promise<Version> {
   const { digest } = texts.add(policyText(wanted));
-  // Compiled from the stored text, so that the same digest always gives the same bytes.
-  const policy = await readPolicy(texts, digest);
+  // Compiled as it is stored, so that the same digest always gives the same bytes.
+  const policy = parsedPolicies.get(digest) ?? asStored(wanted);
+  parsedPolicies.set(digest, policy);
   return { policy, build: released.get(digest) ?? (await compile(texts, policy, digest)) };
 }

@@ -1,6 +1,7 @@
 // Which installations a preview must judge, and by whose files: most need one verdict for all groups and platforms.
 import { setImmediate } from "node:timers/promises";
 import type { Platform } from "@ambit/schema";
+import { readGroupNames } from "../groups/queries.ts";
 import { clientsLoading } from "../inventory/account-facts.ts";
 import { type Counted, forEachCohort } from "../inventory/counted.ts";
 import type { InstallationFact } from "../inventory/fact.ts";
@@ -83,25 +84,30 @@ export async function findCandidates(
     for (const group of transition.groups)
       byGroup.set(group, { ...byGroup.get(group), [transition.platform]: transition });
   }
+  const reachesEveryGroup = [...(await readGroupNames(db))].every((name) => byGroup.has(name));
   const routesFor = createRouter(transitions);
   const candidates = new Map<Transition, Candidate[]>();
   const shouldPause = createPacer();
   let installations = 0;
 
+  function add(installation: Counted<InstallationFact>, route: Route | undefined, count: number): void {
+    installations += count * clientsLoading(installation.fact).length;
+    if (!route || count === 0) return;
+    const list = candidates.get(route.judge);
+    const last = list?.at(-1);
+    if (last?.installation === installation) last.count += count;
+    else if (list) list.push({ installation, transitions: route.transitions, count });
+    else candidates.set(route.judge, [{ installation, transitions: route.transitions, count }]);
+  }
+
   function consider(installation: Counted<InstallationFact>): void {
     const routes = routesFor(installation.fact);
-    const clients = clientsLoading(installation.fact).length;
+    const first = routes.get(transitions[0] as Transition);
+    const isAlikeEverywhere = routes.size === 0 || first?.transitions.length === transitions.length;
+    if (reachesEveryGroup && isAlikeEverywhere) return add(installation, first, installation.people);
     forEachCohort(installation, (group, platform, count) => {
       const transition = byGroup.get(group)?.[platform];
-      if (!transition) return;
-      installations += count * clients;
-      const route = routes.get(transition);
-      if (!route) return;
-      const list = candidates.get(route.judge);
-      const last = list?.at(-1);
-      if (last?.installation === installation) last.count += count;
-      else if (list) list.push({ installation, transitions: route.transitions, count });
-      else candidates.set(route.judge, [{ installation, transitions: route.transitions, count }]);
+      if (transition) add(installation, routes.get(transition), count);
     });
   }
 

@@ -15,12 +15,13 @@ export function ruleChanges(steps: Step[]): RuleChange[] {
     changes.set(key, entry);
   }
   for (const { name, before, after } of steps) {
-    const earlier = new Map(before?.policy.rules.map((rule) => [rule.id, rule]));
+    const earlier = new Map<string, Rule>();
+    for (const rule of before?.policy.rules ?? []) earlier.set(rule.id, rule);
     for (const rule of after.policy.rules) {
       const was = earlier.get(rule.id);
       earlier.delete(rule.id);
       if (!was) note(name, "added", rule);
-      else if (ruleText(was) !== ruleText(rule)) note(name, "changed", rule, was);
+      else if (was !== rule && ruleText(was) !== ruleText(rule)) note(name, "changed", rule, was);
     }
     for (const rule of earlier.values()) note(name, "removed", rule);
   }

@@ -7,7 +7,7 @@ import { forEachCohort } from "../inventory/counted.ts";
 import type { InstallationFact } from "../inventory/fact.ts";
 import type { Database } from "../platform/database.ts";
 import { type Candidate, findCandidates } from "./candidates.ts";
-import { judgeOf } from "./judges.ts";
+import { judgeOf, makeJudge } from "./judges.ts";
 import { createPacer } from "./pacer.ts";
 import type { Plan } from "./plan.ts";
 import { findTransitions, type Transition } from "./transitions.ts";
@@ -63,13 +63,15 @@ function effectOf(
 
 async function judgeCandidates(
   { texts }: Plan,
-  { step, platform }: Transition,
+  { step, platform, likes }: Transition,
   candidates: Candidate[],
   found: Effect[],
 ): Promise<void> {
-  const before: Judge = step.before ? await judgeOf(texts, step.before.build, platform) : () => NO_POLICY;
+  // One that is like another judges a few exceptions, and is not worth its memory afterwards.
+  const obtain = likes.length > 0 ? makeJudge : judgeOf;
+  const before: Judge = step.before ? await obtain(texts, step.before.build, platform) : () => NO_POLICY;
   await setImmediate();
-  const after = await judgeOf(texts, step.after.build, platform);
+  const after = await obtain(texts, step.after.build, platform);
   const guardedRules = new Set<string | undefined>(
     step.after.policy.rules.filter(isGuarded).map(({ id }) => id),
   );

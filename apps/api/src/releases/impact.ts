@@ -58,6 +58,7 @@ function whereAffected(effects: Effect[]): InstallationsInCohort[] {
 async function countPeople(db: Database, effects: Effect[]): Promise<Totals> {
   const people = noTotals();
   const counting = [...groupBy(effects, columnOf)].map(async ([column, list]) => {
+    await setImmediate();
     if (column) people[column] = await countHolders(db, whereAffected(list));
   });
   await Promise.all(counting);
@@ -72,8 +73,8 @@ function groupsOf(effects: Effect[]): string[] {
 
 /** One effect on a launch in a client. */
 interface Row {
-  list: Effect[];
   commonest: Effect;
+  others?: Effect[];
   installations: number;
 }
 
@@ -93,12 +94,13 @@ async function collectRows(effects: Effect[]): Promise<Row[]> {
       ({ commonest }) => commonest.client === each.client && commonest.effect === each.effect,
     );
     if (row) {
-      row.list.push(each);
+      const isCommoner = each.count > row.commonest.count;
+      (row.others ??= []).push(isCommoner ? row.commonest : each);
+      if (isCommoner) row.commonest = each;
       row.installations += each.count;
-      if (each.count > row.commonest.count) row.commonest = each;
       continue;
     }
-    const added = { list: [each], commonest: each, installations: each.count };
+    const added = { commonest: each, installations: each.count };
     rows.push(added);
     if (!ofLaunch?.push(added)) byLaunch.set(key, [added]);
   }
@@ -116,7 +118,7 @@ async function toRows(effects: Effect[]): Promise<{ items: ImpactRow[]; moreItem
   // Sorting numbers to find the last place is far quicker than sorting every row.
   const lastRank = Float64Array.from(rows.map(rankOf)).sort()[LISTED_ROWS - 1] ?? Infinity;
   const first = rows.filter((row) => rankOf(row) <= lastRank).sort((a, b) => rankOf(a) - rankOf(b));
-  const items = first.slice(0, LISTED_ROWS).map(({ list, commonest, installations }) => {
+  const items = first.slice(0, LISTED_ROWS).map(({ commonest, others = [], installations }) => {
     const { effect, enforced, reason, client } = commonest;
     const { serverKey, name, command, url } = commonest.installation.fact;
     return {
@@ -129,7 +131,7 @@ async function toRows(effects: Effect[]): Promise<{ items: ImpactRow[]; moreItem
       command,
       url,
       installations,
-      groups: groupsOf(list),
+      groups: groupsOf([commonest, ...others]),
     };
   });
   return { items, moreItems: rows.length - items.length };
@@ -141,10 +143,7 @@ export async function describeImpact(
   installations: number,
 ): Promise<Impact> {
   // The rows are made while the database counts.
-  const [people, rows] = await Promise.all([
-    countPeople(db, effects),
-    setImmediate().then(() => toRows(effects)),
-  ]);
+  const [people, rows] = await Promise.all([countPeople(db, effects), toRows(effects)]);
   const clients = [...groupBy(effects, ({ client }) => client)]
     .map(([client, list]) => ({ client, ...sumEffects(list) }))
     .sort((first, second) => first.client.localeCompare(second.client));

@@ -6,18 +6,20 @@ import type { Build } from "./tables.ts";
 import type { Texts } from "./texts.ts";
 
 /** Few, since one holds several megabytes at 2,000 rules. */
-const CACHED_JUDGES = 8;
+const CACHED_JUDGES = 3;
 
 const judges = new LRUCache<string, Judge>({ max: CACHED_JUDGES });
+
+export async function makeJudge(texts: Texts, build: Build, platform: Platform): Promise<Judge> {
+  const { rules } = await readPolicy(texts, build.policy);
+  const files = await readFiles(texts, build.outputs[platform].files.filter(isInForce));
+  return createJudge(files, rules, platform);
+}
 
 /** Groups with the same content get the same function. */
 export async function judgeOf(texts: Texts, build: Build, platform: Platform): Promise<Judge> {
   const key = `${build.policy} ${build.builtBy} ${platform}`;
-  const known = judges.get(key);
-  if (known) return known;
-  const { rules } = await readPolicy(texts, build.policy);
-  const files = await readFiles(texts, build.outputs[platform].files.filter(isInForce));
-  const judge = createJudge(files, rules, platform);
+  const judge = judges.get(key) ?? (await makeJudge(texts, build, platform));
   judges.set(key, judge);
   return judge;
 }

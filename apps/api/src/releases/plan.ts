@@ -1,4 +1,6 @@
+import { setImmediate } from "node:timers/promises";
 import { canonicalJson } from "@ambit/policy/formats";
+import { rememberByObject } from "@ambit/policy/rules";
 import { textDigest } from "@ambit/policy/signing";
 import type { ReleaseKind, Rule } from "@ambit/schema";
 import { max } from "drizzle-orm";
@@ -67,6 +69,8 @@ export async function planFor(
   const known = new Map([...upToDate, ...reused].map((build) => [build.policy, build]));
   const steps: Step[] = [];
   for (const [name, policy] of wanted) {
+    // Lets check-ins through.
+    await setImmediate();
     const before = held.get(name);
     const after = await buildVersion(texts, policy, known);
     if (before && isSameBuild(before.build, after.build)) continue;
@@ -77,9 +81,15 @@ export async function planFor(
 
 /** Leaves out rule ids, because a rule that is not in the draft yet gets a new one each time that it is planned. */
 export function fingerprintOf({ steps }: Plan): string {
-  const parts = steps.map(({ name, previousNumber, after: { policy } }) => {
-    const rules = policy.rules.map((rule) => ruleText(rule).replace(rule.id, "")).join();
-    return [name, previousNumber, textDigest(rules), policyText({ ...policy, rules: [] })];
-  });
+  const parts = steps.map(({ name, previousNumber, after: { policy } }) => [
+    name,
+    previousNumber,
+    digestWithoutIds(policy.rules),
+    policyText({ ...policy, rules: [] }),
+  ]);
   return textDigest(JSON.stringify(parts));
 }
+
+const digestWithoutIds = rememberByObject((rules: Rule[]) =>
+  textDigest(rules.map((rule) => ruleText(rule).replace(rule.id, "")).join()),
+);

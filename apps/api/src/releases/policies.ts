@@ -56,11 +56,8 @@ export const ruleText = rememberByObject((rule: Rule) => canonicalJson(rule));
 
 /** JSON with one rule on each line. Equal policies give equal text, whatever order their keys came in. */
 export function policyText({ rules, ...rest }: ScopedPolicy): string {
-  return [
-    '{"rules":[',
-    ...rules.map((rule, index) => (index > 0 ? "," : " ") + ruleText(rule)),
-    `],${canonicalJson(rest).slice(1)}`,
-  ].join("\n");
+  const lines = rules.length > 0 ? ` ${rules.map(ruleText).join("\n,")}\n` : "";
+  return `{"rules":[\n${lines}],${canonicalJson(rest).slice(1)}`;
 }
 
 const sharedRules = new LRUCache<string, Rule>({ max: 2 * MAX_RULES });
@@ -72,6 +69,13 @@ function sharedRule(line: string): Rule {
   // Keyed by a copy, since a slice would keep its whole policy's text alive.
   sharedRules.set(ruleText(rule), rule);
   return rule;
+}
+
+const sharedFormOf = rememberByObject((rule: Rule) => sharedRule(ruleText(rule)));
+
+/** What `parsePolicy` would make of its text, without going through the rules' text for each group. */
+export function asStored(policy: ScopedPolicy): ScopedPolicy {
+  return { ...parsePolicy(policyText({ ...policy, rules: [] })), rules: policy.rules.map(sharedFormOf) };
 }
 
 /** Policies that hold the same rule get the same object, and so share its memory and the work done on it. */

@@ -37,7 +37,6 @@ export class Texts {
     const digest = textDigest(bytes);
     if (!this.#added.has(digest)) {
       this.#added.set(digest, compress(bytes, { level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES }));
-      recent.set(digest, text);
     }
     return { digest, bytes: bytes.length };
   }

@@ -91,8 +91,7 @@ export function pinnedCheck(
 
 /** These clients also write a variable as `$NAME` or `{env:NAME}`. */
 function plainSpelling(launch: Launch): string {
-  return spellingOf(launch).replace(
-    /\$(\w+)|\{env:(\w+)\}/g,
-    (_whole, bare, braced) => `\${${bare ?? braced}}`,
-  );
+  const spelling = spellingOf(launch);
+  if (!spelling.includes("$") && !spelling.includes("{")) return spelling;
+  return spelling.replace(/\$(\w+)|\{env:(\w+)\}/g, (_whole, bare, braced) => `\${${bare ?? braced}}`);
 }
