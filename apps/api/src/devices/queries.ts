@@ -1,5 +1,5 @@
 import type { AccountRow, Device, DeviceFilter, Page, Parsed } from "@ambit/schema";
-import { and, desc, eq, lt, or, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, lt, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { occurrencesOf } from "../findings/occurrences.ts";
 import type { Fleet } from "../inventory/fleet.ts";
@@ -78,7 +78,12 @@ async function readDevices(
   const members = await db
     .select({ deviceId: accounts.deviceId, name: accounts.name, serverCount: accounts.serverCount })
     .from(accounts)
-    .where(sql`${accounts.deviceId} = any(${`{${rows.map((row) => row.id).join(",")}}`}::text::uuid[])`)
+    .where(
+      inArray(
+        accounts.deviceId,
+        rows.map(({ id: deviceId }) => deviceId),
+      ),
+    )
     .orderBy(accounts.name);
   const byDevice = groupBy(members, ({ deviceId }) => deviceId);
   return rows.map((row) => {
