@@ -40,6 +40,13 @@ export function GateSummary(): ReactNode {
           })
         }
       </Loaded>
+      <ul className="legend">
+        {gateStates.map((state) => (
+          <li key={state} data-tone={toneOf(state)}>
+            {sentence(state)}
+          </li>
+        ))}
+      </ul>
     </Section>
   );
 }
