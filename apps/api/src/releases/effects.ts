@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Judge, Judgement } from "@ambit/policy/release";
+import { createJudge, type Judgement } from "@ambit/policy/release";
 import { isGuarded } from "@ambit/policy/rules";
 import { type ClientId, type ImpactEffect, type Platform } from "@ambit/schema";
 import { clientsLoading } from "../inventory/account-facts.ts";
@@ -12,7 +12,6 @@ import { createPacer } from "./pacer.ts";
 import type { Plan } from "./plan.ts";
 import { findTransitions, type Transition } from "./transitions.ts";
 
-const NO_POLICY: Judgement = { verdict: "allowed", reason: "There is no release", enforced: false };
 const WITHDRAWN: Judgement = {
   verdict: "blocked",
   reason: "It is no longer provided, and their own config lacks it",
@@ -69,7 +68,9 @@ async function judgeCandidates(
 ): Promise<void> {
   // One that is like another judges a few exceptions, and is not worth its memory afterwards.
   const obtain = likes.length > 0 ? makeJudge : judgeOf;
-  const before: Judge = step.before ? await obtain(texts, step.before.build, platform) : () => NO_POLICY;
+  const before = step.before
+    ? await obtain(texts, step.before.build, platform)
+    : createJudge([], [], platform);
   await setImmediate();
   const after = await obtain(texts, step.after.build, platform);
   const guardedRules = new Set<string | undefined>(

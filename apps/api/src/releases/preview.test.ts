@@ -1,3 +1,4 @@
+import { clientIds } from "@ambit/schema";
 import { afterAll, expect, test } from "vitest";
 import { devices } from "../devices/tables.ts";
 import { startTestService } from "../testing/test-service.ts";
@@ -301,4 +302,16 @@ test("turning MCP off on one platform needs confirming where somebody has a serv
   expect((await group.preview()).confirmations).toEqual([
     `This turns MCP off for ${group.name} on windows, since no server is approved there.`,
   ]);
+});
+
+test("a first release with no rules, and a return to monitor mode, take nothing from anyone", async () => {
+  const group = await newGroup(service);
+  const guarded = installed("db", { command: ["/usr/local/bin/ambit", "guard", "db"] });
+  await group.enrol([guarded, ...clientIds.map((client) => installed("alpha", { client }))]);
+  expect(await group.preview()).toMatchObject({ impact: { items: [] }, confirmations: [] });
+  await group.change({ mode: "exclusive" });
+  await group.publish();
+  await group.change({ mode: "monitor" });
+  const { impact } = await group.preview();
+  expect(impact.items.map((row: any) => row.effect)).toEqual(clientIds.map(() => "gains"));
 });

@@ -2,23 +2,15 @@ import { promisify } from "node:util";
 import { constants, gunzip, gzip } from "node:zlib";
 import { textDigest } from "@ambit/policy/signing";
 import { eq, inArray } from "drizzle-orm";
-import { LRUCache } from "lru-cache";
 import { type Database, only } from "../platform/database.ts";
 import { releaseTexts } from "./tables.ts";
 
-const CACHED_CHARACTERS = 12 * 1024 * 1024;
 const TEXTS_PER_INSERT = 32;
 /** Each chunk of output waits for a turn of the event loop, which is busy compiling. */
 const CHUNK_BYTES = 64 * 1024;
 
 const compress = promisify(gzip);
 const decompress = promisify(gunzip);
-
-// Keyed by content, so it is never out of date on any replica.
-const recent = new LRUCache<string, string>({
-  maxSize: CACHED_CHARACTERS,
-  sizeCalculation: (text) => text.length + 1,
-});
 
 export type NewTexts = Map<string, Promise<Uint8Array>>;
 
@@ -58,11 +50,7 @@ export class Texts {
   }
 
   async read(digest: string): Promise<string> {
-    const text =
-      recent.get(digest) ??
-      (await decompress(await this.#gzipped(digest), { chunkSize: CHUNK_BYTES })).toString();
-    recent.set(digest, text);
-    return text;
+    return (await decompress(await this.#gzipped(digest), { chunkSize: CHUNK_BYTES })).toString();
   }
 
   async readJson<Value>(digest: string): Promise<Value> {

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { clientIds } from "@ambit/schema";
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { allow, deny, release } from "../release/testing/policies.ts";
 import { clientCoverage, policyClients } from "./index.ts";
@@ -176,4 +177,20 @@ it("keeps stars, newlines and regex characters from widening a list to paste", (
     serverId: "t",
     config: { command: "tool", args: ["\\*"] },
   });
+});
+
+it("admits in Codex just the arguments that share a name, whatever they hold", () => {
+  const argument = fc.string({ unit: fc.constantFrom("a", "b", ".", "|", "\\", "(", "*"), maxLength: 3 });
+  fc.assert(
+    fc.property(fc.array(argument, { minLength: 2, maxLength: 4 }), argument, (approved, other) => {
+      const { judge } = release(
+        approved.map((text) => allow(["npx", "tool@1.0.0", text], { name: "tool", platforms: ["linux"] })),
+      );
+      for (const text of [...approved, other]) {
+        const { verdict } = judge("codex", ["npx", "tool@1.0.0", text], "tool");
+        expect(verdict).toBe(approved.includes(text) ? "allowed" : "blocked");
+      }
+    }),
+    { seed: 11, numRuns: 200 },
+  );
 });

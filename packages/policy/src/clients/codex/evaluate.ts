@@ -2,6 +2,7 @@ import type { Platform } from "@ambit/schema";
 import { RE2JS } from "@bufbuild/re2";
 import { isRecord, valueAt } from "../../formats/index.ts";
 import { isHomeVariable, replaceVariables } from "../../rules/variables.ts";
+import { escapeRegex } from "../launch-regex.ts";
 import type { Evaluator, Subject } from "../types.ts";
 import { blocked, LISTED } from "../verdicts.ts";
 import type { ValueMatcher } from "./identities.ts";
@@ -20,17 +21,30 @@ const USUAL_HOME: Record<Platform, string> = {
 const UNKNOWN_NAME = blocked("Codex needs the approved name as well as the approved launch");
 const OTHER_LAUNCH = blocked("Another launch is approved under this name");
 
+/** A compiled regex can hold hundreds of kilobytes, and one server's launches are mostly judged together. */
+const MAX_COMPILED = 32;
+/** Such as two approved versions of a package: literals only, and none with a bar in it. */
+const LITERAL_CHOICE = /^\(\?:((?:[^\\^$.?*+()[\]{}]|\\[\\^$.?*+()[\]{}])*)\)$/;
+
+function wholeTextTest(expression: string): (text: string) => boolean {
+  const literals = LITERAL_CHOICE.exec(expression)?.[1]?.split("|");
+  if (literals) return (text) => literals.includes(escapeRegex(text));
+  // A linear-time engine, as in Codex: the text comes from reports.
+  const regex = RE2JS.compile(expression);
+  return (text) => regex.matches(text);
+}
+
 export function codexEvaluator(requirements: unknown, platform: Platform): Evaluator {
   const table = valueAt(requirements, "mcp_servers");
   if (!isRecord(table)) return () => undefined;
-  // A linear-time engine, as in Codex: the text comes from reports.
-  const compiled = new Map<string, RE2JS>();
+  const compiled = new Map<string, (text: string) => boolean>();
 
   function matches(matcher: ValueMatcher, text: string): boolean {
     if (matcher.match === "exact") return matcher.value === text;
-    const regex = compiled.get(matcher.expression) ?? RE2JS.compile(matcher.expression);
-    compiled.set(matcher.expression, regex);
-    return regex.matches(
+    if (compiled.size > MAX_COMPILED) compiled.clear();
+    const test = compiled.get(matcher.expression) ?? wholeTextTest(matcher.expression);
+    compiled.set(matcher.expression, test);
+    return test(
       replaceVariables(text, ({ name }) => (isHomeVariable(name) ? USUAL_HOME[platform] : undefined)),
     );
   }
