@@ -37,7 +37,7 @@ function linesOf(file: string) {
 function rowsOf(file: string) {
   return linesOf(file)
     .map((line) => JSON.parse(line))
-    .flatMap(({ table, rows = [] }) => rows.map((row: string) => `${table} ${row}`))
+    .flatMap(({ table, rows = [] }) => (rows as string[]).map((row) => `${table} ${row}`))
     .sort();
 }
 

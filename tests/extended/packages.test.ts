@@ -40,7 +40,7 @@ describe.skipIf(cannotIsolate())(
       ];
       const { stdout, stderr } = await machine.run([...loop, server, reporter]);
       machine.remove();
-      expect({ stdout, stderr }).toEqual({ stdout: '["approved"]\n', stderr: "" });
+      expect({ stdout, stderr }).toEqual({ stdout: "approved\n", stderr: "" });
     }
 
     beforeAll(async () => {

@@ -127,7 +127,7 @@ test("two admins publishing at once get one release and one clear conflict", asy
     });
     const answers = await Promise.all(replicas.map((replica) => replica.send("POST /releases", {})));
     expect(answers.map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, 409]);
-    const { error } = (await answers.find(({ status }) => status === 409)?.json()) as any;
+    const { error } = (await answers.find(({ status }) => status === 409)!.json()) as any;
     expect(error.message).toMatch(/release/i);
     expect((await replicas[1].call("GET /releases")).items).toHaveLength(number);
   }

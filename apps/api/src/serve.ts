@@ -26,8 +26,9 @@ export function serve(config: Config): Promise<void> {
       });
     const link = await issueSetupLink(context);
     const stopJobs = startJobs(context, jobs);
-    console.log(`Ambit is serving at ${context.publicUrl()}`);
-    if (link) console.log(`Create the first admin with this one-time link:\n\n  ${link}\n`);
+    // One write, so that a script that waits for the first line has the link too.
+    const invitation = link ? `\nCreate the first admin with this one-time link:\n\n  ${link}\n` : "";
+    console.log(`Ambit is serving at ${context.publicUrl()}${invitation}`);
 
     await stopped;
     app.log.info("shutting down");

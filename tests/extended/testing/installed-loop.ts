@@ -54,7 +54,7 @@ try {
   await service.call("PATCH /groups/default", { mode: "allowlist", delivery: "reporter" });
   await service.call("POST /releases", { confirm: true });
   await exits(0, run([ambit, "sync", "--home", home], env));
-  console.log(JSON.stringify(await claudeLoads()));
+  console.log(await claudeLoads());
 } finally {
   await service.remove();
 }
