@@ -22,7 +22,3 @@ export async function listTables(db: Database): Promise<Map<string, string>> {
   );
   return new Map(tables.map(({ name, columns }) => [name, columns]));
 }
-
-export async function countMigrations(db: Database): Promise<number> {
-  return (await rowsOf(db, sql`select 1 from drizzle.__drizzle_migrations`)).length;
-}

@@ -5,8 +5,9 @@ import { createGzip } from "node:zlib";
 import { sql } from "drizzle-orm";
 import type { Config } from "../platform/config.ts";
 import { type Database, rowsOf } from "../platform/database.ts";
+import { countMigrations } from "../platform/migrations.ts";
 import { withServedDatabase } from "../platform/open-database.ts";
-import { countMigrations, listTables } from "./backup-file.ts";
+import { listTables } from "./backup-file.ts";
 
 async function* lines(snapshot: Database, written: { rowCount: number }): AsyncGenerator<string> {
   yield `${JSON.stringify({ ambitBackup: 1, migrations: await countMigrations(snapshot) })}\n`;

@@ -9,11 +9,12 @@ import split from "split2";
 import type { Config } from "../platform/config.ts";
 import { type Database, rowsOf } from "../platform/database.ts";
 import { OperatorError } from "../platform/errors.ts";
+import { countMigrations } from "../platform/migrations.ts";
 import { withDatabase } from "../platform/open-database.ts";
 import { migrationsFolder } from "../platform/package-files.ts";
 import { loadSecrets } from "../platform/secret-key.ts";
 import { instance } from "../platform/tables.ts";
-import { countMigrations, headerSchema, lineSchema, listTables } from "./backup-file.ts";
+import { headerSchema, lineSchema, listTables } from "./backup-file.ts";
 
 function damaged(file: string): OperatorError {
   return new OperatorError(

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Config } from "./config.ts";
 import type { Database, OpenDatabase } from "./database.ts";
 import { OperatorError } from "./errors.ts";
+import { refuseNewerDatabase } from "./migrations.ts";
 import { migrationsFolder } from "./package-files.ts";
 import { openPostgres } from "./postgres-database.ts";
 import { instance } from "./tables.ts";
@@ -25,6 +26,7 @@ export async function withDatabase<Result>(
 ): Promise<Result> {
   const { db, close } = await openDatabase(config, migrations);
   try {
+    await refuseNewerDatabase(db);
     return await work(db);
   } finally {
     await close();

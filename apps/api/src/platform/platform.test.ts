@@ -1,8 +1,10 @@
 import { setTimeout } from "node:timers/promises";
+import { sql } from "drizzle-orm";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startTestService, type TestService } from "../testing/test-service.ts";
 import { readConfig } from "./config.ts";
 import { runIfDue } from "./jobs.ts";
+import { refuseNewerDatabase } from "./migrations.ts";
 import { createRateLimiter, requestsPerMinute } from "./rate-limits.ts";
 import { loadSecrets } from "./secret-key.ts";
 
@@ -30,6 +32,14 @@ test("a database refuses any secret key but its own", async () => {
   await expect(
     loadSecrets(service.db, { ...service.context.config, AMBIT_SECRET_KEY: "x".repeat(32) }),
   ).rejects.toThrow(/another secret key/);
+});
+
+test("a database that a newer version migrated is refused", async () => {
+  await refuseNewerDatabase(service.db);
+  await service.db.execute(
+    sql`insert into drizzle.__drizzle_migrations (hash, created_at) values ('later', 0)`,
+  );
+  await expect(refuseNewerDatabase(service.db)).rejects.toThrow(/newer Ambit/);
 });
 
 test("a job that several replicas try at once runs once", async () => {
