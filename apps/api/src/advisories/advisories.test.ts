@@ -123,3 +123,32 @@ test("the OSV API is asked only when that is turned on, and is sent only package
   });
   expect(await affecting()).toContain("OSV-9 2");
 });
+
+test("the checklist's point on patching follows imported advisories, and counts each person once", async () => {
+  async function peopleWith(state: string) {
+    const items = await everyItemOf(service, `/accounts?check=pinned&checkState=${state}`);
+    const points = (await service.admin.get("/readiness")).items;
+    expect(points.find(({ id }: any) => id === "pinned")[state]).toBe(items.length);
+    return items.map(({ hostname }) => hostname);
+  }
+  await deviceWith(service, "twice", {
+    servers: [installation("a", "npx gadget@1.0.0"), installation("b", "npx gizmo@1.0.0")],
+  });
+  const [{ id }] = (await service.admin.get("/devices?q=twice")).items;
+  async function ownState() {
+    const { accounts } = await service.admin.get(`/devices/${id}`);
+    return accounts[0].checklist.find((point: any) => point.id === "pinned").state;
+  }
+  const [failing, { readiness }] = [await peopleWith("fail"), await service.admin.get("/overview")];
+  expect(await peopleWith("pass")).toContain("twice");
+  expect(await ownState()).toBe("pass");
+
+  await service.admin.post("/advisories/import", [
+    osvRecord("OSV-3", "gadget", "2.0.0"),
+    osvRecord("OSV-4", "gizmo", "2.0.0"),
+  ]);
+  expect((await peopleWith("fail")).sort()).toEqual([...failing, "twice"].sort());
+  expect(await peopleWith("pass")).not.toContain("twice");
+  expect(await ownState()).toBe("fail");
+  expect((await service.admin.get("/overview")).readiness).toBeLessThan(readiness);
+});

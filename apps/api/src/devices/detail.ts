@@ -78,7 +78,7 @@ export async function readDeviceDetail(db: Database, id: string): Promise<Device
         findings,
         servers: judgeInstallations(fleet, report.servers, findings, judge),
         skills: report.skills.map((skill) => ({ ...skill, id: skillId(skill) })),
-        checklist: checklistOf(report, usage),
+        checklist: checklistOf(report, usage, findings),
         usage: calls.get(report.name) ?? [],
       };
     }),

@@ -8,6 +8,7 @@ import { hasAnyFact } from "../inventory/holders.ts";
 import { buildsOf } from "../inventory/server-record.ts";
 import { accounts } from "../inventory/tables.ts";
 import { containing } from "../platform/database.ts";
+import { hasCheckState } from "../reach/checklist.ts";
 import { deviceStatus, isPartlyScanned } from "./status.ts";
 import { devices } from "./tables.ts";
 
@@ -32,18 +33,7 @@ function factsOfBuilds(census: Census, { launch, digest }: DeviceFilter): Counte
 /** For each filter, the facts of which an account must have one. */
 function* wantedFacts(fleet: Fleet, filter: DeviceFilter): Generator<Counted[]> {
   const { census } = fleet;
-  const {
-    server,
-    client,
-    gate,
-    gateState,
-    finding,
-    skill,
-    connector,
-    exposed,
-    check,
-    checkState = "fail",
-  } = filter;
+  const { server, client, gate, gateState, finding, skill, connector, exposed } = filter;
   if (server)
     yield census
       .serverWithId(server)
@@ -64,12 +54,15 @@ function* wantedFacts(fleet: Fleet, filter: DeviceFilter): Generator<Counted[]> 
     );
   }
   if (exposed !== undefined) yield census.settings("person", (fact) => fact.exposed === exposed);
-  if (check) yield census.settings("check", (fact) => fact.point === check && fact.state === checkState);
 }
 
 /** A condition on `accounts`. */
 export function accountCondition(fleet: Fleet, filter: DeviceFilter): SQL | undefined {
-  return and(...[...wantedFacts(fleet, filter)].map(hasAnyFact));
+  const { check, checkState = "fail" } = filter;
+  return and(
+    ...[...wantedFacts(fleet, filter)].map(hasAnyFact),
+    check ? hasCheckState(fleet, check, checkState) : undefined,
+  );
 }
 
 /** A condition on `devices`. */

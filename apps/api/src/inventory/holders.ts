@@ -21,18 +21,26 @@ function includesAny(factIds: SQL, ids: number[]): SQL {
   return sql`exists(select from (select unnest(${factIds}) as id) as held where id = any(${idArray(ids)}))`;
 }
 
+/** A condition on `accounts` that is checked row by row. */
+export function listsAnyFact(list: readonly Counted[]): SQL {
+  const ids = list.map(({ id }) => id);
+  return ids.length <= MOST_COMPARED_IDS
+    ? sql`${accounts.factIds} && ${idArray(ids)}`
+    : includesAny(sql`${accounts.factIds}`, ids);
+}
+
 /**
  * A condition on `accounts`, for a query that wants one page. The planner cannot tell a rare fact from a very rare one,
  * and the tallies can: few people are fetched by the index, and for many a page fills soon by reading in order.
  */
 export function hasAnyFact(list: readonly Counted[]): SQL {
-  const ids = list.map(({ id }) => id);
-  const matches =
-    ids.length <= MOST_COMPARED_IDS
-      ? sql`${accounts.factIds} && ${idArray(ids)}`
-      : includesAny(sql`${accounts.factIds}`, ids);
+  const matches = listsAnyFact(list);
   if (countPeople(list) > MOST_FETCHED_PEOPLE) return matches;
-  return sql`(${accounts.deviceId} = any(array(select device_id from ${accounts} where ${isIndexedUnder(ids)})) and (${matches}) is true)`;
+  return sql`(${accounts.deviceId} = any(array(select device_id from ${accounts} where ${isIndexedUnder(list.map(({ id }) => id))})) and (${matches}) is true)`;
+}
+
+function isInGroup(group: string | undefined): SQL | undefined {
+  return group === undefined ? undefined : eq(devices.groupName, group);
 }
 
 export interface InstallationsInCohort {
@@ -43,7 +51,7 @@ export interface InstallationsInCohort {
 
 export function holdsAny({ group, platform, installationIds }: InstallationsInCohort): SQL | undefined {
   return and(
-    group === undefined ? undefined : eq(devices.groupName, group),
+    isInGroup(group),
     platform === undefined ? undefined : eq(devices.platform, platform),
     installationIds.length <= MOST_INDEXED_IDS
       ? isIndexedUnder(installationIds)
@@ -54,7 +62,24 @@ export function holdsAny({ group, platform, installationIds }: InstallationsInCo
 /** The distinct people who have any of these installations, each in its own cohort. */
 export async function countHolders(db: Database, wanted: InstallationsInCohort[]): Promise<number> {
   const condition = or(...wanted.filter(({ installationIds }) => installationIds.length > 0).map(holdsAny));
-  if (!condition) return 0;
+  return condition ? countAccounts(db, condition) : 0;
+}
+
+/** The distinct people who have a fact from each list. The index finds those of the rarer list. */
+export async function countWithBoth(
+  db: Database,
+  lists: [readonly Counted[], readonly Counted[]],
+  group?: string,
+): Promise<number> {
+  const [rarer, other] = lists.toSorted((one, two) => countPeople(one) - countPeople(two)) as typeof lists;
+  if (countPeople(rarer, group) === 0) return 0;
+  return countAccounts(
+    db,
+    and(isIndexedUnder(rarer.map(({ id }) => id)), sql`(${listsAnyFact(other)}) is true`, isInGroup(group)),
+  );
+}
+
+async function countAccounts(db: Database, condition: SQL | undefined): Promise<number> {
   const rows = await db
     .select({ people: count() })
     .from(accounts)

@@ -53,7 +53,7 @@ function countServers(fleet: Fleet, openCauses: FleetCause[]): Overview["servers
   return counts;
 }
 
-export function figuresOf(fleet: Fleet): FleetFigures {
+export async function figuresOf(db: Database, fleet: Fleet): Promise<FleetFigures> {
   const { census } = fleet;
   const openCauses = allCauses(fleet).filter((cause) => statusOf(fleet, cause) === "open");
   const findings: Record<Severity, number> = { critical: 0, high: 0, medium: 0, low: 0 };
@@ -63,7 +63,7 @@ export function figuresOf(fleet: Fleet): FleetFigures {
     exposedPeople: countPeople(census.settings("person", ({ exposed }) => exposed)),
     servers: countServers(fleet, openCauses),
     findings,
-    readiness: readinessShare(census),
+    readiness: await readinessShare(db, fleet),
     openCauses,
   };
 }

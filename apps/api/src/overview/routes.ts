@@ -24,7 +24,7 @@ async function readTrend(db: Database, today: TrendPoint, days: number): Promise
 
 /** Each run overwrites the day's row, so the last one of a day stays. */
 async function recordTrend(db: Database): Promise<void> {
-  const point = todaysPoint(figuresOf(await readFleet(db)));
+  const point = todaysPoint(await figuresOf(db, await readFleet(db)));
   if (point.people > 0)
     await db
       .insert(trend)
@@ -41,7 +41,7 @@ export function overviewFeature(api: Api, { db }: Context): void {
       countDevicesByStatus(db),
       db.select({ number: releases.number }).from(releases).limit(1),
     ]);
-    const figures = figuresOf(fleet);
+    const figures = await figuresOf(db, fleet);
     return {
       ...figures,
       devices,
@@ -51,7 +51,7 @@ export function overviewFeature(api: Api, { db }: Context): void {
   });
 
   api.list("GET /trend", async ({ query }) => ({
-    items: await readTrend(db, todaysPoint(figuresOf(await readFleet(db))), query.days),
+    items: await readTrend(db, todaysPoint(await figuresOf(db, await readFleet(db))), query.days),
     nextCursor: null,
   }));
 

@@ -27,7 +27,7 @@ export function reachFeature(api: Api, context: Context): void {
   }));
 
   api.list("GET /readiness", async ({ query }) => ({
-    items: readinessPoints((await readFleet(db)).census, query.group),
+    items: await readinessPoints(db, await readFleet(db), query.group),
     nextCursor: null,
   }));
 

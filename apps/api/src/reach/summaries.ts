@@ -1,14 +1,11 @@
 import { checklist } from "@ambit/policy/readiness";
-import {
-  type CheckState,
-  clientIds,
-  type GateCell,
-  type GateState,
-  gateNames,
-  type ReadinessPoint,
-} from "@ambit/schema";
+import { clientIds, type GateCell, type GateState, gateNames, type ReadinessPoint } from "@ambit/schema";
 import type { Census } from "../inventory/census.ts";
 import { countPeople } from "../inventory/counted.ts";
+import type { Fleet } from "../inventory/fleet.ts";
+import { countWithBoth } from "../inventory/holders.ts";
+import type { Database } from "../platform/database.ts";
+import { checkFacts, PATCHED_POINT, vulnerableHoldings } from "./checklist.ts";
 
 export function gateCells(census: Census, group?: string): GateCell[] {
   const gates = census.settings("gate");
@@ -33,23 +30,29 @@ export function gateCells(census: Census, group?: string): GateCell[] {
   return cells.filter(({ open, partial, closed, unknown }) => open + partial + closed + unknown > 0);
 }
 
-export function readinessPoints(census: Census, group?: string): ReadinessPoint[] {
-  const checks = census.settings("check");
-  return checklist.map(({ id, title }) => {
-    function peopleWith(state: CheckState): number {
-      return countPeople(
-        checks.filter(({ fact }) => fact.point === id && fact.state === state),
-        group,
-      );
-    }
-    return { id, title, pass: peopleWith("pass"), fail: peopleWith("fail"), unknown: peopleWith("unknown") };
+export async function readinessPoints(db: Database, fleet: Fleet, group?: string): Promise<ReadinessPoint[]> {
+  const vulnerable = vulnerableHoldings(fleet);
+  const points = checklist.map(async ({ id, title }) => {
+    const point = { id, title, pass: 0, fail: countPeople(checkFacts(fleet, id, "fail"), group), unknown: 0 };
+    const others = (["pass", "unknown"] as const).map(async (state) => {
+      const stored = checkFacts(fleet, id, state);
+      const people = countPeople(stored, group);
+      const unpatched = id === PATCHED_POINT ? await countWithBoth(db, [stored, vulnerable], group) : 0;
+      // The database may be a few uploads ahead of the tallies.
+      const overruled = Math.min(unpatched, people);
+      point[state] = people - overruled;
+      point.fail += overruled;
+    });
+    await Promise.all(others);
+    return point;
   });
+  return Promise.all(points);
 }
 
 /** The share that passes, of what can be measured. */
-export function readinessShare(census: Census): number | null {
-  const measured = countPeople(census.settings("check", ({ state }) => state !== "unknown"));
-  return measured === 0
-    ? null
-    : countPeople(census.settings("check", ({ state }) => state === "pass")) / measured;
+export async function readinessShare(db: Database, fleet: Fleet): Promise<number | null> {
+  const points = await readinessPoints(db, fleet);
+  const passed = points.reduce((total, { pass }) => total + pass, 0);
+  const measured = points.reduce((total, { fail }) => total + fail, passed);
+  return measured === 0 ? null : passed / measured;
 }
