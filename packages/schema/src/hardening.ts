@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { name, path } from "./primitives.ts";
 
 function listOf(item: z.ZodString): z.ZodOptional<z.ZodArray<z.ZodString>> {

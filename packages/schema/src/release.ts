@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { callPolicySchema, guardPolicySchema, needsSchema, toolPinSchema } from "./guard.ts";
 import { hardeningSchema } from "./hardening.ts";
 import { clientId, groupName, path, platform, text, timestamp } from "./primitives.ts";

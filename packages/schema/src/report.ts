@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { findingCodes } from "./finding-codes.ts";
 import { limits } from "./limits.ts";
 import { argument, argv, clientId, digest, name, names, path, platform, text } from "./primitives.ts";

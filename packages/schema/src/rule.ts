@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { guardOptionsSchema } from "./guard.ts";
 import { argument, argv, digest, groupName, name, names, platform, text, timestamp } from "./primitives.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { name, timestamp } from "../primitives.ts";
 import { severities } from "../vocabulary.ts";
 import { done, pageOf, type RouteContracts } from "./contract.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { name } from "../primitives.ts";
 import { roles } from "../vocabulary.ts";
 import { done, type RouteContracts } from "./contract.ts";

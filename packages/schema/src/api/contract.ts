@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Role } from "../vocabulary.ts";
 
 /** A role admits that role and every higher one. */

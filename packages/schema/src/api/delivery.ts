@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clientId, groupName, platform } from "../primitives.ts";
 import { mdms } from "../vocabulary.ts";
 import type { RouteContracts } from "./contract.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { guardEventSchema, observedToolSchema } from "../guard.ts";
 import { limits } from "../limits.ts";
 import { digest, groupName, name, platform, text, timestamp } from "../primitives.ts";

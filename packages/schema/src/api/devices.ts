@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clientId, digest, groupName, name, platform, timestamp } from "../primitives.ts";
 import { proofSchema, verdictSchema } from "../release.ts";
 import { accountReportSchema, installationSchema, skillSchema, usageSchema } from "../report.ts";

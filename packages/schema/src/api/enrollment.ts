@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { groupName, name, timestamp } from "../primitives.ts";
 import { DEFAULT_GROUP } from "../vocabulary.ts";
 import { done, pageOf, pageQuery, type RouteContracts, uuidParams } from "./contract.ts";

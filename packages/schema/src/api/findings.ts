@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { findingCodes } from "../finding-codes.ts";
 import { clientId, text, timestamp } from "../primitives.ts";
 import { findingSchema } from "../report.ts";

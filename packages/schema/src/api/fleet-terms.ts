@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { groupName, text } from "../primitives.ts";
 import { pageQuery } from "./contract.ts";
 

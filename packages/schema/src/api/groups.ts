@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { findingCodes } from "../finding-codes.ts";
 import { hardeningSchema } from "../hardening.ts";
 import { clientId, groupName, platform, text, timestamp } from "../primitives.ts";

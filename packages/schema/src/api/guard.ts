@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { callPolicySchema, callRuleSchema, guardEventSchema } from "../guard.ts";
 import { argument, groupName, name, names, text, timestamp } from "../primitives.ts";
 import { done, pageOf, pageQuery, type RouteContracts, uuidParams } from "./contract.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { text } from "../primitives.ts";
 import { severities } from "../vocabulary.ts";
 import { pageOf, type RouteContracts } from "./contract.ts";

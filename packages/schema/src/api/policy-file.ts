@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { needsSchema, toolPinSchema } from "../guard.ts";
 import { groupName, text } from "../primitives.ts";
 import type { RouteContracts } from "./contract.ts";

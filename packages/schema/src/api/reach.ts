@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { needsSchema } from "../guard.ts";
 import { clientId, digest, groupName, name, text, timestamp } from "../primitives.ts";
 import { gateNames } from "../vocabulary.ts";

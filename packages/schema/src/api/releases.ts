@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clientId, groupName, platform, text, timestamp } from "../primitives.ts";
 import { coverageNoteSchema } from "../release.ts";
 import { launchSchema } from "../report.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clientId, groupName, name, platform, text, timestamp } from "../primitives.ts";
 import { launchSchema } from "../report.ts";
 import { ruleInputSchema } from "../rule.ts";

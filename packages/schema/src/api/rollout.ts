@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clientId, groupName, platform, text, timestamp } from "../primitives.ts";
 import { proofSchema } from "../release.ts";
 import { deliveries, modes, proofStates } from "../vocabulary.ts";

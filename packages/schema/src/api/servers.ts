@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { findingCodes } from "../finding-codes.ts";
 import { clientId, digest, groupName, platform, text, timestamp } from "../primitives.ts";
 import { launchSchema } from "../report.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { RouteContracts } from "./contract.ts";
 
 const days = z.int().min(1).max(3650);

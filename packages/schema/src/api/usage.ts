@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { pageOf, type RouteContracts } from "./contract.ts";
 import { contentId, fleetQuery, people } from "./fleet-terms.ts";
 

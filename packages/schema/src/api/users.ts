@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { name, timestamp } from "../primitives.ts";
 import { roles } from "../vocabulary.ts";
 import { emailSchema } from "./auth.ts";

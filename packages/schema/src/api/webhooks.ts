@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { name, timestamp } from "../primitives.ts";
 import { done, pageOf, pageQuery, type RouteContracts, uuidParams } from "./contract.ts";
 
