@@ -1,10 +1,18 @@
 import { posix } from "node:path";
+import { RE2JS } from "@bufbuild/re2";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { cleanPath, pathWithin } from "../paths/index.ts";
 import { isCredentialPath } from "./credential-paths.ts";
 import { helpers } from "./helpers.ts";
-import { callRuleTemplates, checkCondition, conditionReference, tryCall } from "./index.ts";
+import {
+  callRuleTemplates,
+  checkCondition,
+  compileCallPolicies,
+  conditionReference,
+  tryCall,
+} from "./index.ts";
+import { compilePattern } from "./patterns.ts";
 import { isReadOnlySql } from "./sql.ts";
 import { hostsInText } from "./urls.ts";
 
@@ -81,6 +89,11 @@ describe("arguments", () => {
       "tool != 'a'",
       "group == 'b'",
       "arguments.b > 1",
+      "int(tool) > 1",
+      "wordsOf(tool).exists(word, word == 'a')",
+      "textsIn(arguments).exists(tool, tool == '')",
+      "{size(arguments): 1} == {0: 1}",
+      "tool",
     );
     const values = fc.dictionary(fc.constantFrom("a", "b"), fc.jsonValue({ maxDepth: 1 }));
     fc.assert(
@@ -91,12 +104,49 @@ describe("arguments", () => {
         (operands, given, name) => {
           const condition = operands.join(" && ");
           const sample = { tool: name, group: name, arguments: given };
-          expect(tryCall([policy(["deny", condition])], sample)).toEqual(
-            tryCall([policy(["deny", `[${condition}][0]`])], sample),
-          );
+          const verdict = (source: string) => {
+            const { decision, decidedBy } = tryCall([policy(["deny", source])], sample);
+            return [decision, decidedBy?.error !== undefined];
+          };
+          expect(verdict(condition)).toEqual(verdict(`[${condition}, arguments][0]`));
         },
       ),
       seeded,
+    );
+  });
+
+  it("remembers nothing of one call that another could change", () => {
+    const policies = [
+      policy(["deny", "tool == 'a' && group == 'b' && arguments.n > 1"], ["monitor", "server == account"]),
+    ];
+    const decide = compileCallPolicies(policies);
+    const name = fc.constantFrom("a", "b");
+    const call = fc.record({
+      server: name,
+      tool: name,
+      account: name,
+      group: name,
+      arguments: fc.record({ n: fc.nat(3) }),
+      session: fc.record({ id: name, tools: fc.array(name), marks: fc.array(name) }),
+    });
+    fc.assert(
+      fc.property(call, (each) => void expect(decide(each)).toEqual(tryCall(policies, each))),
+      seeded,
+    );
+  });
+
+  it("matches exactly what RE2 does", () => {
+    const pieces = String.raw`a k s K * + ? . ^ $ | \b \s \. \\ \x61 \pL (a) [as] {0} 😀`.split(" ");
+    const source = fc
+      .tuple(fc.constantFrom("", "(?i)"), fc.array(fc.constantFrom(...pieces), { maxLength: 5 }))
+      .map(([flags, parts]) => flags + parts.join(""))
+      .filter((pattern) => !checkCondition(`tool.matches(r'${pattern}')`));
+    const texts = fc.array(fc.string({ unit: fc.constantFrom(..."aksAſ\u212a .\\😀"), maxLength: 4 }));
+    fc.assert(
+      fc.property(source, texts, (pattern, samples) =>
+        samples.every((text) => compilePattern(pattern).test(text) === RE2JS.compile(pattern).test(text)),
+      ),
+      { ...seeded, numRuns: 1000 },
     );
   });
 
@@ -110,6 +160,7 @@ describe("checkCondition", () => {
   it.each([
     ["tool ==", /expect/i],
     ["argument.url == 'x'", /no variable named argument/],
+    ["{tol: 1}.size() > 0", /no variable named tol/],
     ["tool.beginsWith('x')", /no function named beginsWith/],
     ["tool.isReadOnlySql()", /isReadOnlySql\(string\)/],
     ["tool.matches('(')", /regexp/],

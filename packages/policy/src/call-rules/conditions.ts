@@ -1,28 +1,30 @@
 // The only door to the CEL library, which returns errors as truthy values and trips over plain objects.
-import { type CelInput, celEnv, isCelError, parse, plan } from "@bufbuild/cel";
+import {
+  type CelInput,
+  type CelMap,
+  type CelResult,
+  celEnv,
+  celMap,
+  isCelError,
+  parse,
+  plan,
+} from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
-import { RE2JS } from "@bufbuild/re2";
 import { isRecord } from "../formats/index.ts";
 import { helpers } from "./helpers.ts";
+import { compilePattern } from "./patterns.ts";
 import { conditionReference } from "./reference.ts";
-import { type Expression, type Facts, requirementsOf } from "./shortcuts.ts";
+import { type Expression, nodesOf, splitCondition, type ToolFacts } from "./shortcuts.ts";
 
-export type Bindings = Facts & { arguments: Map<string, CelInput>; session: CelInput };
-export type Condition = (bindings: Bindings) => boolean | { error: string };
+export type Bindings = ToolFacts & { arguments: CelMap; session: CelInput };
+export type Outcome = boolean | { error: string };
+/** Undefined where the condition is false for every call of the tool. */
+type Condition = (tool: ToolFacts) => ((call: Bindings) => Outcome) | undefined;
 type ConditionProblem = { message: string; line?: number; column?: number };
 
-const MAX_CACHED_PATTERNS = 2000;
 const variableNames = Object.keys(conditionReference.variables);
 const typeNames = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
-const patterns = new Map<string, RE2JS>();
 const environment = celEnv({ funcs: [...strings, ...helpers], re2: { compile: compilePattern } });
-
-/** The library would compile a pattern again on every call. */
-function compilePattern(pattern: string): RE2JS {
-  const compiled = patterns.get(pattern) ?? RE2JS.compile(pattern);
-  if (patterns.size < MAX_CACHED_PATTERNS) patterns.set(pattern, compiled);
-  return compiled;
-}
 
 function toCelInput(value: unknown): CelInput {
   if (Array.isArray(value)) return value.map(toCelInput);
@@ -30,12 +32,12 @@ function toCelInput(value: unknown): CelInput {
 }
 
 /** Maps at every depth, so that keys such as `constructor` are only keys. Null members are left out. */
-export function toCelMap(value: Record<string, unknown>): Map<string, CelInput> {
+export function toCelMap(value: Record<string, unknown>): CelMap {
   const members = new Map<string, CelInput>();
   for (const [key, member] of Object.entries(value)) {
     if (member !== null) members.set(key, toCelInput(member));
   }
-  return members;
+  return celMap(members);
 }
 
 function checkCall(name: string, operands: Expression[], isMethod: boolean): void {
@@ -52,29 +54,15 @@ function checkCall(name: string, operands: Expression[], isMethod: boolean): voi
 }
 
 /** Throws for a misspelt name or a bad pattern, which would otherwise show only by denying calls. */
-function checkNames(expression: Expression | undefined, known: string[]): void {
-  const node = expression?.exprKind;
-  switch (node?.case) {
-    case "identExpr":
-      if (known.includes(node.value.name)) return;
-      throw new Error(`There is no variable named ${node.value.name}. Use ${variableNames.join(", ")}`);
-    case "selectExpr":
-      return checkNames(node.value.operand, known);
-    case "callExpr":
+function checkNames(expression: Expression): void {
+  for (const { node, bound } of nodesOf(expression)) {
+    if (node.case === "callExpr")
       checkCall(node.value.function, node.value.args, node.value.target !== undefined);
-      for (const operand of [node.value.target, ...node.value.args]) checkNames(operand, known);
-      return;
-    case "listExpr":
-      for (const element of node.value.elements) checkNames(element, known);
-      return;
-    case "structExpr":
-      for (const entry of node.value.entries) checkNames(entry.value, known);
-      return;
-    case "comprehensionExpr":
-      checkNames(node.value.iterRange, known);
-      return checkNames(node.value.loopStep, [...known, node.value.iterVar, node.value.accuVar]);
-    default:
-      return;
+    if (
+      node.case === "identExpr" &&
+      ![...variableNames, ...typeNames, "strings", ...bound].includes(node.value.name)
+    )
+      throw new Error(`There is no variable named ${node.value.name}. Use ${variableNames.join(", ")}`);
   }
 }
 
@@ -90,26 +78,33 @@ function toProblem(error: unknown): ConditionProblem {
 /** What is wrong with a condition, as far as that shows without a call. */
 export function checkCondition(source: string): ConditionProblem | undefined {
   try {
-    checkNames(parse(source).expr, [...variableNames, ...typeNames, "strings"]);
+    checkNames(parse(source).expr);
     return undefined;
   } catch (error) {
     return toProblem(error);
   }
 }
 
+function toOutcome(result: CelResult): Outcome {
+  return isCelError(result) ? { error: result.message } : result === true;
+}
+
 export function compileCondition(source: string): Condition {
   try {
-    const { expr } = parse(source);
-    const evaluate = plan(environment, expr);
-    const requirements = requirementsOf(expr);
-    return (bindings) => {
-      if (!requirements.every((holds) => holds(bindings))) return false;
-      const result = evaluate(bindings);
-      if (typeof result === "boolean") return result;
-      return { error: isCelError(result) ? result.message : "The condition gave neither true nor false" };
+    const { perTool, argumentNames, perCall } = splitCondition(parse(source).expr);
+    const evaluateTool = plan(environment, perTool);
+    const evaluateCall = plan(environment, perCall);
+    return (tool) => {
+      const settled = toOutcome(evaluateTool(tool));
+      if (settled === false) return undefined;
+      return (call) => {
+        if (!argumentNames.every((name) => call.arguments.has(name))) return false;
+        const outcome = toOutcome(evaluateCall(call));
+        return outcome === true ? settled : outcome;
+      };
     };
   } catch (error) {
     const failure = { error: toProblem(error).message };
-    return () => failure;
+    return () => () => failure;
   }
 }

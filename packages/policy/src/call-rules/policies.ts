@@ -1,5 +1,6 @@
 import type { CallPolicy, CallRule } from "@ambit/schema";
-import { type Bindings, compileCondition, toCelMap } from "./conditions.ts";
+import { type Bindings, compileCondition, type Outcome, toCelMap } from "./conditions.ts";
+import { type ToolFacts, toolVariables } from "./shortcuts.ts";
 
 export type Call = {
   server: string;
@@ -20,6 +21,36 @@ export type CallDecision = {
   hits: RuleHit[];
 };
 
+type ToolRule = { hit: RuleHit; matches: (call: Bindings) => Outcome };
+
+const MAX_REMEMBERED_TOOLS = 200;
+const MAX_KEY_LENGTH = 1024;
+
+/** Gives each policy's rules that can match a tool, which are worked out at its first call. */
+function rulesByTool(policies: CallPolicy[]): (tool: ToolFacts) => ToolRule[][] {
+  const compiled = policies.map((policy) =>
+    policy.rules.map(({ name, action, condition }) => ({
+      hit: { policy: policy.name, rule: name, action },
+      forTool: compileCondition(condition),
+    })),
+  );
+  const remembered = new Map<string, ToolRule[][]>();
+  return (tool) => {
+    const key = JSON.stringify(toolVariables.map((name) => tool[name]));
+    const known = remembered.get(key);
+    if (known) return known;
+    const found = compiled.map((rules) =>
+      rules.flatMap(({ hit, forTool }) => {
+        const matches = forTool(tool);
+        return matches ? [{ hit, matches }] : [];
+      }),
+    );
+    if (remembered.size >= MAX_REMEMBERED_TOOLS) remembered.clear();
+    if (key.length <= MAX_KEY_LENGTH) remembered.set(key, found);
+    return found;
+  };
+}
+
 function toBindings({ server, tool, arguments: values, account, group, session }: Call): Bindings {
   return {
     server,
@@ -37,16 +68,11 @@ function toBindings({ server, tool, arguments: values, account, group, session }
  * rule is recorded either way and decides nothing.
  */
 export function compileCallPolicies(policies: CallPolicy[]): (call: Call) => CallDecision {
-  const compiled = policies.map((policy) =>
-    policy.rules.map(({ name, action, condition }) => ({
-      hit: { policy: policy.name, rule: name, action },
-      matches: compileCondition(condition),
-    })),
-  );
+  const rulesFor = rulesByTool(policies);
   return (call) => {
     const bindings = toBindings(call);
     const hits: RuleHit[] = [];
-    for (const rules of compiled) {
+    for (const rules of rulesFor(bindings)) {
       for (const rule of rules) {
         const outcome = rule.matches(bindings);
         if (outcome === false) continue;
