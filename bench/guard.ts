@@ -73,7 +73,11 @@ export async function measureGuard({ quick }: { quick: boolean }): Promise<Figur
   try {
     const bareStart = await timeStart(() => echoServer, home, quick ? 3 : 15);
     const guardedStart = await timeStart(() => guardCommand(home, 20), home, quick ? 5 : 15);
-    const firstStart = await timeStart(() => guardCommand(mkdtempSync(join(home, "new-")), 20), home, 3);
+    const firstStart = await timeStart(
+      () => guardCommand(mkdtempSync(join(home, "new-")), 20),
+      home,
+      quick ? 5 : 15,
+    );
     const direct = await startStdio(echoServer, home);
     const guard = await startStdio(guardCommand(home, 20), home);
     peers.push(direct, guard, await startStdio(guardCommand(home, 200), home), await startSupergateway());
@@ -99,7 +103,7 @@ export async function measureGuard({ quick }: { quick: boolean }): Promise<Figur
       figure(`guard: memory after ${calls} calls, MB`, memory, 80),
       figure("guard: the server's own start, ms", bareStart),
       figure("guard: ready, the server's start included, ms", guardedStart, 150),
-      figure("guard: ready, with a rules file not seen before, ms", firstStart),
+      figure("guard: ready, with a rules file not seen before, ms", firstStart, 150),
     ];
   } finally {
     await Promise.all(peers.map((peer) => peer.stop()));

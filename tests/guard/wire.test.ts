@@ -2,9 +2,22 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { callRuleTemplates } from "@ambit/policy/call-rules";
 import { describe, expect, it } from "vitest";
-import { ambit, scratchMachine, spooled, startGuard } from "./support/harness.ts";
+import {
+  ambit,
+  guardCommand,
+  processesWith,
+  scratchMachine,
+  spooled,
+  startClient,
+  startGuard,
+} from "./support/harness.ts";
 
 const policies = callRuleTemplates.map((template) => template.policy);
+
+function ruleFile(...lines: string[]) {
+  const rule = ["action: deny", ...lines].map((line) => `        ${line}\n`).join("");
+  return `policies:\n  - name: p\n    rules:\n      - name: r\n${rule}`;
+}
 
 function inspect(machine: ReturnType<typeof scratchMachine>, server = machine.server) {
   const env = { PATH: process.env.PATH, HOME: machine.home };
@@ -50,11 +63,44 @@ describe("rules", () => {
       /"typo".*tol/,
     ],
     [{ sandbx: "required" }, /sandbx/],
+    [ruleFile("condition: 'true'", "enabled: false"), /rules\.0.*enabled/],
+    [ruleFile("condition: 'true'", "condition: 'false'"), /line 7: a key is repeated/],
+    [ruleFile("condition: !has(arguments.a) && tool == 'a'"), /line 6: .*in quotes/],
+    [ruleFile("condition: ! has(arguments.a)"), /line 6: .*in quotes/],
+    ["# Nothing yet\n", /it is empty/],
   ])("that are mistaken stop the start: %#", async (file, message) => {
     const machine = scratchMachine();
     const guard = startGuard(machine, file, machine.server);
+    await expect(guard.initialize()).rejects.toThrow(message);
     expect(await guard.exited).toBe(2);
-    expect(guard.stderr).toMatch(message);
+    await expect.poll(() => processesWith(machine.script)).toEqual([]);
+  });
+
+  it("that are mistaken are not remembered as checked", async () => {
+    const machine = scratchMachine();
+    const command = guardCommand(machine, ruleFile("condition: tol == 'a'"), machine.server);
+    const start = () => startClient(command, { env: { HOME: machine.home }, cwd: machine.home }).exited;
+    expect([await start(), await start()]).toEqual([2, 2]);
+  });
+
+  it("are not passed by another spelling of an argument before the client lists tools", async () => {
+    const machine = scratchMachine();
+    const guard = startGuard(machine, ruleFile("condition: has(arguments.sql)"), machine.server);
+    expect((await guard.call("echo", { SQL: "smuggled" })).text).toContain("ambiguous-argument");
+    expect((await guard.call("received")).text).not.toContain("smuggled");
+  });
+
+  it("hold for a server that cannot list its tools, and logs blank lines", async () => {
+    const machine = scratchMachine();
+    const script = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+      const { id, method } = JSON.parse(line);
+      const answer = method === "tools/call" ? { result: { content: [{ text: "done" }] } } : { error: {} };
+      console.log("\\n" + JSON.stringify({ id, ...answer }));
+    })`;
+    const guard = startGuard(machine, ruleFile("condition: has(arguments.sql)"), ["node", "-e", script]);
+    expect(await guard.call("echo", { text: "a" })).toEqual({ text: "done" });
+    expect((await guard.call("echo", { sql: "a" })).isError).toBe(true);
+    expect(guard.stderr).toBe("");
   });
 
   it("see a read by another guard of the same session only", async () => {

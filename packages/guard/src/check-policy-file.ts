@@ -1,23 +1,28 @@
-import { checkCondition } from "@ambit/policy/call-rules";
 import { decodeText, parseConfig } from "@ambit/policy/formats";
 import { type GuardFile, guardFileSchema } from "@ambit/schema";
 import { GuardError } from "./guard-error.ts";
 
-export function checkPolicyFile(path: string, bytes: Uint8Array): GuardFile {
-  function invalid(problem: string): GuardError {
-    return new GuardError(`${path} cannot be used: ${problem}.`, "Mend it and start the server again.");
+function invalid(path: string, problem: string): GuardError {
+  return new GuardError(`${path} cannot be used: ${problem}.`, "Mend it and start the server again.");
+}
+
+export function parsePolicyFile(path: string, bytes: Uint8Array): GuardFile {
+  const parsed = parseConfig(decodeText(bytes), "strict-yaml");
+  if ("error" in parsed) {
+    const { cause, line } = parsed.error;
+    throw invalid(path, line ? `line ${line}: ${cause}` : cause);
   }
-  const parsed = parseConfig(decodeText(bytes), "yaml");
-  if ("error" in parsed)
-    throw invalid([parsed.error.cause, parsed.error.line].filter(Boolean).join(", line "));
+  if (parsed.value === undefined) throw invalid(path, "it is empty. For no rules, write `policies: []`");
   const { data: file, error } = guardFileSchema.safeParse(parsed.value);
-  if (!file)
-    throw invalid(
-      error.issues.map((issue) => `${issue.path.join(".") || "top level"}: ${issue.message}`).join("; "),
-    );
-  for (const rule of file.policies.flatMap((policy) => policy.rules)) {
+  if (file) return file;
+  const problems = error.issues.map((issue) => `${issue.path.join(".") || "top level"}: ${issue.message}`);
+  throw invalid(path, problems.join("; "));
+}
+
+export async function checkConditions(path: string, { policies }: GuardFile): Promise<void> {
+  for (const rule of policies.flatMap((policy) => policy.rules)) {
+    const { checkCondition } = await import("@ambit/policy/call-rules");
     const problem = checkCondition(rule.condition);
-    if (problem) throw invalid(`rule "${rule.name}": ${problem.message}`);
+    if (problem) throw invalid(path, `rule "${rule.name}": ${problem.message}`);
   }
-  return file;
 }

@@ -15,14 +15,19 @@ export type Assignment = {
   policies: CallPolicy[];
   group?: string;
   timeoutSeconds?: number;
+  /** Throws if a condition is mistaken. Absent where they are known to be sound. */
+  checkRules?: () => Promise<void>;
 };
 
 const LAST_WORDS_MS = 3000;
 const DEFAULT_TIMEOUT_SECONDS = 30 * 60;
 
 async function loadRules(policies: CallPolicy[]): Promise<Decide> {
-  if (policies.length === 0) return () => ({ decision: "allow", hits: [] });
-  return (await import("@ambit/policy/call-rules")).compileCallPolicies(policies);
+  const library = policies.length > 0 ? await import("@ambit/policy/call-rules") : undefined;
+  // A busy session would otherwise grow the young heap by 30 MB, in each of a developer's guards.
+  // Only now, since V8 refuses saved bytecode once a flag has changed.
+  setFlagsFromString("--semi-space-growth-factor=1");
+  return library?.compileCallPolicies(policies) ?? (() => ({ decision: "allow", hits: [] }));
 }
 
 function stopWithClient(relay: Relay): void {
@@ -41,8 +46,6 @@ function stopWithClient(relay: Relay): void {
 export async function runGuard(assignment: Assignment, device: Device): Promise<void> {
   const { server, policies, group = "", timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = assignment;
   const { account, warn } = device;
-  // A busy session would otherwise grow the young heap by 30 MB, in each of a developer's guards.
-  setFlagsFromString("--semi-space-growth-factor=1");
   const id = sessionId(process.env);
   const session = new Session(account.home, id);
   const audit = new Audit(new Spool(account.home), {
@@ -51,12 +54,13 @@ export async function runGuard(assignment: Assignment, device: Device): Promise<
     server: server.name,
   });
   process.on("exit", () => audit.flush());
-  const connect = await prepareServer(server, device).catch((error: Error) => {
+  function refuseStart(error: Error): never {
     audit.record({ stage: "start", decision: "deny", rule: redactText(error.message) });
     throw error;
-  });
+  }
+  const connect = await prepareServer(server, device).catch(refuseStart);
 
-  const pins = new Pins(server, audit, { warn, isLocal: device.isLocal });
+  const pins = new Pins(server, audit, { warn, isLocal: device.isLocal, hasRules: policies.length > 0 });
   const judge = new Judge({ server, account: account.name, group, session, pins, audit });
   const { stdin: input, stdout: output } = process;
   const relay = new Relay({
@@ -70,6 +74,8 @@ export async function runGuard(assignment: Assignment, device: Device): Promise<
     warn,
     loadRules: () => loadRules(policies),
   });
+  // Checked while the server starts. Were a call to come first, a mistaken rule would deny it.
+  await assignment.checkRules?.().catch(refuseStart);
   audit.record({ stage: "start", decision: "allow" });
   stopWithClient(relay);
 

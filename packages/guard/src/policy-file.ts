@@ -8,6 +8,8 @@ import type { Assignment } from "./guard.ts";
 import { GuardError } from "./guard-error.ts";
 import type { Device } from "./launch/prepare.ts";
 
+type Reading = Pick<Assignment, "checkRules"> & { file: GuardFile };
+
 const noRules: GuardFile = { policies: [], results: "redact", env: {}, headers: {}, pins: {} };
 
 function readBytes(path: string): Buffer {
@@ -22,15 +24,19 @@ function readBytes(path: string): Buffer {
 }
 
 /** Checking a file loads YAML, Zod and CEL, which doubles the start, so the outcome is kept until it changes. */
-async function readPolicyFile(path: string, { account, version }: Device): Promise<GuardFile> {
+async function readPolicyFile(path: string, { account, version }: Device): Promise<Reading> {
   const bytes = readBytes(path);
   const stamp = `${version} ${hashOf(bytes)}`;
   const copy = guardFolder(account.home, "checked", hashOf(resolve(path)));
   const checked = readPrivateJson<{ stamp: string; file: GuardFile }>(copy);
-  if (checked?.stamp === stamp) return checked.file;
-  const file = (await import("./check-policy-file.ts")).checkPolicyFile(path, bytes);
-  writePrivate(copy, JSON.stringify({ stamp, file }));
-  return file;
+  if (checked?.stamp === stamp) return { file: checked.file };
+  const { checkConditions, parsePolicyFile } = await import("./check-policy-file.ts");
+  const file = parsePolicyFile(path, bytes);
+  async function checkRules(): Promise<void> {
+    await checkConditions(path, file);
+    writePrivate(copy, JSON.stringify({ stamp, file }));
+  }
+  return { file, checkRules };
 }
 
 /** `command` is an argv, or a URL alone. Without a file there are no rules. */
@@ -41,7 +47,8 @@ export async function localAssignment(
 ): Promise<Assignment> {
   const [first] = command;
   if (first === undefined) throw new GuardError("No server is named.", "Put its command or URL after --.");
-  const file = path === undefined ? noRules : await readPolicyFile(path, device);
+  const { file, checkRules }: Reading =
+    path === undefined ? { file: noRules } : await readPolicyFile(path, device);
   const { policies, timeoutSeconds, digest, pins, needs, name, sandbox, ...options } = file;
   const launch = command.length === 1 && /^https?:\/\//.test(first) ? { url: first } : { command };
   const server: GuardedServer = {
@@ -54,5 +61,5 @@ export async function localAssignment(
     artifactDigest: digest,
     pins: Object.entries(pins).map(([tool, digests]) => ({ tool, digests: [digests].flat() })),
   };
-  return { server, policies, timeoutSeconds };
+  return { server, policies, timeoutSeconds, checkRules };
 }

@@ -4,7 +4,7 @@ import type { Audit } from "./audit/audit.ts";
 import type { Decide, Judge } from "./judge/judge.ts";
 import type { Pins } from "./judge/pins.ts";
 import type { Connect } from "./upstream/upstream.ts";
-import { MAX_MESSAGE_MEGABYTES, splitLines } from "./wire/lines.ts";
+import { isBlank, MAX_MESSAGE_MEGABYTES, splitLines } from "./wire/lines.ts";
 import { type Id, type Members, type Message, type Refusal, readMessage, toLine } from "./wire/messages.ts";
 import { failure, type OpenRequest } from "./wire/requests.ts";
 import { ServerLink } from "./wire/server-link.ts";
@@ -113,7 +113,7 @@ export class Relay {
   }
 
   #fromClient(line: Buffer): void {
-    if (line.length <= 2 && line.toString().trim() === "") return;
+    if (isBlank(line)) return;
     const reading = readMessage(line);
     if ("problem" in reading) return this.#refuse(reading);
     const { message } = reading;

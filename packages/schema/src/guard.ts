@@ -1,7 +1,9 @@
-import { z } from "zod";
+import * as z from "zod";
 import { argument, digest, name, names, path, text, timestamp } from "./primitives.ts";
 import { launchSchema } from "./report.ts";
 import { transports } from "./vocabulary.ts";
+
+const MAX_RULES = 1000;
 
 /** What a server or skill needs to do its job: the capability matrix's editable columns. */
 export const needsSchema = z.object({
@@ -21,7 +23,10 @@ export const callRuleSchema = z.object({
 });
 export type CallRule = z.infer<typeof callRuleSchema>;
 
-export const callPolicySchema = z.object({ name: name.min(1), rules: z.array(callRuleSchema).max(1000) });
+export const callPolicySchema = z.object({
+  name: name.min(1),
+  rules: z.array(callRuleSchema).max(MAX_RULES),
+});
 export type CallPolicy = z.infer<typeof callPolicySchema>;
 
 /** The approver's choices for one guarded server. */
@@ -57,10 +62,15 @@ export const guardPolicySchema = z.object({
 });
 export type GuardPolicy = z.infer<typeof guardPolicySchema>;
 
+const strictPolicySchema = z.strictObject({
+  ...callPolicySchema.shape,
+  rules: z.array(callRuleSchema.strict()).max(MAX_RULES),
+});
+
 /** The file of `ambit guard --policy`. Strict, since a misspelt key would silently leave a control off. */
 export const guardFileSchema = z.strictObject({
   name: name.min(1).optional(),
-  policies: z.array(callPolicySchema).default([]),
+  policies: z.array(strictPolicySchema).default([]),
   needs: z.strictObject(needsSchema.shape).optional(),
   /** Absent: required if the file states needs. */
   sandbox: z.enum(["required", "off"]).optional(),

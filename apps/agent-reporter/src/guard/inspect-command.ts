@@ -33,7 +33,8 @@ export const command = defineCommand({
   run: ({ options, rest }) =>
     runToExit(async () => {
       const device = describeDevice({ isLocal: true });
-      const { server } = await localAssignment(options.policy, rest, device);
+      const { server, checkRules } = await localAssignment(options.policy, rest, device);
+      await checkRules?.();
       // Read first: preparing the server replaces the environment.
       const env = { ...process.env };
       const inspection = await inspectServer(await prepareServer(server, device)).catch((error: Error) => {

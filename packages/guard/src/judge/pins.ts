@@ -16,6 +16,7 @@ import { foldCase, type Members } from "../wire/messages.ts";
 const PIN_RULE = "tool-pin";
 const MAX_REMEMBERED = 10_000;
 
+type Setting = Pick<Device, "warn" | "isLocal"> & { hasRules: boolean };
 type Listed = { isShown: boolean; spellings: Map<string, string> };
 
 /** Holds a server's instructions and tools against the approved digests. With none approved, it only reports. */
@@ -24,6 +25,7 @@ export class Pins {
   readonly #audit: Audit;
   readonly #warn: (text: string) => void;
   readonly #isLocal: boolean;
+  readonly #hasRules: boolean;
   readonly #approved: Set<string>;
   readonly #reported = new Set<string>();
   readonly #listed = new Map<string, Listed>();
@@ -32,7 +34,8 @@ export class Pins {
   #listedAtChange = -1;
   #refreshing: Promise<void> | undefined;
 
-  constructor(server: GuardedServer, audit: Audit, { warn, isLocal }: Pick<Device, "warn" | "isLocal">) {
+  constructor(server: GuardedServer, audit: Audit, { warn, isLocal, hasRules }: Setting) {
+    this.#hasRules = hasRules;
     this.#isLocal = isLocal;
     this.#server = server;
     this.#audit = audit;
@@ -44,9 +47,9 @@ export class Pins {
     return this.#server.pins.length > 0 || this.#server.toolsDigest !== undefined;
   }
 
-  /** Whether the guard must list the tools itself before it can judge a call. */
+  /** Whether the guard must list the tools itself before it can judge a call. Rules need the arguments' spellings. */
   get isStale(): boolean {
-    return this.#isEnforced && this.#listedAtChange !== this.#changes;
+    return (this.#isEnforced || this.#hasRules) && this.#listedAtChange !== this.#changes;
   }
 
   noteChange(): void {
@@ -57,6 +60,11 @@ export class Pins {
     const changes = this.#changes;
     this.#refreshing ??= listAllTools(ask, params)
       .then((tools) => this.#takeWholeList(tools, changes))
+      .catch((error: unknown) => {
+        if (this.#isEnforced) throw error;
+        // Without pins, a server that cannot list its tools is still usable.
+        this.#listedAtChange = changes;
+      })
       .finally(() => {
         this.#refreshing = undefined;
       });

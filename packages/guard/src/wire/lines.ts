@@ -1,6 +1,10 @@
 export const MAX_MESSAGE_MEGABYTES = 64;
 export const NEWLINE = 0x0a;
 
+export function isBlank(line: Buffer): boolean {
+  return line.length <= 2 && line.toString().trim() === "";
+}
+
 /** Gives a consumer of chunks. Each line keeps its line feed; one past the limit is dropped as it arrives. */
 export function splitLines(
   onLine: (line: Buffer) => void,

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Connect, Upstream } from "../upstream/upstream.ts";
-import { MAX_MESSAGE_MEGABYTES } from "./lines.ts";
+import { isBlank, MAX_MESSAGE_MEGABYTES } from "./lines.ts";
 import { type Id, type Members, type Message, readMessage, toLine } from "./messages.ts";
 import { failure, OpenRequests } from "./requests.ts";
 
@@ -55,6 +55,7 @@ export class ServerLink {
     });
 
   #receive(line: Buffer): void {
+    if (isBlank(line)) return;
     const reading = readMessage(line);
     if ("problem" in reading) return this.#refuse(reading.problem, reading.id, reading.isResponse);
     const { message } = reading;

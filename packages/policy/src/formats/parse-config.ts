@@ -3,7 +3,12 @@ import { MAX_NESTING, type ParseResult, tooDeep } from "./parse-result.ts";
 import { parseToml } from "./parse-toml.ts";
 import { parseYaml } from "./parse-yaml.ts";
 
-const parsers = { json: parseJson, toml: parseToml, yaml: parseYaml };
+const parsers = {
+  json: parseJson,
+  toml: parseToml,
+  yaml: parseYaml,
+  "strict-yaml": (text: string) => parseYaml(text, { isStrict: true }),
+};
 export type ConfigFormat = keyof typeof parsers;
 
 /** Never throws on any text. A value that it returns is shallow enough to recurse over. */
