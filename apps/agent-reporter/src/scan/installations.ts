@@ -1,6 +1,7 @@
 import { delimiter, isAbsolute, resolve } from "node:path";
 import { inspectEntry, raise } from "@ambit/policy/findings";
 import { guardedCommand, guardedName } from "@ambit/policy/identity";
+import { redactLaunch } from "@ambit/policy/redaction";
 import {
   clientLabels,
   type Finding,
@@ -34,7 +35,8 @@ export function describeDefinitions(
     const entry = mapTexts(definition, files.portable);
     entry.path = files.portable(definition.path);
     entry.project = definition.project && files.portable(definition.project);
-    for (const finding of findingsOf(entry)) {
+    const redacted = redactLaunch(entry);
+    for (const finding of findingsOf(entry, inspectEntry(entry, redacted))) {
       finding.line = lineOf(files, definition);
       described.findings.push(finding);
     }
@@ -51,8 +53,8 @@ export function describeDefinitions(
       project: entry.project,
       state: entry.state,
       transport: entry.transport,
-      command: entry.command,
-      url: entry.url,
+      command: redacted.launch.command,
+      url: redacted.launch.url,
       guarded,
       envNames: Object.keys(entry.env).sort(),
       headerNames: Object.keys(entry.headers).sort(),
@@ -63,10 +65,10 @@ export function describeDefinitions(
   return described;
 }
 
-function findingsOf(entry: Definition): Finding[] {
+function findingsOf(entry: Definition, inspected: Finding[]): Finding[] {
   const { name, client, path, state, objection } = entry;
   // An entry that does not run can still leak a secret, but nothing else.
-  const findings = inspectEntry(entry).filter(({ code }) => state === "active" || code === "inline-secret");
+  const findings = inspected.filter(({ code }) => state === "active" || code === "inline-secret");
   if (!objection) return findings;
   const evidence = `${clientLabels[client]} cannot load it: ${objection}.`;
   return [

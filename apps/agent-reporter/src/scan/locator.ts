@@ -23,10 +23,7 @@ export function createLocator(): (path: string) => Located | undefined {
   const folders = new Map<string, string | undefined>([["", "/"]]);
 
   function realFolder(path: string): string | undefined {
-    if (!folders.has(path)) {
-      const found = locate(path);
-      folders.set(path, found?.stats.isDirectory() ? found.real : undefined);
-    }
+    if (!folders.has(path) && !locate(path)?.stats.isDirectory()) folders.set(path, undefined);
     return folders.get(path);
   }
 
@@ -37,7 +34,9 @@ export function createLocator(): (path: string) => Located | undefined {
     if (!folder) return undefined;
     const real = folder === parent ? path : child(folder, path.slice(slash + 1));
     const stats = lstatSync(real, { throwIfNoEntry: false });
-    return stats?.isSymbolicLink() ? follow(real) : stats && { real, stats };
+    const found = stats?.isSymbolicLink() ? follow(real) : stats && { real, stats };
+    if (found?.stats.isDirectory()) folders.set(path, found.real);
+    return found;
   }
 
   return (path) => {

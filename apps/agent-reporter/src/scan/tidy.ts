@@ -69,26 +69,28 @@ function distinct<Item>(items: Item[], keyOf: (item: Item) => string): Item[] {
 }
 
 /** Makes texts storable, and cuts texts and lists, in place and at any depth. True if anything was cut. */
-function shorten(holder: object, listField?: string): boolean {
-  const values = holder as Record<string, unknown>;
+function shorten(root: object): boolean {
   let wasCut = false;
-  for (const key of Object.keys(values)) {
+  function visit(holder: object, key: string | number, field: string): void {
+    const values = holder as Record<string, unknown>;
     const value = values[key];
-    const field = listField ?? key;
     if (typeof value === "string") {
-      const limit =
-        value.length > limits.nameLength ? (TEXT_LIMITS[field] ?? limits.pathLength) : value.length;
+      if (value.length <= limits.nameLength && value.search(UNSTORABLE) < 0) return;
+      const limit = TEXT_LIMITS[field] ?? limits.pathLength;
       const text = value.length > limit ? `${value.slice(0, limit - 1)}…` : value;
       values[key] = text.replace(UNSTORABLE, "\ufffd");
       wasCut ||= value.length > limit;
     } else if (Array.isArray(value)) {
-      const limit = listLimit(field);
-      wasCut = value.splice(limit).length > 0 || wasCut;
-      wasCut = shorten(value, field) || wasCut;
-    } else if (typeof value === "object" && value !== null) {
-      wasCut = shorten(value) || wasCut;
+      if (value.length > listLimit(field)) {
+        value.length = listLimit(field);
+        wasCut = true;
+      }
+      for (let index = 0; index < value.length; index++) visit(value, index, field);
+    } else if (typeof value === "object") {
+      for (const name in value) visit(value, name, name);
     }
   }
+  for (const name in root) visit(root, name, name);
   return wasCut;
 }
 

@@ -102,8 +102,7 @@ function promptlessTools(entry: ConfiguredEntry): Finding[] {
 }
 
 /** Every finding that one entry shows by itself. The launch is redacted before any of it is quoted. */
-export function inspectEntry(entry: ConfiguredEntry): Finding[] {
-  const { launch, secrets } = redactLaunch(entry);
+export function inspectEntry(entry: ConfiguredEntry, { launch, secrets } = redactLaunch(entry)): Finding[] {
   const parsed = launch.command && parseCommand(launch.command);
   const url =
     launch.url ?? parsed?.remote?.text ?? (parsed?.source.kind === "url" ? parsed.reference.text : undefined);

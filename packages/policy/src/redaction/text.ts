@@ -72,11 +72,12 @@ export function redact(text: string, setting: Setting): { text: string; labels: 
   let labels: string[] = [];
   let current = text;
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    if (cleanTexts[kind].has(prefix + current)) return { text: current, labels };
+    const key = prefix + current;
+    if (cleanTexts[kind].has(key)) return { text: current, labels };
     const spans = findSecrets(current, setting);
     const next = replaceSpans(current, spans);
     if (next === current) {
-      remember(cleanTexts[kind], prefix + current);
+      remember(cleanTexts[kind], key);
       return { text: current, labels };
     }
     // A label is a name from the text, and a name can itself be a secret.

@@ -61,7 +61,7 @@ function loginSpans(body: string, start: number): Span[] {
 
 /** Passwords and tokens before the `@` of an address. */
 export function findLogins(text: string): Span[] {
-  if (!text.includes("@")) return [];
+  if (!text.includes("@") || !text.includes(":")) return [];
   const spans: Span[] = [];
   for (const match of text.matchAll(addressBody)) {
     let start = match.index + 3;
