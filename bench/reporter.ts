@@ -1,5 +1,14 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { chmodSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statfsSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buildExecutables, hostExecutable } from "../scripts/executables.mjs";
@@ -11,6 +20,8 @@ import { bulk, makeHome, makeHomes } from "./reporter/homes.ts";
 type Env = Record<string, string>;
 
 const entry = join(repositoryRoot, "apps/agent-reporter/bin/ambit.cjs");
+const executables = join(repositoryRoot, "node_modules/.cache/ambit-bench");
+const SCRATCH_BYTES = 4 * 2 ** 30;
 const bundle = [process.execPath, entry];
 const scales = [
   { scale: 1, times: 3.5, megabytes: 70 },
@@ -129,14 +140,20 @@ function fiftyAccounts(): Figure[] {
   }
 }
 
+/** In memory where there is room: a scan reads from the page cache anyway, and a disk takes minutes to delete the homes. */
+function scratchParent(): string {
+  const memory = existsSync("/dev/shm") ? statfsSync("/dev/shm") : undefined;
+  return memory && memory.bavail * memory.bsize > SCRATCH_BYTES ? "/dev/shm" : tmpdir();
+}
+
 export async function measureReporter({ quick }: { quick: boolean }): Promise<Figure[]> {
-  const scratch = mkdtempSync(join(tmpdir(), "ambit-bench-"));
-  const runs = quick ? 5 : 21;
+  const scratch = mkdtempSync(join(scratchParent(), "ambit-bench-"));
+  const runs = quick ? 3 : 11;
   try {
     const programs: Record<string, string[]> = { bundle };
     if (!quick && hostExecutable) {
-      await buildExecutables([hostExecutable], scratch);
-      programs.executable = [join(scratch, hostExecutable)];
+      await buildExecutables([hostExecutable], executables);
+      programs.executable = [join(executables, hostExecutable)];
     }
     const scans = scales.flatMap(({ scale, times, megabytes }) => {
       const home = join(scratch, `scale-${scale}`);
