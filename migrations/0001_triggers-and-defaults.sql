@@ -22,6 +22,16 @@ DO $$ BEGIN
 EXCEPTION WHEN feature_not_supported THEN NULL;
 END $$;
 --> statement-breakpoint
+-- Lets a search for part of a name skip the table. Without the extension, as in the embedded database, it reads every row.
+DO $$ BEGIN
+  CREATE EXTENSION IF NOT EXISTS pg_trgm;
+  CREATE INDEX "devices_names_index" ON "devices"
+    USING gin (lower("hostname") gin_trgm_ops, lower("serial") gin_trgm_ops) WITH (gin_pending_list_limit = 64);
+  CREATE INDEX "accounts_name_index" ON "accounts"
+    USING gin (lower("name") gin_trgm_ops) WITH (gin_pending_list_limit = 64);
+EXCEPTION WHEN feature_not_supported OR undefined_file OR undefined_object OR insufficient_privilege THEN NULL;
+END $$;
+--> statement-breakpoint
 INSERT INTO "groups" ("name", "description") VALUES ('default', 'Where a device starts unless its enrolment token names another group');
 --> statement-breakpoint
 ALTER TABLE "release_texts" ALTER COLUMN "gzipped" SET STORAGE EXTERNAL;
