@@ -1,8 +1,8 @@
 // Compiles the reporter into one file per platform with Bun, which is fetched from npm as a build tool only.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { build } from "esbuild";
+import { bundleProgram } from "../apps/agent-reporter/bundle.mjs";
 import { root } from "./steps.mjs";
 
 const BUN_VERSION = "1.5.0";
@@ -37,21 +37,19 @@ function fetchBun(runtime) {
   return join(folder, "bin", runtime.startsWith("windows") ? "bun.exe" : "bun");
 }
 
+/** Bun runs a chunk only when it is required. From one unsplit bundle, a scan would set up every Zod schema. */
+async function writeChunks(folder) {
+  const { chunks, entry } = await bundleProgram("process.execPath");
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  for (const { name, text } of chunks) writeFileSync(join(folder, name), text);
+  return join(folder, entry);
+}
+
 export async function buildExecutables(names, folder) {
   if (!hostExecutable)
     throw new Error("Build the executables on Linux or macOS, which can make them for every platform.");
-  const entry = join(cache, "ambit.cjs");
-  await build({
-    entryPoints: [join(root, "apps/agent-reporter/src/main.ts")],
-    outfile: entry,
-    bundle: true,
-    format: "cjs",
-    platform: "node",
-    mainFields: ["module", "main"],
-    define: { "import.meta.url": "moduleUrl" },
-    banner: { js: '"use strict";const moduleUrl=require("node:url").pathToFileURL(process.execPath).href;' },
-    logLevel: "warning",
-  });
+  const entry = await writeChunks(join(cache, "program"));
   const bun = fetchBun(targets[hostExecutable].runtime);
   for (const name of names) {
     const { runtime, target } = targets[name];
