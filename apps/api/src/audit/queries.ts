@@ -1,5 +1,7 @@
-import type { AuditEvent, AuditFilters, Parsed } from "@ambit/schema";
-import { and, asc, eq, gt, gte, ilike, like, lte, or, type SQL } from "drizzle-orm";
+import type { AuditEvent, AuditFilters, ListedAuditEvent, Parsed } from "@ambit/schema";
+import { and, asc, eq, gt, gte, ilike, inArray, like, lte, or, type SQL } from "drizzle-orm";
+import { z } from "zod";
+import { devices } from "../devices/tables.ts";
 import { containing, type Database, only } from "../platform/database.ts";
 import type { Secrets } from "../platform/secrets.ts";
 import { headSealOf, sealOf } from "./record.ts";
@@ -27,6 +29,20 @@ export function matching({ q, actor, action, from, to }: AuditFilters): SQL | un
 
 export function toAuditEvent(row: AuditRow): AuditEvent {
   return { ...row, at: row.at.toISOString(), details: JSON.parse(row.details) as AuditEvent["details"] };
+}
+
+function deviceIdOf({ actor, action, target }: AuditEvent): string {
+  return action.startsWith("device.") ? target : actor.replace(/^device /, "");
+}
+
+export async function withDevices(db: Database, events: AuditEvent[]): Promise<ListedAuditEvent[]> {
+  const ids = events.map(deviceIdOf).filter((id) => z.regexes.guid.test(id));
+  const found = await db
+    .select({ id: devices.id, hostname: devices.hostname })
+    .from(devices)
+    .where(inArray(devices.id, ids));
+  const byId = new Map(found.map((device) => [device.id, device]));
+  return events.map((event) => ({ ...event, device: byId.get(deviceIdOf(event)) }));
 }
 
 /** Events commit in sequence order, so reading on from a sequence never skips one. */

@@ -7,7 +7,7 @@ import { only } from "../platform/database.ts";
 import { asDownload } from "../platform/downloads.ts";
 import { ApiError } from "../platform/errors.ts";
 import { readCursor, toPage } from "../platform/paging.ts";
-import { batchesAfter, matching, toAuditEvent, verifyAuditLog } from "./queries.ts";
+import { batchesAfter, matching, toAuditEvent, verifyAuditLog, withDevices } from "./queries.ts";
 import { type AuditRow, auditEvents, auditHead } from "./tables.ts";
 
 async function* toLines(batches: AsyncIterable<AuditRow[]>): AsyncGenerator<string> {
@@ -24,7 +24,8 @@ export function auditFeature(api: Api, { db, secrets }: Context): void {
       .where(and(matching(query), before ? lt(auditEvents.sequence, before) : undefined))
       .orderBy(desc(auditEvents.sequence))
       .limit(query.limit + 1);
-    return toPage(rows, query.limit, (row) => row.sequence, toAuditEvent);
+    const page = toPage(rows, query.limit, (row) => row.sequence, toAuditEvent);
+    return { ...page, items: await withDevices(db, page.items) };
   });
 
   api.route("GET /audit-events.ndjson", async ({ query, reply }) => {

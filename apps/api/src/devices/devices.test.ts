@@ -168,6 +168,8 @@ describe("administration", () => {
       "q=sn-1&group=pilot&status=waiting": ["twin_a"],
       "status=stale": ["twin-b"],
       "q=account-a": ["shared"],
+      [`q=${twins[1]?.id.toUpperCase()}`]: ["twin-b"],
+      "q=nothing-has-this": [],
     })) {
       expect((await everyItemOf(service, `/devices?${filter}`)).map(({ hostname }) => hostname)).toEqual(
         hostnames,
@@ -182,5 +184,12 @@ describe("administration", () => {
     ]) {
       expect(await everyItemOf(service, path, 4)).toEqual(await everyItemOf(service, path));
     }
+  });
+
+  test("a search that matches more devices than are fetched at once still lists them all", async () => {
+    await service.db.execute(sql`
+      insert into devices (id, hostname, platform, group_name)
+      select gen_random_uuid(), 'crowd-' || number, 'linux', 'default' from generate_series(1, 600) as number`);
+    expect(await everyItemOf(service, "/devices?q=crowd")).toHaveLength(600);
   });
 });

@@ -1,4 +1,4 @@
-import type { AuditEvent, Rule } from "@ambit/schema";
+import type { AuditEvent, ListedAuditEvent, Rule } from "@ambit/schema";
 import { Stack } from "@mantine/core";
 import { ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
@@ -36,6 +36,18 @@ function targetName({ target, details }: AuditEvent): string {
   const rule = rules.find(({ id }) => id === target);
   if (rule) return ruleTitle(rule);
   return typeof details.serverKey === "string" ? details.serverKey : target;
+}
+
+function Target({ event }: { event: ListedAuditEvent }): ReactNode {
+  const { device, target, action } = event;
+  if (device?.id === target) return <TextLink to={`/devices/${target}`}>{device.hostname}</TextLink>;
+  if (action.startsWith("release.") && /^\d+$/.test(target))
+    return <TextLink to={`/releases/${target}`}>{`Release ${target}`}</TextLink>;
+  return <Mono>{targetName(event)}</Mono>;
+}
+
+function actorName({ actor, device }: ListedAuditEvent): string {
+  return device ? actor.replace(device.id, () => device.hostname) : actor;
 }
 
 function EventDetails({ event }: { event: AuditEvent }): ReactNode {
@@ -105,12 +117,12 @@ export function AuditPage(): ReactNode {
               </TextLink>
             ),
           },
-          { title: "Target", cell: (event) => <Mono>{targetName(event)}</Mono>, minor: true },
+          { title: "Target", cell: (event) => <Target event={event} />, minor: true },
           {
             title: "Actor",
             cell: (event) => (
               <TextLink to="." search={{ actor: event.actor }}>
-                {event.actor}
+                {actorName(event)}
               </TextLink>
             ),
           },

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { name, timestamp } from "../primitives.ts";
 import { pageOf, pageQuery, type RouteContracts } from "./contract.ts";
 
@@ -16,6 +16,12 @@ export const auditEventSchema = z.object({
 });
 export type AuditEvent = z.infer<typeof auditEventSchema>;
 
+const listedAuditEventSchema = auditEventSchema.extend({
+  /** The device that is the target or the actor, while it exists: the log itself keeps only its id. */
+  device: z.object({ id: z.uuid(), hostname: z.string() }).optional(),
+});
+export type ListedAuditEvent = z.infer<typeof listedAuditEventSchema>;
+
 const auditFilters = z.object({
   /** Text in the actor, action or target. */
   q: name.optional(),
@@ -32,7 +38,7 @@ export const auditRoutes = {
     summary: "List audit events, newest first",
     access: "viewer",
     query: pageQuery.extend(auditFilters.shape),
-    response: pageOf(auditEventSchema),
+    response: pageOf(listedAuditEventSchema),
   },
   "GET /audit-events.ndjson": {
     summary: "Export audit events, oldest first; resume with the last sequence as `after`",
