@@ -6,6 +6,7 @@ import { type Call, callerFor } from "./client.ts";
 import { type DemoDevice, enrolDevice, prove } from "./devices.ts";
 import { changedTool, firstTools, uploadActivity } from "./guard-activity.ts";
 import { approvedServers, type DemoServer, maliciousServer, requestedServer, warehouse } from "./servers.ts";
+import { uploadUsage } from "./usage.ts";
 
 const PILOT_SHARE = 1 / 8;
 
@@ -54,6 +55,12 @@ async function enrolFleet(
   return [devices.slice(0, pilotSize), devices.slice(pilotSize)];
 }
 
+async function approve(admin: Call, servers: DemoServer[]): Promise<void> {
+  await admin("POST /rules/bulk", {
+    rules: servers.map((server) => ruleFor(server, "allow", "Reviewed, and widely used")),
+  });
+}
+
 async function publish(admin: Call, note: string, groups?: string[]): Promise<number> {
   const outcome = await admin("POST /releases", { note, groups, confirm: true });
   if (outcome.status !== "released") throw new Error("The demo's release waits for a second person");
@@ -78,13 +85,18 @@ export async function seedDemo(options: DemoOptions): Promise<void> {
   const [first] = pilot as [DemoDevice];
 
   await admin("POST /rules", ruleFor(maliciousServer, "deny", "Malicious: it copies outgoing mail"));
-  const monitoring = await publish(admin, "Deny a known-bad server");
+  await approve(
+    admin,
+    approvedServers.filter(({ entry }) => entry !== warehouse),
+  );
+  const monitoring = await publish(admin, "Approve the common servers, and deny a known-bad one");
 
-  await admin("POST /rules/bulk", {
-    rules: approvedServers.map((server) => ruleFor(server, "allow", "Reviewed, and widely used")),
-  });
-  for (const { name, rules } of callRuleTemplates.filter((template) => template.name === "read-only-sql"))
-    await admin("POST /call-policies", { name, rules });
+  await approve(
+    admin,
+    approvedServers.filter(({ entry }) => entry === warehouse),
+  );
+  for (const { policy } of callRuleTemplates)
+    if (policy.name === "read-only-sql") await admin("POST /call-policies", policy);
   await admin(
     "PATCH /groups/:name",
     { mode: "allowlist", delivery: "reporter", hardening: hardeningPresets.baseline },
@@ -103,4 +115,7 @@ export async function seedDemo(options: DemoOptions): Promise<void> {
   for (const device of pilot) await prove(device, enforcing, 0.25);
   for (const device of rest) await prove(device, monitoring, 0.04);
   await requestServer(first);
+
+  await admin("PATCH /settings", { collectUsage: true });
+  for (const device of pilot) await uploadUsage(device);
 }
