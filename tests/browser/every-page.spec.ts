@@ -69,6 +69,8 @@ test("every page and tab is accessible, quiet and fits a phone", async ({ page, 
   await seedDemo({ url: service.url, token: service.token, devices: 24 });
   const paths = (await routerPaths(page)).filter((path) => !entrances.includes(path));
   expect(paths).toContain("/servers");
+  for (const list of ["call-policies", "catalogue?platform=linux", "usage/servers"])
+    expect((await service.call(`GET /${list}`)).items, `The demo's ${list}`).not.toEqual([]);
 
   for (const path of paths.filter((each) => !each.endsWith("/$id"))) await test.step(path, () => visit(path));
 

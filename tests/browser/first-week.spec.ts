@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { createRequire } from "node:module";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { fakeToken } from "@ambit/policy/redaction/testing";
 import { expect } from "@playwright/test";
@@ -88,6 +89,10 @@ test("an administrator's first week", async ({ page, browser, service, machine }
     await link(page, "See what it sent").click();
     await expect(page.getByRole("region", { name: "Machine" })).toContainText("pilot");
     await expect(rows(page.getByRole("region", { name: "Account dev-1" }), "Servers")).toHaveCount(3);
+    const exported = String(await download(page, "Export servers as CSV"));
+    expect(exported.trim().split("\r\n").slice(1)).toEqual(
+      Array(3).fill(expect.stringContaining("claude-code")),
+    );
   });
 
   await test.step("Wednesday: widen to the fleet, and list what was only partly scanned", async () => {
@@ -235,6 +240,8 @@ test("an administrator's first week", async ({ page, browser, service, machine }
 
   await test.step("Friday: verify and export the audit log", async () => {
     await open(page, "Audit log");
+    const enrolments = rows(page, "Audit events").filter({ hasText: "device.enrolled" });
+    await expect(link(enrolments, hostname())).toHaveCount(3);
     const lines = String(await download(page, "Export NDJSON"))
       .trim()
       .split("\n");

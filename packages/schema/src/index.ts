@@ -23,6 +23,7 @@ export * from "./api/settings.ts";
 export * from "./api/usage.ts";
 export * from "./api/users.ts";
 export * from "./api/webhooks.ts";
+export * from "./csv.ts";
 export * from "./finding-codes.ts";
 export * from "./guard.ts";
 export * from "./hardening.ts";

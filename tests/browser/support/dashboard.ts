@@ -44,7 +44,10 @@ export async function submitDialog(page: Page, name: string | RegExp) {
 }
 
 export async function download(page: Page, name: string) {
-  const [file] = await Promise.all([page.waitForEvent("download"), link(page, name).click()]);
+  const [file] = await Promise.all([
+    page.waitForEvent("download"),
+    link(page, name).or(button(page, name)).click(),
+  ]);
   return readFile(await file.path());
 }
 

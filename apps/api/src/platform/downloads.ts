@@ -1,4 +1,5 @@
 import { pipeline, type Readable } from "node:stream";
+import { csvOptions } from "@ambit/schema";
 import { stringify } from "csv-stringify";
 import type { FastifyReply } from "fastify";
 
@@ -9,17 +10,8 @@ export function asDownload(reply: FastifyReply, fileName: string, contentType: s
     .header("content-disposition", `attachment; filename="${fileName.replace(/[^\w.-]/g, "_")}"`);
 }
 
-/** With a BOM for Excel, and with cells that a spreadsheet would run as formulas made text. */
 export function toCsv(items: AsyncIterable<unknown>, columns: string[]): Readable {
-  const csv = stringify({
-    header: true,
-    bom: true,
-    columns,
-    escape_formulas: true,
-    record_delimiter: "windows",
-    quoted_match: /[\r\n;\t]/,
-    cast: { boolean: String },
-  });
+  const csv = stringify({ ...csvOptions, columns });
   // An error destroys `csv`, and Fastify then ends the response.
   return pipeline(items, csv, () => undefined);
 }

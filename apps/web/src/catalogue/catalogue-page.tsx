@@ -88,7 +88,7 @@ export function CataloguePage(): ReactNode {
               </Titled>
             ),
           },
-          { title: "Reason", cell: (entry) => entry.reason, minor: true },
+          { title: "Reason", width: "22%", cell: (entry) => entry.reason, minor: true },
           { title: "Owner", cell: (entry) => entry.owner, minor: true },
           { title: "Expires", cell: (entry) => <Time at={entry.expiresAt} />, minor: true },
           {

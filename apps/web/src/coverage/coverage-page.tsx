@@ -14,6 +14,7 @@ export function CoveragePage(): ReactNode {
     >
       <Table
         label="Client coverage"
+        exports
         stacks
         rows={clientCoverage}
         columns={[

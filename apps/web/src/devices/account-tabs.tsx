@@ -1,4 +1,4 @@
-import { type AccountDetail, clientLabels, gateNames, severities } from "@ambit/schema";
+import { type AccountDetail, clientLabels, gateNames, type Occurrence, severities } from "@ambit/schema";
 import { Group } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Evidence, Place } from "../findings/occurrence.tsx";
@@ -17,6 +17,8 @@ import { checkLabels, skillUses } from "../reach/labels.ts";
 type ColumnsOf<Part extends keyof AccountDetail> = AccountDetail[Part] extends (infer Row)[]
   ? Column<Row>[]
   : never;
+
+type Cause = Occurrence & { occurrences: Occurrence[] };
 
 const serverColumns: ColumnsOf<"servers"> = [
   {
@@ -82,7 +84,7 @@ const serverColumns: ColumnsOf<"servers"> = [
   },
 ];
 
-const findingColumns: ColumnsOf<"findings"> = [
+const findingColumns: Column<Cause>[] = [
   {
     title: "Finding",
     cell: (finding) => (
@@ -97,7 +99,7 @@ const findingColumns: ColumnsOf<"findings"> = [
       </Titled>
     ),
   },
-  { title: "Evidence", cell: (finding) => <Evidence occurrences={[finding]} />, width: "65%" },
+  { title: "Evidence", cell: (finding) => <Evidence occurrences={finding.occurrences} />, width: "65%" },
 ];
 
 const checklistColumns: ColumnsOf<"checklist"> = [
@@ -187,8 +189,8 @@ function Sources({ sources }: Pick<AccountDetail, "sources">): ReactNode {
     .toSorted((a, b) => Number(a.status === "read") - Number(b.status === "read"));
   return (
     <>
-      <Table label="Sources" rows={present} columns={sourceColumns} empty="No config files found" />
-      <Fold summary="Places where nothing was">
+      <Table label="Sources" exports rows={present} columns={sourceColumns} empty="No config files found" />
+      <Fold summary="Places that were checked and hold no file">
         <Table
           label="Absent sources"
           rows={sources.filter((source) => source.status === "absent")}
@@ -199,16 +201,29 @@ function Sources({ sources }: Pick<AccountDetail, "sources">): ReactNode {
   );
 }
 
+/** One row for a cause, however many files show it. */
+function byCause(findings: Occurrence[]): Cause[] {
+  const causes = new Map<string, Cause>();
+  for (const finding of findings) {
+    const cause = causes.get(finding.id);
+    if (cause) cause.occurrences.push(finding);
+    else causes.set(finding.id, { ...finding, occurrences: [finding] });
+  }
+  return [...causes.values()];
+}
+
 export function AccountTabs({ account }: { account: AccountDetail }): ReactNode {
-  const findings = account.findings.toSorted(
+  const findings = byCause(account.findings).toSorted(
     (a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity),
   );
+  // As on the list of devices, a server that several clients have counts once.
+  const total = new Set(account.servers.map((server) => server.serverId)).size;
   return (
     <Tabs
       label="Account"
       kept={{ account: account.name }}
       tabs={[
-        tableTab("Servers", account.servers, serverColumns),
+        { ...tableTab("Servers", account.servers, serverColumns), total },
         tableTab("Findings", findings, findingColumns),
         { id: "clients", label: "Clients and gates", content: <Clients clients={account.clients} /> },
         tableTab("Checklist", account.checklist, checklistColumns),

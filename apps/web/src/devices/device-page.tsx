@@ -87,8 +87,8 @@ export function DevicePage(): ReactNode {
         >
           {device.partial && (
             <Notice tone="warn">
-              The scan stopped early or could not read a source, so there may be more than is shown. Sources
-              says which.
+              The scan stopped early or could not read a source, so there may be more than is shown. The
+              Sources tab says which.
             </Notice>
           )}
           {device.twins.map((twin) => (

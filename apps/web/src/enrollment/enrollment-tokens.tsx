@@ -60,7 +60,7 @@ export function EnrollmentTokens(): ReactNode {
       columns={[
         {
           title: "Token",
-          cell: (token) => <Titled title={token.name || "Unnamed"}>{token.createdBy}</Titled>,
+          cell: (token) => <Titled title={token.name || "Unnamed"}>{`Created by ${token.createdBy}`}</Titled>,
         },
         { title: "Group", cell: (token) => token.group, minor: true },
         { title: "Status", cell: (token) => <State is={token.status} /> },

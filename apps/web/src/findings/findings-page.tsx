@@ -34,7 +34,7 @@ export function FindingsPage(): ReactNode {
         empty={{
           icon: CircleCheck,
           title: "No findings to show",
-          hint: "A device that was only partly scanned may hold more: see Devices.",
+          hint: "Findings arrive with each machine's report. One that was only partly scanned may hold more.",
         }}
         columns={findingColumns}
         onRowClick={(finding) => void navigate({ to: `/findings/${finding.id}` })}

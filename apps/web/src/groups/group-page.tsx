@@ -1,3 +1,4 @@
+import { usualReporterPath } from "@ambit/policy/release";
 import { DEFAULT_GROUP, type Delivery, type Group, type Mode, platforms } from "@ambit/schema";
 import { Radio, Stack, TextInput } from "@mantine/core";
 import { useNavigate } from "@tanstack/react-router";
@@ -87,7 +88,7 @@ function GroupSettings({ group }: { group: Group }): ReactNode {
               key={platform}
               name={platform}
               label={`Path of ambit on ${platformLabels[platform]}`}
-              placeholder="The usual place"
+              placeholder={usualReporterPath(platform)}
               defaultValue={group.reporterPaths[platform]}
             />
           ))}

@@ -83,15 +83,24 @@ export function State({ is }: { is: string }): ReactNode {
 }
 
 /** Names, paths or hosts, side by side. */
-export function Chips({ items, otherwise = "None" }: { items: string[]; otherwise?: string }): ReactNode {
+export function Chips({
+  items,
+  otherwise = "None",
+  most = items.length,
+}: {
+  items: string[];
+  otherwise?: string;
+  most?: number;
+}): ReactNode {
   if (items.length === 0) return <span className="soft">{otherwise}</span>;
   return (
     <span className="chips">
-      {items.map((item, index) => (
+      {items.slice(0, most).map((item, index) => (
         <code key={index}>
           <Plain>{item}</Plain>
         </code>
       ))}
+      {items.length > most && <span className="soft">{`and ${items.length - most} more`}</span>}
     </span>
   );
 }

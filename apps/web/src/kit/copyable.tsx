@@ -3,6 +3,7 @@ import { useTimeout } from "@mantine/hooks";
 import { Check, Copy } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { notify } from "../api/hooks.ts";
+import { shortDigest } from "./format.ts";
 import { Plain } from "./plain.tsx";
 
 /** A command, path or file that wraps and can be copied. `label` names it for the button: "Copy command". */
@@ -33,10 +34,6 @@ export function Copyable({ text, label = "command" }: { text: string; label?: st
       </ActionIcon>
     </div>
   );
-}
-
-export function shortDigest(digest: string): string {
-  return digest.slice(0, "sha256:".length + 12);
 }
 
 export function Digest({ value }: { value: string }): ReactNode {

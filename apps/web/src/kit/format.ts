@@ -61,6 +61,15 @@ export function groupNames(groups: string[] | null | undefined): string {
   return groups?.length ? groups.join(", ") : "All groups";
 }
 
+export function shortDigest(digest: string): string {
+  return digest.slice(0, "sha256:".length + 12);
+}
+
+/** For a sentence, where a bare "default" would not read as a name. */
+export function theGroups(groups: string[]): string {
+  return groups.length === 1 ? `the ${groups[0]} group` : `the groups ${someOf(groups, 8)}`;
+}
+
 export function platformNames(platforms: Platform[]): string {
   return platforms.map((platform) => platformLabels[platform]).join(", ");
 }

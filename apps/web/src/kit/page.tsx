@@ -28,7 +28,7 @@ export function Page({ title, about, badges, actions, parent, children }: PagePr
             </Link>
           )}
           <Group>
-            <h1>
+            <h1 data-long={title.length > 60 || undefined}>
               <Plain>{title}</Plain>
             </h1>
             {badges}

@@ -1,7 +1,8 @@
 import { Button, VisuallyHidden } from "@mantine/core";
 import { ArrowDownUp } from "lucide-react";
 import { type MouseEvent, type ReactNode, useState } from "react";
-import { formatNumber } from "./format.ts";
+import { ExportRows } from "./export-rows.tsx";
+import { count, formatNumber } from "./format.ts";
 import { Plain } from "./plain.tsx";
 import { Empty } from "./states.tsx";
 
@@ -30,6 +31,8 @@ interface TableProps<Row> {
   empty?: string;
   /** Where it is narrow, each row becomes a block of labelled lines and no column is left out. */
   stacks?: boolean;
+  /** Offers its rows as CSV. */
+  exports?: boolean;
   sorting?: Sorting;
   /** A shortcut for the mouse. The row must also hold a link or button that does the same. */
   onRowClick?: (row: Row) => void;
@@ -74,6 +77,7 @@ export function Table<Row>({
   columns,
   empty = "Nothing here",
   stacks,
+  exports,
   sorting,
   onRowClick,
   isCurrent,
@@ -124,6 +128,12 @@ export function Table<Row>({
         <Button m="xs" onClick={() => setShown(shown * 3)}>
           Show more ({formatNumber(rows.length - shown)} left)
         </Button>
+      )}
+      {exports && (
+        <div className="table-foot">
+          <span className="soft">{count(rows.length, "row")}</span>
+          <ExportRows label={label} rows={rows as object[]} />
+        </div>
       )}
     </div>
   );

@@ -45,6 +45,6 @@ export function tableTab<Row>(label: string, rows: Row[], columns: Column<Row>[]
     id,
     label,
     total: rows.length,
-    content: <Table stacks label={label} rows={rows} columns={columns} empty={`No ${id} found`} />,
+    content: <Table stacks exports label={label} rows={rows} columns={columns} empty={`No ${id}`} />,
   };
 }

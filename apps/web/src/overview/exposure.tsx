@@ -55,7 +55,7 @@ export function Exposure({ overview }: { overview: Overview }): ReactNode {
       <Stat
         label={measures.exposedPeople}
         value={exposedPeople}
-        note={note(`of ${formatNumber(overview.people)} have no gate closed`, "exposedPeople")}
+        note={note(`of ${formatNumber(overview.people)} use a client with no gate closed`, "exposedPeople")}
         target={{ to: "/accounts", search: { exposed: "true" } }}
       />
       <Stat

@@ -3,21 +3,27 @@ import type { ReactNode } from "react";
 import { useApi } from "../api/hooks.ts";
 import { toneOf } from "../kit/badge.tsx";
 import { ShareBar } from "../kit/charts.tsx";
-import { percent, sentence, sum } from "../kit/format.ts";
+import { count, percent, sentence, sum } from "../kit/format.ts";
 import { TextLink } from "../kit/link.tsx";
 import { Section } from "../kit/page.tsx";
 import { Loaded } from "../kit/states.tsx";
 
 /** Stands where the trend will be, until there are two days to compare. */
 export function GateSummary(): ReactNode {
+  const query = useApi("GET /gates", {});
+  const firstGate = query.data?.items.filter((cell) => cell.gate === gateNames[0]) ?? [];
+  const assessed = sum(firstGate.flatMap((cell) => gateStates.map((state) => cell[state])));
   return (
     <Section
       boxed
       title="The four gates"
-      about="Across everyone's clients. From tomorrow, the trend shows here."
+      about={
+        query.data &&
+        `Across ${count(assessed, "installed client")} whose gates Ambit can read. The trend starts tomorrow.`
+      }
       actions={<TextLink to="/reach">By client</TextLink>}
     >
-      <Loaded query={useApi("GET /gates", {})}>
+      <Loaded query={query}>
         {({ items }) =>
           gateNames.map((gate) => {
             const cells = items.filter((cell) => cell.gate === gate);

@@ -75,10 +75,10 @@ export function Capabilities(): ReactNode {
         {
           title: "Needs",
           minor: true,
-          width: "22%",
+          width: "25%",
           cell: (row) => (
             <>
-              <Chips items={needed(row)} otherwise="Nothing" />{" "}
+              <Chips items={needed(row)} otherwise="Nothing" most={3} />{" "}
               {!row.needsConfirmed && <span className="soft nowrap">(a guess)</span>}
             </>
           ),

@@ -60,6 +60,7 @@ export function Readiness(): ReactNode {
           {
             title: "People",
             width: "28%",
+            minor: true,
             cell: (point) => (
               <ShareBar
                 shares={states.map((state) => ({

@@ -1,11 +1,16 @@
 import type { ReactNode } from "react";
 import { useGroupFilter } from "../groups/group-choices.tsx";
 import { formatNumber } from "../kit/format.ts";
-import { TextLink } from "../kit/link.tsx";
+import { LinkButton, TextLink } from "../kit/link.tsx";
 import { List } from "../kit/list.tsx";
+import { useCan } from "../session/session.ts";
 
 const SOURCE =
   "This comes from Claude Code's call counts, which devices send only once an admin turns that on in Settings.";
+
+function OpenSettings(): ReactNode {
+  return useCan("admin") && <LinkButton to="/settings">Open settings</LinkButton>;
+}
 
 export function Usage(): ReactNode {
   return (
@@ -17,7 +22,7 @@ export function Usage(): ReactNode {
         { name: "unused", label: "Usage", options: [{ value: "true", label: "Used by nobody" }] },
         useGroupFilter(),
       ]}
-      empty={{ title: "No usage collected", hint: SOURCE }}
+      empty={{ title: "No usage collected", hint: SOURCE, action: <OpenSettings /> }}
       columns={[
         {
           title: "Server",
@@ -53,6 +58,7 @@ export function Connectors(): ReactNode {
       empty={{
         title: "No connectors seen",
         hint: `A connector is a server that people call and no file lists. ${SOURCE}`,
+        action: <OpenSettings />,
       }}
       columns={[
         {

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { someOf } from "../kit/format.ts";
+import { theGroups } from "../kit/format.ts";
 import { LinkButton } from "../kit/link.tsx";
 import { Notice } from "../kit/states.tsx";
 import { useUnreleasedGroups } from "./use-unreleased.ts";
@@ -15,7 +15,7 @@ export function DraftNotice(): ReactNode {
         </LinkButton>
       }
     >
-      {`The draft has changes that are not released to ${someOf(behind, 5)}.`}
+      {`The draft has changes that are not released to ${theGroups(behind)}.`}
     </Notice>
   );
 }

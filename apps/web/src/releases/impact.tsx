@@ -113,6 +113,7 @@ export function ImpactDetails({ impact, subject }: { impact: Impact; subject: Re
         <Fold startsOpen summary="By server">
           <Table
             label="Affected servers"
+            exports
             stacks
             rows={impact.items}
             columns={[
@@ -139,6 +140,7 @@ export function ImpactDetails({ impact, subject }: { impact: Impact; subject: Re
         <Fold summary="By client">
           <Table
             label="Installations by client"
+            exports
             rows={impact.clients}
             columns={[
               { title: "Client", cell: (row) => clientLabels[row.client] },

@@ -2,6 +2,7 @@ import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { useApi } from "../api/hooks.ts";
 import { GroupCheckboxes } from "../groups/group-choices.tsx";
+import { theGroups } from "../kit/format.ts";
 import { LinkButton } from "../kit/link.tsx";
 import { Page } from "../kit/page.tsx";
 import { Notice } from "../kit/states.tsx";
@@ -23,7 +24,7 @@ function MonitorNotice({ chosen }: { chosen: string[] | undefined }): ReactNode 
         </LinkButton>
       }
     >
-      {`In monitor mode, where only deny rules block anything: ${monitored.join(", ")}.`}
+      {`In ${theGroups(monitored)} only deny rules block anything, because the mode is monitor.`}
     </Notice>
   );
 }

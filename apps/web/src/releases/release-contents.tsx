@@ -16,12 +16,7 @@ import { Mono, Soft } from "../kit/plain.tsx";
 import { Loaded } from "../kit/states.tsx";
 import { Table } from "../kit/table.tsx";
 import { ruleColumns } from "../rules/rule-columns.tsx";
-
-function settingText(value: unknown): string {
-  if (value === undefined || value === null) return "not set";
-  const items = [value].flat();
-  return items.every((item) => typeof item === "string") ? items.join(", ") : JSON.stringify(value);
-}
+import { settingText } from "./setting-text.ts";
 
 function changedFields({ rule, before }: RuleChange): string {
   const earlier = new Map(Object.entries(before ?? rule));
@@ -77,6 +72,7 @@ export function CoverageNotes({ notes }: { notes: CoverageNote[] }): ReactNode {
     <Fold summary={`What clients get where they cannot express the policy (${count(notes.length, "note")})`}>
       <Table
         label="Coverage notes"
+        exports
         rows={notes}
         columns={[
           { title: "Client", cell: (note) => clientLabels[note.client] },
@@ -116,6 +112,7 @@ export function Contents({
         >
           <Table
             label="Rule changes"
+            exports
             rows={contents.rules.map((change) => ({ ...change.rule, groups: change.groups, change }))}
             columns={[
               {
@@ -135,6 +132,7 @@ export function Contents({
         <Section title="Settings">
           <Table
             label="Setting changes"
+            exports
             stacks
             rows={settings}
             columns={[
@@ -145,12 +143,12 @@ export function Contents({
                 width: "28%",
                 cell: (row) => (
                   <Soft>
-                    <Mono>{settingText(row.before)}</Mono>
+                    <Mono>{settingText(row.setting, row.before)}</Mono>
                   </Soft>
                 ),
                 minor: true,
               },
-              { title: "After", cell: (row) => <Mono>{settingText(row.after)}</Mono> },
+              { title: "After", cell: (row) => <Mono>{settingText(row.setting, row.after)}</Mono> },
             ]}
           />
         </Section>

@@ -127,7 +127,11 @@ export function RolloutPage(): ReactNode {
                   .slice(0, 2)
                   .map((proof) => (
                     <div key={proof.client}>
-                      {clientLabels[proof.client]}: <Soft>{proof.detail ?? proof.state}</Soft>
+                      {clientLabels[proof.client]}:{" "}
+                      <Soft>
+                        {proof.detail ??
+                          (proof.state === "pending" ? "The release is not on its disk yet." : proof.state)}
+                      </Soft>
                     </div>
                   )),
             },

@@ -3,8 +3,9 @@ import type { RuleCheck, RuleInput, RuleProblem } from "@ambit/schema";
 import { Button } from "@mantine/core";
 import type { ReactNode } from "react";
 import { useApi } from "../api/hooks.ts";
-import { count } from "../kit/format.ts";
+import { count, formatNumber } from "../kit/format.ts";
 import { LaunchText } from "../kit/launch.tsx";
+import { TextLink } from "../kit/link.tsx";
 import { Fold } from "../kit/page.tsx";
 import { Failure, Notice } from "../kit/states.tsx";
 import { Table } from "../kit/table.tsx";
@@ -74,7 +75,15 @@ function Matches({
         columns={[
           { title: "Launch", cell: (match) => <LaunchText launch={match} /> },
           { title: "Called", cell: (match) => match.names.join(", ") },
-          { title: "Installations", kind: "number", cell: (match) => match.installations },
+          {
+            title: "Installations",
+            kind: "number",
+            cell: (match) => (
+              <TextLink to="/servers" search={{ key: match.serverKey, review: "any" }}>
+                {formatNumber(match.installations)}
+              </TextLink>
+            ),
+          },
         ]}
       />
     </Fold>

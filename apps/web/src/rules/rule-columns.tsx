@@ -42,7 +42,7 @@ export function ruleColumns(areSaved: boolean): Column<Rule, never>[] {
       ),
     },
     { title: "Action", cell: (rule) => <RuleBadges rule={rule} /> },
-    { title: "Reason", cell: (rule) => rule.reason, minor: true },
+    { title: "Reason", width: "20%", cell: (rule) => rule.reason, minor: true },
     { title: "Groups", width: 100, cell: (rule) => groupNames(rule.groups), minor: true },
   ];
 }

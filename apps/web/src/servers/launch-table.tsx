@@ -47,6 +47,7 @@ export function LaunchTable({
     <>
       <Table
         label="Launches"
+        exports
         stacks
         rows={server.launches}
         empty="Nobody has it any more"

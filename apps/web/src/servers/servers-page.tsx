@@ -6,7 +6,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { findingOptions } from "../findings/finding-columns.tsx";
 import { useGroupFilter } from "../groups/group-choices.tsx";
 import { State } from "../kit/badge.tsx";
-import { clientNames, count } from "../kit/format.ts";
+import { clientNames, count, someOf } from "../kit/format.ts";
 import { LinkButton, TextLink } from "../kit/link.tsx";
 import { ListView } from "../kit/list.tsx";
 import { clientOptions, optionsOf } from "../kit/options.ts";
@@ -40,7 +40,7 @@ const columns: Column<Server, SortOf<"GET /servers">>[] = [
           </TextLink>
         }
       >
-        {`${kindLabels[server.kind]} · ${count(server.launchCount, "launch", "launches")}`}
+        {`${someOf(server.names, 2)} · ${kindLabels[server.kind]} · ${count(server.launchCount, "launch", "launches")}`}
       </Titled>
     ),
   },
