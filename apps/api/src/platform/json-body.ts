@@ -1,5 +1,4 @@
-import { promisify } from "node:util";
-import { gunzip } from "node:zlib";
+import { gunzipSync } from "node:zlib";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { ApiError } from "./errors.ts";
 
@@ -12,7 +11,7 @@ const MAX_KEYS = 10_000;
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_BRACE, OPEN_BRACKET, CLOSE_BRACE, CLOSE_BRACKET, LETTER_U] =
   Buffer.from('"\\,:{[}]u');
-const decompress = promisify(gunzip);
+const utf8 = new TextDecoder();
 
 export function nulRefusal(): ApiError {
   return new ApiError(
@@ -63,14 +62,15 @@ function checkShape(bytes: Buffer): void {
   }
 }
 
-async function inflate(request: FastifyRequest, bytes: Buffer): Promise<Buffer> {
+/** On this thread: the hop to another costs more than a report takes, and parsing the result blocks for longer anyway. */
+function inflate(request: FastifyRequest, bytes: Buffer): Buffer {
   const encoding = request.headers["content-encoding"] ?? "identity";
   if (encoding === "identity") return bytes;
   if (encoding !== "gzip")
     throw new ApiError(415, "bad-encoding", "Send the body plain, or with Content-Encoding: gzip.");
   const limit = request.routeOptions.bodyLimit;
   try {
-    return await decompress(bytes, { maxOutputLength: limit });
+    return gunzipSync(bytes, { maxOutputLength: limit });
   } catch (cause) {
     if (cause instanceof RangeError)
       throw new ApiError(
@@ -90,10 +90,10 @@ export function acceptJsonBodies(app: FastifyInstance): void {
     { parseAs: "buffer" },
     async (request: FastifyRequest, received: Buffer) => {
       if (received.length === 0) return undefined;
-      const bytes = await inflate(request, received);
+      const bytes = inflate(request, received);
       checkShape(bytes);
       try {
-        return JSON.parse(new TextDecoder().decode(bytes)) as unknown;
+        return JSON.parse(utf8.decode(bytes)) as unknown;
       } catch {
         // The parser's own message quotes the body.
         throw new ApiError(
