@@ -136,19 +136,27 @@ interface KeptAssessment extends Assessment, Pick<Fleet, "draft" | "advisories">
 
 const assessments = new WeakMap<ServerRecord, KeptAssessment>();
 
-/** Worked out once for each state of the server's launches, the rules and the advisories. */
+function concerns(rules: Fleet["draft"], { key, launches }: ServerRecord): boolean {
+  return (
+    rules.rulesAbout(key).length > 0 || launches.some(({ launch }) => rules.rulesMatching(launch).length > 0)
+  );
+}
+
+/** Worked out once for each state of the server's launches, the rules that concern it and the advisories. */
 export function assessmentOf(fleet: Fleet, server: ServerRecord): Assessment {
   const { draft, advisories } = fleet;
   const alerts = fleet.decisions.alerts.get(server.key);
   const { launches } = server;
   const kept = assessments.get(server);
   if (
-    kept?.draft === draft &&
-    kept.advisories === advisories &&
+    kept?.advisories === advisories &&
     kept.alerts === alerts &&
-    kept.launches === launches
-  )
+    kept.launches === launches &&
+    (kept.draft === draft || !concerns(draft.changesSince(kept.draft), server))
+  ) {
+    kept.draft = draft;
     return kept;
+  }
   const { review, reviews, causes } = assess(fleet, server);
   const assessment = { review, reviews, causes, draft, advisories, alerts, launches };
   assessments.set(server, assessment);

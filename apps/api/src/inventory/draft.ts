@@ -1,10 +1,15 @@
-import { indexRules, NO_VARIABLES, probeFor } from "@ambit/policy/rules";
+import { indexRules, NO_VARIABLES, probeFor, rememberByObject } from "@ambit/policy/rules";
 import type { Launch, LaunchReview, Rule } from "@ambit/schema";
 import { groupBy } from "./group-by.ts";
 import { isReplaced } from "./replacement.ts";
 
+type DraftRule = Rule & { serverKey: string | null };
+
 /** The draft rules, indexed for the review queue. A rule for any group counts as a decision. */
 export interface Draft {
+  rules: DraftRule[];
+  /** The rules that were added, changed or removed since. */
+  changesSince: (earlier: Draft) => Draft;
   reviewOf: (launch: Launch, serverKey: string) => LaunchReview;
   /** The most specific deny rule and allow rule that match. */
   rulesMatching: (launch: Launch) => Rule[];
@@ -13,10 +18,18 @@ export interface Draft {
   validUntil: number;
 }
 
-export function indexDraft(rules: (Rule & { serverKey: string | null })[]): Draft {
+/** The rules that are in one list and not in the other. */
+function differingRules(one: DraftRule[], other: DraftRule[]): DraftRule[] {
+  const byText = groupBy([...one, ...other], (rule) => JSON.stringify(rule));
+  return [...byText.values()].filter((copies) => copies.length === 1).flat();
+}
+
+export function indexDraft(rules: DraftRule[]): Draft {
   const [deny, allow] = [indexRules(rules, "deny"), indexRules(rules, "allow")];
   const byServer = groupBy(rules, (rule) => rule.serverKey);
   return {
+    rules,
+    changesSince: rememberByObject((earlier: Draft) => indexDraft(differingRules(earlier.rules, rules))),
     reviewOf(launch, serverKey) {
       const probe = probeFor(launch, NO_VARIABLES);
       if (deny(probe)) return "denied";

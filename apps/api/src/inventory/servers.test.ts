@@ -259,3 +259,22 @@ describe("findings", () => {
     expect((await compliance())[1]).toEqual(["allowed", false]);
   });
 });
+
+test("a server's review follows a pattern that names no one server, and outlasts rules on others", async () => {
+  await deviceWith(service, "pattern", { servers: [installation("p", "https://one.pattern.example/mcp")] });
+  async function review() {
+    return (await service.admin.get("/servers?q=pattern.example")).items[0].review;
+  }
+  expect(await review()).toBe("unreviewed");
+  const { id } = await service.admin.post("/rules", {
+    action: "deny",
+    serverUrl: "https://*.pattern.example/*",
+    reason: "Reviewed",
+  });
+  await addRule("allow", "npx -y unrelated@1.0.0");
+  expect(await review()).toBe("denied");
+  await addRule("allow", "npx -y unrelated@2.0.0");
+  expect(await review()).toBe("denied");
+  await service.admin.delete(`/rules/${id}`);
+  expect(await review()).toBe("unreviewed");
+});
