@@ -1,5 +1,6 @@
 import type { DeviceFilter } from "@ambit/schema";
-import { and, type Column, eq, ilike, not, or, type SQL, sql } from "drizzle-orm";
+import { and, type Column, eq, inArray, not, or, type SQL, sql } from "drizzle-orm";
+import { validate as isUuid } from "uuid";
 import { findCause } from "../findings/queries.ts";
 import type { Census } from "../inventory/census.ts";
 import type { Counted } from "../inventory/counted.ts";
@@ -7,10 +8,12 @@ import type { Fleet } from "../inventory/fleet.ts";
 import { hasAnyFact } from "../inventory/holders.ts";
 import { buildsOf } from "../inventory/server-record.ts";
 import { accounts } from "../inventory/tables.ts";
-import { containing } from "../platform/database.ts";
+import { containing, type Database } from "../platform/database.ts";
 import { hasCheckState } from "../reach/checklist.ts";
 import { deviceStatus, isPartlyScanned } from "./status.ts";
 import { devices } from "./tables.ts";
+
+const MOST_FETCHED_DEVICES = 500;
 
 function fits<Value>(wanted: Value | undefined, value: Value): boolean {
   return wanted === undefined || wanted === value;
@@ -82,7 +85,7 @@ export function hasAccount(condition: SQL | undefined): SQL | undefined {
   );
 }
 
-/** Quicker than `ILIKE`, which lowers the pattern again for each row. */
+/** In the form that the trigram indexes have. Without them it is still quicker than `ILIKE`. */
 function holds(column: Column, text: string): SQL {
   return sql`lower(${column}) like lower(${containing(text)})`;
 }
@@ -91,10 +94,27 @@ export function deviceNamed(text: string): SQL | undefined {
   return or(
     holds(devices.hostname, text),
     holds(devices.serial, text),
-    /^[\da-f-]{36}$/i.test(text) ? ilike(sql`${devices.id}::text`, text) : undefined,
+    isUuid(text) ? eq(devices.id, text) : undefined,
   );
 }
 
 export function accountNamed(text: string): SQL {
   return holds(accounts.name, text);
+}
+
+/**
+ * A condition on `devices` that keeps at least those with this text in their own or an account's name. No index can
+ * serve the two tables at once, so a few matches are fetched first. With many, a page fills soon by reading in order.
+ */
+export async function narrowByName(db: Database, text: string | undefined): Promise<SQL | undefined> {
+  if (!text) return undefined;
+  const found = await Promise.all([
+    db.select({ id: devices.id }).from(devices).where(deviceNamed(text)).limit(MOST_FETCHED_DEVICES),
+    db.select({ id: accounts.deviceId }).from(accounts).where(accountNamed(text)).limit(MOST_FETCHED_DEVICES),
+  ]);
+  if (found.some((rows) => rows.length === MOST_FETCHED_DEVICES)) return undefined;
+  return inArray(
+    devices.id,
+    found.flat().map(({ id }) => id),
+  );
 }

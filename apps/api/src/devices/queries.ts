@@ -9,7 +9,14 @@ import type { Database } from "../platform/database.ts";
 import { found } from "../platform/errors.ts";
 import { readCursor, toPage } from "../platform/paging.ts";
 import { compareUsage } from "../usage/matching.ts";
-import { accountCondition, accountNamed, deviceCondition, deviceNamed, hasAccount } from "./filters.ts";
+import {
+  accountCondition,
+  accountNamed,
+  deviceCondition,
+  deviceNamed,
+  hasAccount,
+  narrowByName,
+} from "./filters.ts";
 import { placeInstallation } from "./installations.ts";
 import { deviceStatus, isEnrolled } from "./status.ts";
 import { devices } from "./tables.ts";
@@ -110,6 +117,7 @@ export async function listDevices(db: Database, fleet: Fleet, query: DeviceQuery
     deviceCondition(query),
     hasAccount(accountCondition(fleet, query)),
     named,
+    await narrowByName(db, query.q),
     after(query.cursor),
   );
   return toPage(
@@ -172,6 +180,7 @@ export async function listAccounts(
         deviceCondition(filter),
         accountCondition(fleet, filter),
         q ? or(deviceNamed(q), accountNamed(q)) : undefined,
+        await narrowByName(db, q),
         // The first comparison is the one that the index on host names can serve.
         after &&
           sql`(${devices.hostname}, ${devices.id}) >= (${after[0]}, ${after[1]}::uuid)
