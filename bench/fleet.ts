@@ -6,6 +6,7 @@ import { measureExports, measureOsvImport, measureReleases } from "./fleet/admin
 import { type Client, rateOf } from "./fleet/client.ts";
 import { timeViews, type ViewTime } from "./fleet/dashboard.ts";
 import { baselinePath, startServer } from "./fleet/processes.ts";
+import { Results } from "./fleet/results.ts";
 import { AT_ONCE } from "./fleet/simulator.ts";
 import { grow, type Stage, withStage } from "./fleet/stage.ts";
 import { runSteadyLoad } from "./fleet/steady-load.ts";
@@ -17,12 +18,12 @@ const fullPlan = {
   launches: 20_000,
   rules: 2000,
   rounds: 5,
-  requestsPerRound: 5000,
+  requestsPerRound: 3000,
   viewRepeats: 20,
   steadySeconds: 600,
   uploadsAtOnce: 250,
   osvRecords: 10_000,
-  embeddedDevices: 10_000,
+  embeddedDevices: 3000,
 };
 export type Plan = typeof fullPlan;
 
@@ -42,6 +43,7 @@ const quickPlan: Plan = {
 };
 
 const groups = ["default", ...Array.from({ length: 9 }, (_, index) => `group-${index + 1}`)];
+const GROWTH = "growth with ten times the devices";
 const MOST_GROWTH = 1.5;
 
 function atLeast(name: string, value: number, target: number): Figure {
@@ -55,11 +57,17 @@ interface Rates {
 }
 
 /** The three take turns, so that whatever else the machine does falls on each alike. The first round warms up. */
-async function measureRates({ simulator }: Stage, baseline: Client | undefined, plan: Plan): Promise<Rates> {
+async function measureRates(
+  { simulator, download }: Stage,
+  baseline: Client | undefined,
+  plan: Plan,
+): Promise<Rates> {
   const rounds: Rates[] = [];
   for (let round = 0; round <= plan.rounds; round++) {
     const devices = simulator.sample(plan.requestsPerRound, round);
     const changed = simulator.sample(plan.requestsPerRound / 5, round);
+    // A read tallies the uploads that wait, which would otherwise slow the baseline.
+    await download("/gates");
     const unchanged = {
       baseline: baseline
         ? await rateOf(devices, AT_ONCE, (device) => simulator.checkIn(device, baseline))
@@ -125,86 +133,106 @@ function viewFigures(views: ViewTime[]): Figure[] {
 }
 
 interface AtSize {
-  enrollments: number;
-  firstReports: number;
-  rates: Rates;
-  views: ViewTime[];
+  rates?: Rates;
+  views?: ViewTime[];
 }
 
-async function measureAtSize(stage: Stage, baseline: Client, plan: Plan, size: number): Promise<AtSize> {
-  return {
-    ...(await grow(stage, size)),
-    rates: await measureRates(stage, baseline, plan),
-    views: await timeViews(stage, plan.viewRepeats),
-  };
+/** Its figures have targets only at the plan's full size. */
+async function measureAtSize(
+  stage: Stage,
+  baseline: Client,
+  plan: Plan,
+  size: number,
+  results: Results,
+): Promise<AtSize> {
+  function label(figures: Figure[]): Figure[] {
+    return size === plan.devices
+      ? figures
+      : figures.map(({ name, value }) => figure(`at ${size} devices: ${name}`, value));
+  }
+  const { enrollments, firstReports } = await grow(stage, size, plan.devices / 10);
+  const measured: AtSize = {};
+  await results.attempt("rates", async () => {
+    const rates = await measureRates(stage, baseline, plan);
+    measured.rates = rates;
+    return label([
+      figure("baseline requests a second", rates.baseline),
+      atLeast("unchanged check-ins a second", rates.checkIns, 0.8 * rates.baseline),
+      atLeast(
+        "changed reports a second, each with its check-in",
+        rates.changedReports,
+        0.25 * rates.baseline,
+      ),
+      atLeast("first reports a second, each with its check-in", median(firstReports), 0.1 * rates.baseline),
+      ...(enrollments.length > 0 ? [figure("enrolments a second", median(enrollments))] : []),
+    ]);
+  });
+  await results.attempt("views", async () => {
+    measured.views = await timeViews(stage, plan.viewRepeats);
+    return label(viewFigures(measured.views));
+  });
+  return measured;
 }
 
-function growthFigures(small: AtSize, large: AtSize): Figure[] {
-  const before = new Map(small.views.map((time) => [time.view, time.median]));
-  const views = large.views.map(({ view, median: after }) => ({
-    view,
-    growth: after / (before.get(view) ?? Number.NaN),
-  }));
-  const worst = views.reduce((most, view) => (view.growth > most.growth ? view : most));
-  // Each against its own baseline, since minutes pass between the two.
-  const checkIns =
-    small.rates.checkIns / small.rates.baseline / (large.rates.checkIns / large.rates.baseline);
+/** Each against its own baseline, since minutes pass between the two. */
+function checkInGrowth(small: Rates, large: Rates): Figure {
+  const growth = small.checkIns / small.baseline / (large.checkIns / large.baseline);
+  return figure(`${GROWTH}: time per check-in`, growth, MOST_GROWTH);
+}
+
+function viewGrowth(small: ViewTime[], large: ViewTime[]): Figure[] {
+  const before = new Map(small.map((time) => [time.view, time.median]));
+  const views = large
+    .map(({ view, median: after }) => ({ view, after, growth: after / (before.get(view) ?? Number.NaN) }))
+    .sort((one, other) => other.growth - one.growth);
   return [
-    figure("growth with ten times the devices: time per check-in", checkIns, MOST_GROWTH),
-    figure(
-      "growth with ten times the devices: time of the median view",
-      median(views.map(({ growth }) => growth)),
-      MOST_GROWTH,
-    ),
-    figure(
-      `growth with ten times the devices: time of the worst view, ${worst.view}`,
-      worst.growth,
-      MOST_GROWTH,
-    ),
+    figure(`${GROWTH}: time of the median view`, median(views.map(({ growth }) => growth)), MOST_GROWTH),
+    ...views
+      .filter(({ growth }, rank) => rank === 0 || growth > MOST_GROWTH)
+      .map(({ view, after, growth }) =>
+        figure(`${GROWTH}: time of ${view}, now ${Math.round(after)} ms`, growth, MOST_GROWTH),
+      ),
   ];
 }
 
-async function measureOnPostgres(stage: Stage, baseline: Client, plan: Plan): Promise<Figure[]> {
+async function measureOnPostgres(
+  stage: Stage,
+  baseline: Client,
+  plan: Plan,
+  results: Results,
+): Promise<void> {
   const small = plan.measuresGrowth
-    ? await measureAtSize(stage, baseline, plan, plan.devices / 10)
-    : undefined;
-  const large = await measureAtSize(stage, baseline, plan, plan.devices);
-  const { enrollments, firstReports, rates, views } = large;
-  return [
-    figure(`baseline requests a second, at ${plan.devices} devices`, rates.baseline),
-    atLeast("unchanged check-ins a second", rates.checkIns, 0.8 * rates.baseline),
-    atLeast("changed reports a second, each with its check-in", rates.changedReports, 0.25 * rates.baseline),
-    atLeast("first reports a second, each with its check-in", firstReports, 0.1 * rates.baseline),
-    figure("enrolments a second", enrollments),
-    ...viewFigures(views),
-    ...(small ? growthFigures(small, large) : []),
-    ...(await measureSteadyLoad(stage, plan.steadySeconds, "", true)),
-    ...(await measureOverload(stage, plan.uploadsAtOnce)),
-    ...(await measureReleases(stage, plan.rounds)),
-    ...(await measureExports(stage)),
-    ...(await measureOsvImport(stage, plan.osvRecords)),
-  ];
+    ? await measureAtSize(stage, baseline, plan, plan.devices / 10, results)
+    : {};
+  const large = await measureAtSize(stage, baseline, plan, plan.devices, results);
+  if (small.rates && large.rates) results.add([checkInGrowth(small.rates, large.rates)]);
+  if (small.views && large.views) results.add(viewGrowth(small.views, large.views));
+  await results.attempt("steady load", () => measureSteadyLoad(stage, plan.steadySeconds, "", true));
+  await results.attempt("overload", () => measureOverload(stage, plan.uploadsAtOnce));
+  await results.attempt("releases", () => measureReleases(stage, plan.rounds));
+  await results.attempt("exports", () => measureExports(stage));
+  await results.attempt("the OSV import", () => measureOsvImport(stage, plan.osvRecords));
 }
 
-async function measureEmbedded(stage: Stage, plan: Plan): Promise<Figure[]> {
+async function measureEmbedded(stage: Stage, plan: Plan, results: Results): Promise<Figure[]> {
   const prefix = `embedded database at ${plan.embeddedDevices} devices: `;
   const { firstReports } = await grow(stage, plan.embeddedDevices);
+  results.add([figure(`${prefix}first reports a second`, median(firstReports))]);
   const { checkIns, changedReports } = await measureRates(stage, undefined, {
     ...plan,
     rounds: 3,
-    requestsPerRound: 1000,
+    requestsPerRound: plan.requestsPerRound / 5,
   });
-  const [slowest] = await timeViews(stage, Math.ceil(plan.viewRepeats / 4));
-  return [
+  results.add([
     figure(`${prefix}unchanged check-ins a second`, checkIns),
     figure(`${prefix}changed reports a second`, changedReports),
-    figure(`${prefix}first reports a second`, firstReports),
-    figure(`${prefix}p95 of the slowest view, ${slowest?.view}, ms`, slowest?.p95 ?? Number.NaN),
-    ...(await measureSteadyLoad(stage, plan.steadySeconds / 10, prefix, false)),
-  ];
+  ]);
+  const [slowest] = await timeViews(stage, Math.ceil(plan.viewRepeats / 4));
+  results.add([figure(`${prefix}p95 of the slowest view, ${slowest?.view}, ms`, slowest?.p95 ?? Number.NaN)]);
+  return measureSteadyLoad(stage, plan.steadySeconds / 20, prefix, false);
 }
 
-/** The full form takes about half an hour. `sizes` replaces parts of the plan, to try another fleet. */
+/** The full form takes about twenty minutes. `sizes` replaces parts of the plan, to try another fleet. */
 export async function measureFleet({
   quick,
   sizes,
@@ -214,14 +242,23 @@ export async function measureFleet({
 }): Promise<Figure[]> {
   const plan = { ...(quick ? quickPlan : fullPlan), ...sizes };
   const setting = { shape: { seed: 1, launches: plan.launches, groups }, rules: plan.rules };
-  const postgres = await startPostgres({ shared_buffers: "512MB", max_wal_size: "4GB" });
-  const figures = await withStage({ ...setting, databaseUrl: postgres.url }, async (stage) => {
-    const baseline = await startServer(baselinePath, {
-      DATABASE_URL: postgres.url,
-      JWT_SECRET: stage.jwtSecret,
+  const results = new Results();
+  const postgres = await startPostgres({ shared_buffers: "1GB", max_wal_size: "4GB" });
+  await results.attempt("the fleet", async () => {
+    await withStage({ ...setting, databaseUrl: postgres.url }, async (stage) => {
+      const baseline = await startServer(baselinePath, {
+        DATABASE_URL: postgres.url,
+        JWT_SECRET: stage.jwtSecret,
+      });
+      await measureOnPostgres(stage, baseline.client, plan, results).finally(baseline.stop);
     });
-    return measureOnPostgres(stage, baseline.client, plan).finally(baseline.stop);
-  }).finally(() => postgres.stop());
-  if (plan.embeddedDevices === 0) return figures;
-  return [...figures, ...(await withStage(setting, (stage) => measureEmbedded(stage, plan)))];
+    return [];
+  });
+  await postgres.stop();
+  if (plan.embeddedDevices > 0) {
+    await results.attempt("the embedded database", () =>
+      withStage(setting, (stage) => measureEmbedded(stage, plan, results)),
+    );
+  }
+  return results.figures;
 }

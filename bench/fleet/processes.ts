@@ -1,17 +1,29 @@
-import { execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { promisify } from "node:util";
+import { createInterface } from "node:readline";
 import { freePort } from "../../scripts/postgres.mjs";
-import { Client } from "./client.ts";
+import { Client, percentile } from "./client.ts";
 
 export const servicePath = join(import.meta.dirname, "../../apps/api/bin/ambit-server.js");
 export const baselinePath = join(import.meta.dirname, "baseline-server.mjs");
 
 export interface Server {
   client: Client;
-  residentMegabytes: () => Promise<number>;
+  /** Samples its resident memory each second. The function that it gives stops that, and gives the peak in MB. */
+  watchMemory: () => () => number;
   stop: () => Promise<void>;
+}
+
+/** From one shell, since each fork of this large process would stall the requests that it is timing. */
+function watchMemory(pid: string): () => number {
+  const watcher = spawn("sh", ["-c", 'while ps -o rss= -p "$0"; do sleep 1; done', pid]);
+  const samples: number[] = [];
+  createInterface(watcher.stdout).on("line", (kilobytes) => samples.push(Number(kilobytes) / 1024));
+  return () => {
+    watcher.kill();
+    return percentile(samples, 1);
+  };
 }
 
 /** Starts a program that listens on `AMBIT_PORT` and prints a line once it does. */
@@ -27,8 +39,7 @@ export async function startServer(path: string, environment: Record<string, stri
   const client = new Client(port);
   return {
     client,
-    residentMegabytes: async () =>
-      Number((await promisify(execFile)("ps", ["-o", "rss=", "-p", String(child.pid)])).stdout) / 1024,
+    watchMemory: () => watchMemory(String(child.pid)),
     async stop() {
       await client.close();
       child.kill("SIGKILL");

@@ -5,13 +5,17 @@ import { deviceAt, digestOf, type FleetShape, reportAt } from "./synthetic-fleet
 
 /** Below the service's limits, so that a rate is not one of waiting for `Retry-After`. */
 export const AT_ONCE = 32;
+export const SHADOWED_ONE_IN = 50;
 const PROOF_HASH = digestOf("proof");
 
-export interface SimulatedDevice {
+interface Identity {
   index: number;
   id: string;
   hostname: string;
   credential: string;
+}
+
+export interface SimulatedDevice extends Identity {
   sequence: number;
   revision: number;
   reportHash: string;
@@ -33,11 +37,25 @@ export class Simulator {
     this.#tokens = tokens;
   }
 
+  nextIndexes(count: number): number[] {
+    return Array.from({ length: count }, (_, offset) => this.devices.length + offset);
+  }
+
   /** The new devices have scanned, and have not synced yet. */
+  adopt(identities: Identity[]): SimulatedDevice[] {
+    return identities
+      .toSorted((one, other) => one.index - other.index)
+      .map((identity) => {
+        const device = { ...identity, sequence: 0, revision: -1, reportHash: "" };
+        this.change(device);
+        this.devices.push(device);
+        return device;
+      });
+  }
+
   async enroll(count: number): Promise<{ devices: SimulatedDevice[]; rate: number }> {
-    const devices: SimulatedDevice[] = [];
-    const indexes = Array.from({ length: count }, (_, offset) => this.devices.length + offset);
-    const rate = await rateOf(indexes, AT_ONCE / 4, async (index) => {
+    const identities: Identity[] = [];
+    const rate = await rateOf(this.nextIndexes(count), AT_ONCE / 4, async (index) => {
       const { group, hostname, platform } = deviceAt(this.shape, index);
       const body = { token: this.#tokens.get(group), hostname, platform };
       const { deviceId, credential } = await this.client.json<Enrollment>({
@@ -45,13 +63,9 @@ export class Simulator {
         path: "/device/enroll",
         body,
       });
-      devices.push({ index, id: deviceId, hostname, credential, sequence: 0, revision: -1, reportHash: "" });
+      identities.push({ index, id: deviceId, hostname, credential });
     });
-    for (const device of devices) {
-      this.change(device);
-      this.devices.push(device);
-    }
-    return { devices, rate };
+    return { devices: this.adopt(identities), rate };
   }
 
   change(device: SimulatedDevice): void {
@@ -91,7 +105,7 @@ export class Simulator {
   prove({ credential, index }: SimulatedDevice, release: number): Promise<unknown> {
     const clients = ["claude-code", "codex", "gemini-cli"].map((client) => ({
       client,
-      state: index % 50 === 0 ? "shadowed" : "in force",
+      state: index % SHADOWED_ONE_IN === 0 ? "shadowed" : "in force",
     }));
     return this.client.text({
       method: "PUT",

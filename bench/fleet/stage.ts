@@ -3,10 +3,10 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createSecrets } from "../../apps/api/src/platform/secrets.ts";
-import { median } from "../figure.ts";
 import { type Call, rateOf } from "./client.ts";
 import { type Server, servicePath, startServer } from "./processes.ts";
-import { AT_ONCE, Simulator } from "./simulator.ts";
+import { seedDevices } from "./seeding.ts";
+import { AT_ONCE, SHADOWED_ONE_IN, type SimulatedDevice, Simulator } from "./simulator.ts";
 import { type FleetShape, rulesOf } from "./synthetic-fleet.ts";
 
 const DEVICES_PER_BATCH = 2000;
@@ -15,6 +15,7 @@ const DEVICES_PER_BATCH = 2000;
 export interface Stage {
   service: Server;
   simulator: Simulator;
+  databaseUrl: string | undefined;
   /** What signs the devices' credentials, so that the baseline can verify the same ones. */
   jwtSecret: string;
   admin: <Answer>(method: Call["method"], path: string, body?: object) => Promise<Answer>;
@@ -26,7 +27,7 @@ async function prepare(
   token: string,
   shape: FleetShape,
   rules: number,
-): Promise<Omit<Stage, "jwtSecret">> {
+): Promise<Omit<Stage, "jwtSecret" | "databaseUrl">> {
   const admin: Stage["admin"] = (method, path, body) => service.client.json({ method, path, token, body });
   const tokens = new Map<string, string>();
   for (const name of shape.groups) {
@@ -62,6 +63,7 @@ export async function withStage<Result>(
     service = await startServer(servicePath, environment);
     return await work({
       ...(await prepare(service, token, shape, rules)),
+      databaseUrl,
       jwtSecret: createSecrets(secretKey).sign("device-credentials", ""),
     });
   } finally {
@@ -70,19 +72,26 @@ export async function withStage<Result>(
   }
 }
 
-/** Enrols devices up to `size` and sends their first reports and proofs. Gives the median rates a second. */
+/** Adds devices up to `size` and sends their first reports. Those past `enrolled` are seeded. Gives each batch's rates a second. */
 export async function grow(
-  { simulator }: Stage,
+  { simulator, databaseUrl, jwtSecret }: Stage,
   size: number,
-): Promise<{ enrollments: number; firstReports: number }> {
+  enrolled = size,
+): Promise<{ enrollments: number[]; firstReports: number[] }> {
   const [enrollments, firstReports]: [number[], number[]] = [[], []];
-  while (simulator.devices.length < size) {
-    const { devices, rate } = await simulator.enroll(
-      Math.min(DEVICES_PER_BATCH, Math.ceil(size / 5), size - simulator.devices.length),
-    );
-    enrollments.push(rate);
+  async function sendFirstReports(devices: SimulatedDevice[]): Promise<void> {
     firstReports.push(await rateOf(devices, AT_ONCE, (device) => simulator.sync(device)));
+  }
+  while (simulator.devices.length < size) {
+    const count = Math.min(DEVICES_PER_BATCH, Math.ceil(size / 5), size - simulator.devices.length);
+    if (databaseUrl && simulator.devices.length >= Math.max(enrolled, SHADOWED_ONE_IN)) {
+      await sendFirstReports(await seedDevices(simulator, databaseUrl, jwtSecret, count));
+      continue;
+    }
+    const { devices, rate } = await simulator.enroll(count);
+    enrollments.push(rate);
+    await sendFirstReports(devices);
     await rateOf(devices, AT_ONCE, (device) => simulator.prove(device, 1));
   }
-  return { enrollments: median(enrollments), firstReports: median(firstReports) };
+  return { enrollments, firstReports };
 }

@@ -27,7 +27,8 @@ export async function runSteadyLoad(stage: Stage, seconds: number): Promise<Stea
   const latencies: number[] = [];
   const inFlight = new Set<Promise<unknown>>();
   const deferredBefore = service.client.deferred;
-  let [failures, peakMegabytes] = [0, 0];
+  const stopWatching = service.watchMemory();
+  let failures = 0;
   const start = performance.now();
   const end = start + seconds * 1000;
 
@@ -37,7 +38,6 @@ export async function runSteadyLoad(stage: Stage, seconds: number): Promise<Stea
         stage.download(paths[click % paths.length] ?? "").catch(() => failures++),
       );
       latencies.push(took);
-      peakMegabytes = Math.max(peakMegabytes, await service.residentMegabytes());
       await setTimeout(Math.max(0, CLICK_EVERY_MS - took));
     }
   }
@@ -66,6 +66,6 @@ export async function runSteadyLoad(stage: Stage, seconds: number): Promise<Stea
   return {
     failures: failures + service.client.deferred - deferredBefore,
     p99: percentile(latencies, 0.99),
-    peakMegabytes,
+    peakMegabytes: stopWatching(),
   };
 }

@@ -1,0 +1,22 @@
+import type { Figure } from "../figure.ts";
+
+/** The figures of a long run. Each goes to stderr as it comes, and a part that fails does not cost the others. */
+export class Results {
+  readonly figures: Figure[] = [];
+
+  add(figures: Figure[]): void {
+    for (const figure of figures) {
+      this.figures.push(figure);
+      console.error(`${Math.round(performance.now() / 1000)} s: ${JSON.stringify(figure)}`);
+    }
+  }
+
+  async attempt(part: string, measure: () => Promise<Figure[]>): Promise<void> {
+    try {
+      this.add(await measure());
+    } catch (error) {
+      console.error(error);
+      this.add([{ name: `failures in measuring ${part}`, value: 1, target: 0, met: false }]);
+    }
+  }
+}
