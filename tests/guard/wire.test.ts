@@ -67,6 +67,7 @@ describe("rules", () => {
     [ruleFile("condition: 'true'", "condition: 'false'"), /line 7: a key is repeated/],
     [ruleFile("condition: !has(arguments.a) && tool == 'a'"), /line 6: .*in quotes/],
     [ruleFile("condition: ! has(arguments.a)"), /line 6: .*in quotes/],
+    [ruleFile("condition: tool == 'a' and true"), /"r", at 1:13 of its condition/],
     ["# Nothing yet\n", /it is empty/],
   ])("that are mistaken stop the start: %#", async (file, message) => {
     const machine = scratchMachine();

@@ -13,7 +13,7 @@ export function parsePolicyFile(path: string, bytes: Uint8Array): GuardFile {
     throw invalid(path, line ? `line ${line}: ${cause}` : cause);
   }
   if (parsed.value === undefined) throw invalid(path, "it is empty. For no rules, write `policies: []`");
-  const { data: file, error } = guardFileSchema.safeParse(parsed.value);
+  const { data: file, error } = guardFileSchema.safeParse(parsed.value, { jitless: true });
   if (file) return file;
   const problems = error.issues.map((issue) => `${issue.path.join(".") || "top level"}: ${issue.message}`);
   throw invalid(path, problems.join("; "));
@@ -23,6 +23,8 @@ export async function checkConditions(path: string, { policies }: GuardFile): Pr
   for (const rule of policies.flatMap((policy) => policy.rules)) {
     const { checkCondition } = await import("@ambit/policy/call-rules");
     const problem = checkCondition(rule.condition);
-    if (problem) throw invalid(path, `rule "${rule.name}": ${problem.message}`);
+    if (!problem) continue;
+    const place = problem.line ? `, at ${problem.line}:${problem.column} of its condition` : "";
+    throw invalid(path, `rule "${rule.name}"${place}: ${problem.message}`);
   }
 }

@@ -60,7 +60,9 @@ export function connectStdio({ argv: [command = "", ...args], env, leftovers }: 
     child.stdin.on("error", () => {});
     child.stdin.on("drain", () => listener.onDrain());
     child.on("error", (error: NodeJS.ErrnoException) =>
-      listener.onClose(`${command} could not be started (${error.code}).`),
+      listener.onClose(
+        `${command} could not be started (${error.code}). Check that it is installed, on PATH and executable.`,
+      ),
     );
     child.on("exit", (code, signalName) => {
       const report = (): void =>
