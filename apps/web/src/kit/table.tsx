@@ -87,7 +87,13 @@ export function Table<Row>({
   const keys = keysOf(rows);
   if (rows.length === 0) return <Empty title={empty} />;
   return (
-    <div className="table" data-stacks={stacks} role="group" aria-label={`${label} table`} tabIndex={0}>
+    <div
+      className="table"
+      data-stacks={stacks || undefined}
+      role="group"
+      aria-label={`${label} table`}
+      tabIndex={0}
+    >
       <table aria-label={label}>
         <thead>
           <tr>
@@ -96,7 +102,7 @@ export function Table<Row>({
                 key={column.title}
                 scope="col"
                 data-kind={column.kind}
-                data-minor={column.minor}
+                data-minor={column.minor || undefined}
                 style={{ width: column.width }}
               >
                 <Heading column={column} sorting={sorting} />
@@ -115,7 +121,7 @@ export function Table<Row>({
               {present.map(({ title, cell, kind, minor }) => {
                 const value = cell(row);
                 return (
-                  <td key={title} data-label={title} data-kind={kind} data-minor={minor}>
+                  <td key={title} data-label={title} data-kind={kind} data-minor={minor || undefined}>
                     <div>{typeof value === "number" ? formatNumber(value) : <Plain>{value}</Plain>}</div>
                   </td>
                 );
