@@ -136,8 +136,11 @@ describe("administration", () => {
     const device = await deviceWith(service, "leaver-host", leaver("leaver-old"));
     await device.report(leaver("leaver-new"));
     expect(await serverPage(service, "local:/srv/leaver-new.js")).toMatchObject({ people: 1 });
+    const audited = async () => (await service.admin.get(`/audit-events?q=${device.id}`)).items[0].device;
+    expect(await audited()).toEqual({ id: device.id, hostname: "leaver-host" });
     await service.admin.delete(`/devices/${device.id}`);
     expect(await dumpDatabase(service)).not.toContain("leaver");
+    expect(await audited()).toBeUndefined();
     expect((await service.admin.get("/search?q=leaver")).items).toEqual([]);
     expect((await device.checkIn()).status).toBe(401);
     await deviceWith(service, "successor", leaver("leaver-new"));
