@@ -2,7 +2,7 @@ FROM node:24-bookworm-slim AS build
 WORKDIR /source
 COPY . .
 RUN npm run package
-RUN npm install --global --prefix /opt/ambit --ignore-scripts release/ambit-api-*.tgz && rm release/*.tgz
+RUN npm install --global --prefix /opt/ambit --ignore-scripts ./release/ambit-api-*.tgz && rm release/*.tgz
 
 FROM node:24-bookworm-slim
 COPY --from=build /opt/ambit /opt/ambit
