@@ -130,7 +130,9 @@ describe("arguments", () => {
       session: fc.record({ id: name, tools: fc.array(name), marks: fc.array(name) }),
     });
     fc.assert(
-      fc.property(call, (each) => void expect(decide(each)).toEqual(tryCall(policies, each))),
+      fc.property(call, (each) => {
+        expect(decide(each)).toEqual(tryCall(policies, each));
+      }),
       seeded,
     );
   });
@@ -141,7 +143,9 @@ describe("arguments", () => {
       .tuple(fc.constantFrom("", "(?i)"), fc.array(fc.constantFrom(...pieces), { maxLength: 5 }))
       .map(([flags, parts]) => flags + parts.join(""))
       .filter((pattern) => !checkCondition(`tool.matches(r'${pattern}')`));
-    const texts = fc.array(fc.string({ unit: fc.constantFrom(..."aksAſ\u212a .\\😀"), maxLength: 4 }));
+    const texts = fc.array(
+      fc.string({ unit: fc.constantFrom("😀", ..."aksAſ\u212a .\\".split("")), maxLength: 4 }),
+    );
     fc.assert(
       fc.property(source, texts, (pattern, samples) =>
         samples.every((text) => compilePattern(pattern).test(text) === RE2JS.compile(pattern).test(text)),
