@@ -15,7 +15,8 @@ export async function seedDevices(
   jwtSecret: string,
   count: number,
 ): Promise<SimulatedDevice[]> {
-  const { jwt } = await Fastify().register(fastifyJwt, { secret: jwtSecret });
+  const signer = Fastify();
+  await signer.register(fastifyJwt, { secret: jwtSecret });
   const rows = simulator.nextIndexes(count).map((index) => ({
     ...deviceAt(simulator.shape, index),
     index,
@@ -30,6 +31,11 @@ export async function seedDevices(
       as given(id uuid, hostname text, platform text, "group" text, model uuid)
     join devices on devices.id = model order by given.id`.finally(() => sql.end());
   return simulator.adopt(
-    rows.map(({ index, id, hostname }) => ({ index, id, hostname, credential: jwt.sign({ sub: id }) })),
+    rows.map(({ index, id, hostname }) => ({
+      index,
+      id,
+      hostname,
+      credential: signer.jwt.sign({ sub: id }),
+    })),
   );
 }
