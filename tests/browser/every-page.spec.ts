@@ -1,7 +1,7 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 import { seedDemo } from "../../scripts/demo/seed.ts";
-import { createFirstAdmin } from "./support/dashboard.ts";
+import { createFirstAdmin, heading } from "./support/dashboard.ts";
 import { test } from "./support/fixtures.ts";
 
 const looks = [
@@ -64,6 +64,8 @@ test("every page and tab is accessible, quiet and fits a phone", async ({ page, 
     for (const path of entrances) await visit(`${path}#token`);
     await createFirstAdmin(page, service);
     await checkView(page);
+    await page.goto(`${service.url}/sign-in`);
+    await expect(heading(page, "Welcome to Ambit")).toBeVisible();
   });
 
   await seedDemo({ url: service.url, token: service.token, devices: 24 });

@@ -1,8 +1,8 @@
 import { Button, Divider, TextInput } from "@mantine/core";
-import { Navigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { request, urlOf } from "../api/client.ts";
 import { Form } from "../kit/form.tsx";
+import { Redirect } from "../kit/redirect.tsx";
 import { Notice } from "../kit/states.tsx";
 import { useUrlState } from "../kit/url-state.ts";
 import { EmailField, Entrance } from "./entrance.tsx";
@@ -22,7 +22,7 @@ export function SignInPage(): ReactNode {
   const session = useSession();
   const [search] = useUrlState();
   const error = signOnErrors.get(search.error ?? "");
-  if (session.user) return <Navigate to="/" replace />;
+  if (session.user) return <Redirect to="/" />;
   return (
     <Entrance title="Sign in to Ambit">
       {session.needsSetup && (

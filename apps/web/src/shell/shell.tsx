@@ -1,9 +1,10 @@
 import type { Role } from "@ambit/schema";
 import { ActionIcon } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
-import { Link, Navigate, Outlet, useMatches } from "@tanstack/react-router";
+import { Link, Outlet, useMatches } from "@tanstack/react-router";
 import { Menu, X } from "lucide-react";
 import { lazy, type ReactNode, Suspense, useState } from "react";
+import { Redirect } from "../kit/redirect.tsx";
 import { Loaded } from "../kit/states.tsx";
 import { SessionContext, useCan, useSession, useSessionQuery } from "../session/session.ts";
 import { SignInPage } from "../session/sign-in-page.tsx";
@@ -34,7 +35,7 @@ function PermittedPage(): ReactNode {
   const match = useMatches().at(-1);
   const needed = match?.staticData.role ?? "member";
   if (useCan(needed)) return <Outlet />;
-  return match?.pathname === "/" ? <Navigate to="/catalogue" replace /> : <Forbidden needed={needed} />;
+  return match?.pathname === "/" ? <Redirect to="/catalogue" /> : <Forbidden needed={needed} />;
 }
 
 export function Shell(): ReactNode {
