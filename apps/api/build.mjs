@@ -1,10 +1,11 @@
 // Bundles the service with the workspaces that it imports, and puts the migrations and the dashboard beside it.
 import { execSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
+rmSync("dist", { recursive: true, force: true });
 await build({
   entryPoints: ["src/main.ts"],
   outdir: "dist",
@@ -23,11 +24,13 @@ await build({
 });
 
 cpSync("../../migrations", "dist/migrations", { recursive: true });
-if (existsSync("../web/dist")) cpSync("../web/dist", "dist/dashboard", { recursive: true });
+cpSync("../web/dist", "dist/dashboard", { recursive: true });
 
 // The service offers the reporter's npm package for download.
 mkdirSync("dist/downloads", { recursive: true });
 const [{ filename }] = JSON.parse(
-  execSync("npm pack ../agent-reporter --json --pack-destination dist/downloads", { encoding: "utf8" }),
+  execSync("npm pack ../agent-reporter --json --loglevel=error --pack-destination dist/downloads", {
+    encoding: "utf8",
+  }),
 );
 renameSync(`dist/downloads/${filename}`, "dist/downloads/ambit-reporter.tgz");
