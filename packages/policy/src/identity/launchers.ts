@@ -1,4 +1,5 @@
 import {
+  flakeSource,
   imageSource,
   isWebAddress,
   localSource,
@@ -175,6 +176,13 @@ const go = subcommands(() => false, {
   run: (rest, directory) => (/^\w[^@]*@/.test(rest[0]?.text ?? "") ? goModule : plainScript)(rest, directory),
 });
 
+/** Only `nix run FLAKE [-- ARGUMENTS]`: Nix's options can replace the flake's inputs. */
+function nix([subcommand, reference, separator, ...serverArguments]: Word[]): Target | undefined {
+  if (subcommand?.text !== "run" || !reference || (separator && separator.text !== "--")) return undefined;
+  const source = flakeSource(reference.text);
+  return source && { source, reference, options: [], serverArguments };
+}
+
 /** `curl URL | sh` runs whatever that address serves. */
 function download(rest: Word[]): Target | undefined {
   const reference = rest.find(({ text }) => isWebAddress(text));
@@ -212,6 +220,7 @@ const launchers = new Map<string, Launcher>([
   ["fastmcp", runsScript],
   ["go", go],
   ["dnx", dnx],
+  ["nix", nix],
   ["curl", download],
   ["wget", download],
   ["dotnet", (rest, directory) => (rest[0]?.text === "run" ? dotnet : plainScript)(rest, directory)],
@@ -223,7 +232,7 @@ const launchers = new Map<string, Launcher>([
 ]);
 
 /** Programs whose first operands say what runs, though Ambit cannot follow them to a file. */
-const isTaskRunner = oneOf("nix cargo make just mvn gradle ssh kubectl conda jbang");
+const isTaskRunner = oneOf("cargo make just mvn gradle ssh kubectl conda jbang");
 const MAX_NAME_LENGTH = 200;
 
 export function findTarget(words: Word[], directory: string | undefined): Target | undefined {

@@ -52,7 +52,10 @@ export function urlSource(url: string): Source {
 export function localSource(path: string, directory?: string): Source {
   const isRelative = !/^(?:[/~\\$%]|[A-Za-z]:)/.test(path);
   const programPath = directory && isRelative ? `${directory}/${path.replace(/^\.[\\/]/, "")}` : path;
-  const name = programPath.replaceAll("\\", "/").replace(/^\.\/(?=.)/, "");
+  const name = programPath
+    .replaceAll("\\", "/")
+    .replace(/^\.\/(?=.)/, "")
+    .replace(/^(?:~|\$HOME)\//, "${HOME}/");
   const installed = /^.*\/node_modules\/((?:@[^/]+\/)?[^/.][^/]*)\//.exec(name)?.[1];
   return { kind: installed ? "npm" : "local", name: installed ?? name, pinned: true, programPath };
 }
@@ -89,6 +92,15 @@ export function registrySource(runner: string, spec: string): Source {
   const version = exactNpmVersion.test(range ?? "") || commitHash.test(range ?? "") ? range : undefined;
   const pin = (exact: string): string => `${name}@${exact}`;
   return { kind: "local", name: `${runner} ${name}`, version, pinned: version !== undefined, pin };
+}
+
+/** A Nix flake on a forge, `github:owner/repository[/ref][#output]`. */
+export function flakeSource(spec: string): Source | undefined {
+  const [, address, ref, output = ""] =
+    /^(git(?:hub|lab):[^/#?]+\/[^/#?]+)(?:\/([^#?]+))?(#.*)?$/.exec(spec) ?? [];
+  return address === undefined
+    ? undefined
+    : gitSource(address, ref, (commit) => `${address}/${commit}${output}`);
 }
 
 /** PyPI treats case and runs of `-`, `_` and `.` as equal. */

@@ -146,7 +146,8 @@ function launchReach(
     ];
   }
   if (parsed.source.kind === "image") return [...containerReach(parsed, needs), ...given];
-  const secrets = "Set CLAUDE_CODE_MCP_ALLOWLIST_ENV, so that a server gets only its own variables.";
+  const secrets =
+    "The guard passes it only its own variables; in Claude Code, so does CLAUDE_CODE_MCP_ALLOWLIST_ENV.";
   const reach = accountReach(needs, { files: GUARD, hosts: GUARD, shell: GUARD, secrets });
   for (const item of reach) {
     if (item.kind === "secrets" && !inheritsEnvironment) item.closedBy = "the client";
