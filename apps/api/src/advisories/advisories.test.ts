@@ -147,7 +147,8 @@ test("the checklist's point on patching follows imported advisories, and counts 
     osvRecord("OSV-3", "gadget", "2.0.0"),
     osvRecord("OSV-4", "gizmo", "2.0.0"),
   ]);
-  expect((await peopleWith("fail")).sort()).toEqual([...failing, "twice"].sort());
+  expect(new Set(await peopleWith("fail"))).toEqual(new Set([...failing, "twice"]));
+  expect(await peopleWith("fail")).toHaveLength(failing.length + 1);
   expect(await peopleWith("pass")).not.toContain("twice");
   expect(await ownState()).toBe("fail");
   expect((await service.admin.get("/overview")).readiness).toBeLessThan(readiness);
