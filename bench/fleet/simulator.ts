@@ -1,12 +1,13 @@
 import { gzipSync } from "node:zlib";
+import { textDigest } from "@ambit/policy/signing";
 import { type CheckInAnswer, type Enrollment, REPORTER_CAPABILITY } from "@ambit/schema";
 import { type Client, rateOf } from "./client.ts";
-import { deviceAt, digestOf, type FleetShape, reportAt } from "./synthetic-fleet.ts";
+import { deviceAt, type FleetShape, reportAt } from "./synthetic-fleet.ts";
 
 /** Below the service's limits, so that a rate is not one of waiting for `Retry-After`. */
 export const AT_ONCE = 32;
 export const SHADOWED_ONE_IN = 50;
-const PROOF_HASH = digestOf("proof");
+const PROOF_HASH = textDigest("proof");
 
 interface Identity {
   index: number;
@@ -70,7 +71,7 @@ export class Simulator {
 
   change(device: SimulatedDevice): void {
     const report = JSON.stringify(reportAt(this.shape, device.index, ++device.revision));
-    device.reportHash = digestOf(`${device.revision}${report}`);
+    device.reportHash = textDigest(`${device.revision}${report}`);
     device.upload = Buffer.from(gzipSync(`{"hash":"${device.reportHash}","report":${report}}`));
   }
 

@@ -1,6 +1,7 @@
 // A seeded fleet that looks like a real one: a few servers that most people have, and a long tail of launches.
-import { hash } from "node:crypto";
+
 import { raise } from "@ambit/policy/findings";
+import { textDigest } from "@ambit/policy/signing";
 import type {
   AccountReport,
   ClientId,
@@ -74,10 +75,6 @@ function pick<Item>(random: Random, items: readonly Item[]): Item {
   return items[popular(random, items.length)] as Item;
 }
 
-export function digestOf(text: string): string {
-  return `sha256:${hash("sha256", text)}`;
-}
-
 export function serverName(server: number): string {
   return `${topics[server % topics.length]}-${server}`;
 }
@@ -98,7 +95,7 @@ function launchAt(number: number): Launch {
         "run",
         "-i",
         "--rm",
-        `example/${name}${version ? `@${digestOf(name + version)}` : ""}`,
+        `example/${name}${version ? `@${textDigest(name + version)}` : ""}`,
       ],
     };
   return { command: ["node", `/opt/tools/${name}/server.js`, `--profile=${variant}`] };
@@ -131,7 +128,7 @@ function installationOf(
     ...launch,
     envNames: launch.command && number % 2 === 0 ? [`${name.replace(/-.*/, "").toUpperCase()}_TOKEN`] : [],
     headerNames: launch.url ? ["Authorization"] : [],
-    ...(isInstalled && { digest: digestOf(name + installedVersion), installedVersion }),
+    ...(isInstalled && { digest: textDigest(name + installedVersion), installedVersion }),
   };
 }
 
@@ -184,7 +181,7 @@ function skillOf(random: Random, home: string): Skill {
     name,
     path,
     scope: "user",
-    digest: digestOf(name),
+    digest: textDigest(name),
     usesShell,
     scripts: usesShell ? ["scripts/run.sh"] : [],
     grantedTools: [],

@@ -2,11 +2,11 @@ import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { Agent, request } from "node:http";
-import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
+import { freePort } from "../../scripts/postgres.mjs";
 
 /** An initialised connection. `call` resolves to the answer's text. */
 export type Peer = { pid: number; call(params: object): Promise<string>; stop(): Promise<unknown> };
@@ -46,14 +46,6 @@ export async function startStdio([command = "", ...args]: string[], home: string
   }
   await exchange(message("initialize", hello));
   return toPeer(child, exchange);
-}
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
 }
 
 export async function startSupergateway(): Promise<Peer> {

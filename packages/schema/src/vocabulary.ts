@@ -51,7 +51,6 @@ export const platforms = ["macos", "linux", "windows"] as const;
 export type Platform = (typeof platforms)[number];
 
 export const sourceStatuses = ["read", "absent", "denied", "invalid", "skipped"] as const;
-export type SourceStatus = (typeof sourceStatuses)[number];
 
 export const scopes = ["user", "local", "project", "managed", "plugin", "agent", "extension"] as const;
 export type Scope = (typeof scopes)[number];

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { shellWord } from "@ambit/policy/identity";
 import { UserError } from "../cli/user-error.ts";
 import { makeReadableDirectory, stageFile, writeAtomically } from "../state/atomic-file.ts";
 import { defaultStateDirectory } from "../state/directory.ts";
@@ -25,10 +26,6 @@ export function runningProgram(): Program {
   const executable = realpathSync(process.execPath);
   const isRuntime = /^(node|nodejs|bun)[-\d.]*(\.exe)?$/i.test(basename(executable));
   return { executable, bundleFolder: isRuntime ? dirname(fileURLToPath(import.meta.url)) : undefined };
-}
-
-function quoted(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 /** Root must not run what another account can replace, and every account must be able to run it. */
@@ -63,12 +60,12 @@ function saveBytecode(scripts: string[]): void {
 }
 
 function shellLauncher(argv: string[], stateDirectory: string): string {
-  const state = `[ -n "\${AMBIT_STATE_DIR-}" ] || export AMBIT_STATE_DIR=${quoted(stateDirectory)}`;
+  const state = `[ -n "\${AMBIT_STATE_DIR-}" ] || export AMBIT_STATE_DIR=${shellWord(stateDirectory)}`;
   return [
     "#!/bin/sh",
     `unset ${CODE_LOADING_VARIABLES}`,
     ...(stateDirectory === defaultStateDirectory() ? [] : [state]),
-    `exec ${argv.map(quoted).join(" ")} "$@"`,
+    `exec ${argv.map(shellWord).join(" ")} "$@"`,
     "",
   ].join("\n");
 }

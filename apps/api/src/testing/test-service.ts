@@ -101,4 +101,3 @@ export async function startTestService(environment: Record<string, string> = {})
   };
 }
 export type TestService = Awaited<ReturnType<typeof startTestService>>;
-export type Caller = TestService["admin"];

@@ -1,3 +1,4 @@
+import { isLoopback } from "@ambit/policy/loopback";
 import { SegmentedControl } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { useApi } from "../api/hooks.ts";
@@ -16,8 +17,7 @@ export function EnrollCommands({ token }: { token: string }): ReactNode {
   const setToken = isWindows
     ? `$env:AMBIT_ENROLL_TOKEN = '${token}'\n`
     : `export AMBIT_STATE_DIR="$HOME/.ambit"\nAMBIT_ENROLL_TOKEN='${token}' `;
-  const { protocol, hostname } = new URL(publicUrl);
-  const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname);
+  const address = new URL(publicUrl);
   return (
     <>
       <SegmentedControl
@@ -36,13 +36,13 @@ export function EnrollCommands({ token }: { token: string }): ReactNode {
         For every account, every five minutes, run <code>ambit install</code> as{" "}
         {isWindows ? "an administrator" : "root"} with the same token and server.
       </p>
-      {isLoopback && (
+      {isLoopback(address) && (
         <p className="soft">
           This address works only on the service's own machine. For others, put it behind HTTPS and set
           AMBIT_PUBLIC_URL.
         </p>
       )}
-      {!isLoopback && protocol === "http:" && (
+      {!isLoopback(address) && address.protocol === "http:" && (
         <Notice tone="warn">
           The reporter refuses plain HTTP. Put the service behind HTTPS and set AMBIT_PUBLIC_URL.
         </Notice>

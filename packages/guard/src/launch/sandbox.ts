@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { shellWord } from "@ambit/policy/identity";
 import { pathWithin } from "@ambit/policy/paths";
 import { expandVariables } from "@ambit/policy/rules";
 import type { Needs } from "@ambit/schema";
@@ -40,10 +41,6 @@ function unavailable(cause: string): GuardError {
     `This server must run in a sandbox, and none is available: ${cause}.`,
     `${remedy}, or ask an approver to turn its sandbox off.`,
   );
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 
 /** Only the home is expanded: any other variable would let the environment widen the sandbox. */
@@ -137,7 +134,7 @@ export async function confine({ argv, env }: Program, confinement: Confinement):
   });
   if (trial.status !== 0) throw unavailable(trial.stderr.trim());
   // The proxy is the only way out, also to a private address among the needed hosts.
-  const script = `NO_PROXY= no_proxy= NODE_USE_ENV_PROXY=1 exec ${[executable, ...args].map(quote).join(" ")}`;
+  const script = `NO_PROXY= no_proxy= NODE_USE_ENV_PROXY=1 exec ${[executable, ...args].map(shellWord).join(" ")}`;
   return {
     argv: ["/bin/sh", ...(await wrap(script, shell, folder))],
     env,

@@ -1,5 +1,6 @@
 import type { Mdm, Platform } from "@ambit/schema";
-import { powerShellWord, shellWord } from "./script-parts.ts";
+import { shellWord } from "../identity/index.ts";
+import { powerShellWord } from "./script-parts.ts";
 
 export interface Executable {
   architecture: "x64" | "arm64";

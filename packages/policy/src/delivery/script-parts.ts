@@ -28,10 +28,6 @@ export function placementsOf({ platform, files }: Shipment): Placements {
   };
 }
 
-export function shellWord(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
-}
-
 export function powerShellWord(text: string): string {
   // PowerShell takes typographic quotes for plain ones.
   return `'${text.replace(/['\u2018-\u201b]/g, "$&$&")}'`;

@@ -1,4 +1,5 @@
-import { placementsOf, type Shipment, shellWord } from "./script-parts.ts";
+import { shellWord } from "../identity/index.ts";
+import { placementsOf, type Shipment } from "./script-parts.ts";
 
 const REPORTER_STATE = { macos: "/Library/Application Support/Ambit", linux: "/var/lib/ambit" };
 

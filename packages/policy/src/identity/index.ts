@@ -8,7 +8,7 @@ export {
   programPositions,
   type ServerIdentity,
 } from "./identify.ts";
-export { formatLaunch, launchKey, launchPlatforms, usageName } from "./launch.ts";
+export { formatLaunch, launchKey, launchPlatforms, shellWord, usageName } from "./launch.ts";
 export { overridesLaunch, splitAssignment } from "./overrides.ts";
 export { splitScript } from "./shell-script.ts";
 export { pypiName, splitUrl } from "./sources.ts";

@@ -6,12 +6,15 @@ export function launchKey(launch: Launch): string {
   return JSON.stringify(launch.command ?? launch.url ?? "");
 }
 
+/** One word to a POSIX shell, whatever it holds. */
+export function shellWord(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
 /** One line for people to read, with quotes where an argument's ends would be unclear. */
 export function formatLaunch(launch: Launch): string {
   if (!launch.command) return launch.url ?? "";
-  return launch.command
-    .map((word) => (/^[^\s"']+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
+  return launch.command.map((word) => (/^[^\s"']+$/.test(word) ? word : shellWord(word))).join(" ");
 }
 
 const windowsPath =

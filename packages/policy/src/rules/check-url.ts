@@ -1,10 +1,10 @@
 import type { RuleInput } from "@ambit/schema";
+import { isLoopback } from "../loopback/index.ts";
 import { combine, type RuleCheck, refuse, warn } from "./problems.ts";
 import { isEveryPath, parseUrlPattern, type UrlPattern } from "./url-pattern.ts";
 import { mayExpand } from "./variables.ts";
 
 const SCHEMES = ["https", "http", "wss", "ws", "*"];
-const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
 const MAX_WILDCARDS = 16;
 
 /** Anyone can publish a server under these, on a subdomain or a path. */
@@ -91,9 +91,9 @@ function warnOfAllow({ scheme, host, path }: UrlPattern): RuleCheck {
     /\*.*[^*]$/s.test(path) &&
       warn("A * in a path also matches slashes and the query, so text after it restricts little."),
     !["https", "wss"].includes(scheme) &&
-      !LOOPBACK.test(host) &&
+      !isLoopback({ hostname: host }) &&
       warn("This admits unencrypted connections, which expose tokens and let others alter results."),
-    LOOPBACK.test(host) && warn("This admits whatever listens at that address on each device."),
+    isLoopback({ hostname: host }) && warn("This admits whatever listens at that address on each device."),
   );
 }
 
