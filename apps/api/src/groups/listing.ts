@@ -1,11 +1,9 @@
-import { textDigest } from "@ambit/policy/signing";
 import type { Group } from "@ambit/schema";
 import { count, isNull } from "drizzle-orm";
 import { devices } from "../devices/tables.ts";
 import type { Database } from "../platform/database.ts";
 import { readCurrentReleases } from "../releases/current.ts";
-import { draftPolicy, readDraft } from "../releases/draft.ts";
-import { policyText } from "../releases/policies.ts";
+import { draftDigest, readDraft } from "../releases/draft.ts";
 
 export async function listGroups(db: Database, only?: string): Promise<Group[]> {
   const draft = await readDraft(db);
@@ -31,7 +29,7 @@ export async function listGroups(db: Database, only?: string): Promise<Group[]> 
               rules: release.ruleCount,
             }
           : null,
-        hasDraftChanges: release?.build.policy !== textDigest(policyText(draftPolicy(draft, name, settings))),
+        hasDraftChanges: release?.build.policy !== draftDigest(draft, name, settings),
       };
     });
 }

@@ -1,4 +1,5 @@
 import { isGuarded, rememberByObject } from "@ambit/policy/rules";
+import { textDigest } from "@ambit/policy/signing";
 import type { CallPolicyInput, GroupSettings, Needs, Rule, ToolPin } from "@ambit/schema";
 import { groups } from "../groups/tables.ts";
 import { readCallPolicies } from "../guard/call-policies.ts";
@@ -6,13 +7,13 @@ import { readPins } from "../guard/pins.ts";
 import type { Database } from "../platform/database.ts";
 import { readServerNeeds } from "../reach/needs.ts";
 import { readAllRules, serverKeyOf } from "../rules/queries.ts";
-import { appliesTo, isExpired, type ScopedPolicy, settingsOf } from "./policies.ts";
+import { appliesTo, isExpired, policyText, type ScopedPolicy, settingsOf } from "./policies.ts";
 
 /** Everything that an administrator edits, and that devices get only through a release. */
 export interface Draft {
   groups: Map<string, GroupSettings & { description: string }>;
   /** Oldest first. */
-  rules: Rule[];
+  rules: readonly Rule[];
   /** By name. */
   callPolicies: CallPolicyInput[];
   needs: Map<string, Needs>;
@@ -24,10 +25,10 @@ export async function readDraftGroups(db: Database): Promise<Draft["groups"]> {
   return new Map(rows.map((row) => [row.name, { description: row.description, ...settingsOf(row) }]));
 }
 
-async function readDraftIn(tx: Database): Promise<Draft> {
+async function readDraftIn(db: Database, tx: Database): Promise<Draft> {
   return {
     groups: await readDraftGroups(tx),
-    rules: await readAllRules(tx),
+    rules: await readAllRules(db, tx),
     callPolicies: (await readCallPolicies(tx)).map((row) => row.policy),
     needs: new Map(Object.entries(await readServerNeeds(tx))),
     pins: await readPins(tx),
@@ -36,7 +37,10 @@ async function readDraftIn(tx: Database): Promise<Draft> {
 
 /** As of one moment, so that half of someone's edit is never released. */
 export function readDraft(db: Database): Promise<Draft> {
-  return db.transaction(readDraftIn, { isolationLevel: "repeatable read", accessMode: "read only" });
+  return db.transaction((tx) => readDraftIn(db, tx), {
+    isolationLevel: "repeatable read",
+    accessMode: "read only",
+  });
 }
 
 const keyOfRule = rememberByObject(serverKeyOf);
@@ -69,4 +73,20 @@ export function draftPolicy(draft: Draft, group: string, settings: GroupSettings
     needs: pick(guarded, (key) => draft.needs.get(key)),
     pins: pick(guarded, (key) => draft.pins.get(key)),
   };
+}
+
+const digestsOf = rememberByObject<Draft["rules"], Map<string, { key: string; digest: string }>>(
+  () => new Map(),
+);
+
+/** What the group's policy would be released under. Kept while the draft stands, since each is a hash of every rule. */
+export function draftDigest(draft: Draft, group: string, settings: GroupSettings): string {
+  const policy = draftPolicy(draft, group, settings);
+  // Of the same draft rules, only expiry changes which ones a group has, and their number shows that.
+  const key = textDigest(`${policy.rules.length} ${policyText({ ...policy, rules: [] })}`);
+  const digests = digestsOf(draft.rules);
+  const known = digests.get(group);
+  const digest = known?.key === key ? known.digest : textDigest(policyText(policy));
+  digests.set(group, { key, digest });
+  return digest;
 }

@@ -23,7 +23,7 @@ function auditRules(edit: DraftEdit, action: string, list: (Rule & { before?: Ru
 }
 
 export function withId({ id, ...rule }: RuleInput & { id?: string }): Rule {
-  return { ...tidyRule(rule), id: id ?? timeOrderedId() };
+  return { id: id ?? timeOrderedId(), ...tidyRule(rule) };
 }
 
 export function duplicateRule(ruleId: string): ApiError {
