@@ -2,7 +2,12 @@
 import type { Overview } from "@ambit/schema";
 import { startPostgres } from "../scripts/postgres.mjs";
 import { type Figure, figure, median } from "./figure.ts";
-import { measureExports, measureOsvImport, measureReleases } from "./fleet/administration.ts";
+import {
+  measureExports,
+  measureOsvImport,
+  measurePolicyFile,
+  measureReleases,
+} from "./fleet/administration.ts";
 import { type Client, rateOf } from "./fleet/client.ts";
 import { timeViews, type ViewTime } from "./fleet/dashboard.ts";
 import { baselinePath, startServer } from "./fleet/processes.ts";
@@ -210,6 +215,7 @@ async function measureOnPostgres(
   await results.attempt("steady load", () => measureSteadyLoad(stage, plan.steadySeconds, "", true));
   await results.attempt("overload", () => measureOverload(stage, plan.uploadsAtOnce));
   await results.attempt("releases", () => measureReleases(stage, plan.rounds));
+  await results.attempt("the policy file", () => measurePolicyFile(stage, plan.rounds));
   await results.attempt("exports", () => measureExports(stage));
   await results.attempt("the OSV import", () => measureOsvImport(stage, plan.osvRecords));
 }

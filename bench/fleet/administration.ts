@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { Page } from "@ambit/schema";
 import { type Figure, figure, median } from "../figure.ts";
 import { millisecondsOf } from "./client.ts";
@@ -38,6 +41,33 @@ export async function measureReleases(stage: Stage, repeats: number): Promise<Fi
     figure("publish of one rule, ms", median(publishes), PUBLISH_MS),
     figure("preview of every group going to allowlist, ms", fullPreview, PREVIEW_MS),
     figure("publish of every group going to allowlist, ms", fullPublish, PUBLISH_MS),
+  ];
+}
+
+/** The whole process, on the exported file with one more rule each time. */
+export async function measurePolicyFile({ policyCommand }: Stage, repeats: number): Promise<Figure[]> {
+  const folder = mkdtempSync(join(tmpdir(), "ambit-bench-"));
+  const file = join(folder, "ambit-policy.yaml");
+  const [plans, applies]: [number[], number[]] = [[], []];
+  try {
+    let content = await policyCommand("export");
+    for (let round = 0; round < repeats; round++) {
+      const rule = {
+        action: "deny",
+        serverUrl: `https://retired-${round}.example.test/*`,
+        reason: "Retired",
+      };
+      content = content.replace(/^rules:\n/m, `$&  - ${JSON.stringify(rule)}\n`);
+      writeFileSync(file, content);
+      plans.push(await millisecondsOf(() => policyCommand("plan", file)));
+      applies.push(await millisecondsOf(() => policyCommand("apply", file)));
+    }
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+  return [
+    figure("policy plan of one more rule, whole process, ms", median(plans)),
+    figure("policy apply of one more rule, whole process, ms", median(applies)),
   ];
 }
 

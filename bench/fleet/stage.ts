@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createSecrets } from "../../apps/api/src/platform/secrets.ts";
 import { type Call, rateOf } from "./client.ts";
-import { type Server, servicePath, startServer } from "./processes.ts";
+import { runPolicyCommand, type Server, servicePath, startServer } from "./processes.ts";
 import { seedDevices } from "./seeding.ts";
 import { AT_ONCE, SHADOWED_ONE_IN, type SimulatedDevice, Simulator } from "./simulator.ts";
 import { type FleetShape, rulesOf } from "./synthetic-fleet.ts";
@@ -20,6 +20,7 @@ export interface Stage {
   jwtSecret: string;
   admin: <Answer>(method: Call["method"], path: string, body?: object) => Promise<Answer>;
   download: (path: string) => Promise<string>;
+  policyCommand: (...args: string[]) => Promise<string>;
 }
 
 async function prepare(
@@ -41,6 +42,7 @@ async function prepare(
     simulator: new Simulator(service.client, shape, tokens),
     admin,
     download: (path) => service.client.text({ method: "GET", path, token }),
+    policyCommand: (...args) => runPolicyCommand(service.url, token, args),
   };
 }
 
