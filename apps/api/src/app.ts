@@ -76,7 +76,7 @@ export async function buildService(
   const app = createServer(config, logStream);
   const routeTable: string[] = [];
   app.addHook("onRoute", ({ method, url }) => void routeTable.push(`${String(method)} ${url}`));
-  await app.register(fastifyCookie);
+  await app.register(fastifyCookie, { hook: false });
   await app.register(fastifyJwt, {
     secret: secrets.sign("device-credentials", ""),
     verify: { algorithms: ["HS256"] },

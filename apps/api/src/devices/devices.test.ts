@@ -91,6 +91,51 @@ describe("check-in", () => {
     });
   });
 
+  test("devices that check in at once each get their own answer", async () => {
+    const [known, fresh, cloned, revoked] = await Promise.all([
+      deviceWith(service, "known", {}),
+      enrollDevice(service, "fresh"),
+      enrollDevice(service, "cloned"),
+      enrollDevice(service, "revoked"),
+    ]);
+    await service.admin.post(`/devices/${revoked.id}/revoke`);
+    const answers = await Promise.all([
+      known.checkIn({ hostname: 'a "name", {odd} \\ \ud800' }),
+      fresh.checkIn(),
+      cloned.checkIn({ sequence: 1, nonce: "one" }),
+      cloned.checkIn({ sequence: 1, nonce: "other" }),
+      revoked.checkIn(),
+    ]);
+    expect(answers.map(({ status, body }) => body.sendReport ?? status)).toEqual([
+      false,
+      true,
+      true,
+      409,
+      401,
+    ]);
+    expect(answers[0].body).not.toHaveProperty("id");
+    expect((await known.page()).hostname).toBe('a "name", {odd} \\ \ufffd');
+  });
+
+  // The embedded database has one connection, so nothing there runs beside a transaction.
+  test.runIf(process.env.AMBIT_TEST_DATABASE_URL)(
+    "a device that is locked waits, and holds up no other",
+    async () => {
+      const [locked, free] = await Promise.all([
+        enrollDevice(service, "locked"),
+        enrollDevice(service, "free"),
+      ]);
+      const { waiting } = await service.db.transaction(async (transaction) => {
+        await transaction.execute(sql`update devices set serial = 'moving' where id = ${locked.id}`);
+        const answer = locked.checkIn();
+        expect((await free.checkIn()).status).toBe(200);
+        return { waiting: answer };
+      });
+      expect((await waiting).status).toBe(200);
+      expect((await locked.page()).lastSeenAt).not.toBeNull();
+    },
+  );
+
   test("the release tag changes with a release and with a move", async () => {
     const device = await enrollDevice(service, "tagged");
     const tags = new Set();

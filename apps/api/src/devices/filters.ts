@@ -10,7 +10,7 @@ import { buildsOf } from "../inventory/server-record.ts";
 import { accounts } from "../inventory/tables.ts";
 import { containing, type Database } from "../platform/database.ts";
 import { hasCheckState } from "../reach/checklist.ts";
-import { deviceStatus, isPartlyScanned } from "./status.ts";
+import { hasStatus, isPartlyScanned } from "./status.ts";
 import { devices } from "./tables.ts";
 
 const MOST_FETCHED_DEVICES = 500;
@@ -73,7 +73,7 @@ export function deviceCondition({ group, platform, status, partial }: DeviceFilt
   return and(
     group === undefined ? undefined : eq(devices.groupName, group),
     platform && eq(devices.platform, platform),
-    status && eq(deviceStatus, status),
+    status && hasStatus(status),
     partial === undefined ? undefined : partial ? isPartlyScanned : not(isPartlyScanned),
   );
 }

@@ -3,7 +3,7 @@ import type { Api } from "../platform/api.ts";
 import type { Context } from "../platform/context.ts";
 import { readSettings } from "../settings/queries.ts";
 import { recordUsage } from "../usage/record.ts";
-import { checkIn, isDeviceEnrolled } from "./check-in.ts";
+import { createCheckIn, isDeviceEnrolled } from "./check-in.ts";
 import { recordProof } from "./proof.ts";
 
 /** Past these a device is told to come back. Uploads hold their bodies in memory, so fewer of them are let in. */
@@ -14,7 +14,8 @@ export function deviceProtocolFeature(api: Api, context: Context): void {
   const { db } = context;
   api.admitDevices((id) => isDeviceEnrolled(db, id));
 
-  api.route("POST /device/check-in", ({ deviceId, body }) => checkIn(db, deviceId, body), smallRequest);
+  const checkIn = createCheckIn(db);
+  api.route("POST /device/check-in", ({ deviceId, body }) => checkIn(deviceId, body), smallRequest);
 
   api.route(
     "PUT /device/report",

@@ -2,6 +2,8 @@ import type { AccountRow, Device, DeviceFilter, Page, Parsed } from "@ambit/sche
 import { and, desc, eq, inArray, lt, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { occurrencesOf } from "../findings/occurrences.ts";
+import { launchBehind, serverKeyBehind } from "../inventory/builds.ts";
+import { launchId } from "../inventory/content-id.ts";
 import type { Fleet } from "../inventory/fleet.ts";
 import { groupBy } from "../inventory/group-by.ts";
 import { accounts } from "../inventory/tables.ts";
@@ -18,13 +20,12 @@ import {
   narrowByName,
 } from "./filters.ts";
 import { placeInstallation } from "./installations.ts";
-import { deviceStatus, isEnrolled } from "./status.ts";
+import { deviceStatus, isEnrolled, lastContact } from "./status.ts";
 import { devices } from "./tables.ts";
 
 type DeviceQuery = Parsed<"GET /devices", "query">;
 
 const storableText = z.string().regex(/^[^\0]*$/);
-const lastContact = sql`coalesce(${devices.lastSeenAt}, ${devices.enrolledAt})`;
 
 interface Ordering {
   by: SQL[];
@@ -50,11 +51,14 @@ const orderings: Record<DeviceQuery["sort"], Ordering> = {
     positionOf: ({ id }) => id,
   },
   "longest-unseen": {
-    by: [lastContact, sql`${devices.id}`],
+    // The index on the day narrows the sorting to the first days.
+    by: [sql`${devices.lastContactOn}`, lastContact, sql`${devices.id}`],
     after(cursor) {
       const position = readCursor(cursor, z.tuple([z.iso.datetime().startsWith("2"), z.uuid()]));
       return (
-        position && sql`(${lastContact}, ${devices.id}) > (${position[0]}::timestamptz, ${position[1]}::uuid)`
+        position &&
+        sql`${devices.lastContactOn} >= ${position[0].slice(0, 10)}::date
+          and (${lastContact}, ${devices.id}) > (${position[0]}::timestamptz, ${position[1]}::uuid)`
       );
     },
     positionOf: ({ lastSeenAt, enrolledAt, id }) => [lastSeenAt ?? enrolledAt, id],
@@ -76,12 +80,18 @@ async function readDevices(
   limit: number,
 ): Promise<Device[]> {
   const { id, partial, serial, reporterVersion, enrolledAt, reportedAt } = devices;
-  const rows = await db
-    .select({ id, ...deviceColumns, partial, serial, reporterVersion, enrolledAt, reportedAt })
+  // Only the ids go through the sorting.
+  const page = db
+    .select({ id })
     .from(devices)
     .where(where)
     .orderBy(...order)
     .limit(limit);
+  const rows = await db
+    .select({ id, ...deviceColumns, partial, serial, reporterVersion, enrolledAt, reportedAt })
+    .from(devices)
+    .where(sql`${id} = any(array(${page}))`)
+    .orderBy(...order);
   const members = await db
     .select({ deviceId: accounts.deviceId, name: accounts.name, serverCount: accounts.serverCount })
     .from(accounts)
@@ -139,17 +149,15 @@ function matchedParts(
 ): Pick<AccountRow, "installations" | "findings"> {
   if (!report) return { installations: [], findings: [] };
   const { server, launch, digest, finding } = filter;
-  const placed =
-    (server ?? launch ?? digest)
-      ? report.servers.map((installation) => placeInstallation(fleet, installation))
-      : [];
+  const serverKey = server && fleet.census.serverWithId(server)?.key;
+  const matching = ((server ?? launch ?? digest) ? report.servers : []).filter(
+    (item) =>
+      (server === undefined || serverKey === serverKeyBehind(item)) &&
+      (launch === undefined || launch === launchId(launchBehind(item))) &&
+      (digest ?? item.digest) === item.digest,
+  );
   return {
-    installations: placed.filter(
-      (item) =>
-        (server ?? item.serverId) === item.serverId &&
-        (launch ?? item.launchId) === item.launchId &&
-        (digest ?? item.digest) === item.digest,
-    ),
+    installations: matching.map((installation) => placeInstallation(fleet, installation)),
     findings: finding
       ? occurrencesOf(fleet, report, compareUsage(report, usedNames)).filter(({ id }) => id === finding)
       : [],

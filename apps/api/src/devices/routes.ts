@@ -2,8 +2,11 @@ import { readFleet } from "../inventory/fleet.ts";
 import type { Api } from "../platform/api.ts";
 import type { Context } from "../platform/context.ts";
 import { deleteDevice, moveDevices, revokeDevice } from "./changes.ts";
+import { sumDeviceCounts } from "./counts.ts";
 import { readDeviceDetail } from "./detail.ts";
 import { listAccounts, listDevices, readDevice } from "./queries.ts";
+
+const SUM_EVERY_MS = 10_000;
 
 export function deviceFeature(api: Api, context: Context): void {
   const { db } = context;
@@ -32,4 +35,6 @@ export function deviceFeature(api: Api, context: Context): void {
     await deleteDevice(context, actor, params.id);
     return { ok: true as const };
   });
+
+  api.job("sum device counts", SUM_EVERY_MS, () => sumDeviceCounts(db));
 }

@@ -1,9 +1,10 @@
-import type { Platform, Proof } from "@ambit/schema";
-import { boolean, index, integer, jsonb, pgTable, text, uuid } from "drizzle-orm/pg-core";
+import type { Device, Platform, Proof } from "@ambit/schema";
+import { sql } from "drizzle-orm";
+import { boolean, date, index, integer, jsonb, pgTable, text, uuid } from "drizzle-orm/pg-core";
 import { groups } from "../groups/tables.ts";
 import { moment } from "../platform/database.ts";
 
-/** Every check-in rewrites its row, so no column that a check-in changes is indexed. */
+/** Every check-in rewrites its row, so no column that each of them changes is indexed. */
 export const devices = pgTable(
   "devices",
   {
@@ -37,11 +38,26 @@ export const devices = pgTable(
     proof: jsonb().$type<Proof>(),
     /** The proof without its details, as JSON. Few distinct values, and quick to group by. */
     proofSummary: text(),
+
+    /** Changes once a day, so it can have the index that finds stale devices. */
+    lastContactOn: date().generatedAlwaysAs(
+      sql`(coalesce(last_seen_at, enrolled_at) at time zone 'UTC')::date`,
+    ),
   },
   (table) => [
     index().on(table.hostname, table.id),
     index().on(table.groupName),
     index().on(table.serial),
     index().on(table.splitFrom),
+    index().on(table.lastContactOn),
   ],
 );
+
+/** A trigger on `devices` adds a row for each step up or down, so that no two writers wait for one counter. */
+export const deviceCounts = pgTable("device_counts", {
+  groupName: text().notNull(),
+  proofSummary: text(),
+  status: text().$type<Exclude<Device["status"], "stale">>().notNull(),
+  partial: boolean().notNull(),
+  devices: integer().notNull(),
+});

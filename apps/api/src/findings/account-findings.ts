@@ -1,5 +1,5 @@
-import type { AccountReport, Finding, FindingCode } from "@ambit/schema";
-import { serverKeyBehind } from "../inventory/builds.ts";
+import type { AccountReport, Finding, FindingCode, Installation } from "@ambit/schema";
+import { traitsBehind } from "../inventory/builds.ts";
 import type { Cause } from "../inventory/fact.ts";
 
 /** The service knows more about these than any device does, so a report's own are left aside. */
@@ -21,11 +21,11 @@ interface CausedFinding {
 }
 
 /** Several projects can use one name in one file. The finding then goes to each of the servers behind that name. */
-function serverKeysByPlace(account: AccountReport): Map<string, Set<string>> {
+function serverKeysByPlace(servers: Installation[], traitsOf: typeof traitsBehind): Map<string, Set<string>> {
   const places = new Map<string, Set<string>>();
-  for (const installation of account.servers) {
+  for (const installation of servers) {
     const place = `${installation.path}\0${installation.name}`;
-    places.set(place, (places.get(place) ?? new Set<string>()).add(serverKeyBehind(installation)));
+    places.set(place, (places.get(place) ?? new Set<string>()).add(traitsOf(installation).serverKey));
   }
   return places;
 }
@@ -33,9 +33,17 @@ function serverKeysByPlace(account: AccountReport): Map<string, Set<string>> {
 const MOST_SERVERS_PER_NAME = 16;
 
 /** The account's reported findings and those from its usage, each with the cause that groups it across the fleet. */
-export function findingsWithCauses(account: AccountReport, usageFindings: Finding[]): CausedFinding[] {
-  const places = serverKeysByPlace(account);
+export function findingsWithCauses(
+  account: AccountReport,
+  usageFindings: Finding[],
+  traitsOf = traitsBehind,
+): CausedFinding[] {
   const findings = [...account.findings.filter(({ code }) => !serviceCodes.has(code)), ...usageFindings];
+  const named = new Set(findings.map(({ server }) => server));
+  const places = serverKeysByPlace(
+    account.servers.filter(({ name }) => named.has(name)),
+    traitsOf,
+  );
   return findings.flatMap((finding): CausedFinding[] => {
     const { code, severity, subject, client, server, path } = finding;
     const serverKeys = server === undefined ? undefined : places.get(`${path}\0${server}`);

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import type { FleetCause } from "../inventory/census.ts";
 import type { Counted } from "../inventory/counted.ts";
-import { hasAnyFact } from "../inventory/holders.ts";
+import { samplesAnyFact } from "../inventory/holders.ts";
 import { idArray } from "../inventory/prepared.ts";
 import { type Database, rowsOf } from "../platform/database.ts";
 import { MINUTE_MS } from "../platform/time.ts";
@@ -25,7 +25,7 @@ function readSample(db: Database, wanted: Counted[], limit: number): Promise<Sig
     db,
     sql`
       with sample as materialized (
-        select fact_ids, (select last_seen_at from devices where id = device_id) from accounts where ${hasAnyFact(wanted)} limit ${limit}
+        select fact_ids, (select last_seen_at from devices where id = device_id) from accounts where ${samplesAnyFact(wanted)} limit ${limit}
       )
       select id, count(*)::int as people, extract(epoch from max(last_seen_at))::float8 * 1000 as at, (select count(*)::int from sample) as "sampleSize"
       from (select unnest(fact_ids) as id, last_seen_at from sample) as held

@@ -24,18 +24,21 @@ import { acceptances } from "./tables.ts";
 
 type FindingQuery = Parsed<"GET /findings", "query">;
 
-function matchingCauses(fleet: Fleet, query: FindingQuery): FleetCause[] {
-  const server = query.server === undefined ? undefined : fleet.census.serverWithId(query.server);
-  if (query.server !== undefined && !server) return [];
+function matchingCauses(
+  fleet: Fleet,
+  { server: serverId, code, severity, subject, status, group, q }: FindingQuery,
+): FleetCause[] {
+  const server = serverId === undefined ? undefined : fleet.census.serverWithId(serverId);
+  if (serverId !== undefined && !server) return [];
   return (server ? causesOfServer(fleet, server) : allCauses(fleet)).filter(
     (cause) =>
-      (query.code ?? cause.code) === cause.code &&
-      (query.severity ?? cause.severity) === cause.severity &&
-      (query.subject ?? cause.subject) === cause.subject &&
-      (query.status === "all" || statusOf(fleet, cause) === query.status) &&
-      (query.group === undefined || countPeople(cause.holders, query.group) > 0) &&
+      (code ?? cause.code) === cause.code &&
+      (severity ?? cause.severity) === cause.severity &&
+      (subject ?? cause.subject) === cause.subject &&
+      (status === "all" || statusOf(fleet, cause) === status) &&
+      (group === undefined || countPeople(cause.holders, group) > 0) &&
       matchesQuery(
-        query.q,
+        q,
         cause.code,
         findingCatalogue[cause.code].title,
         cause.subject,

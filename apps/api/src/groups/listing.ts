@@ -1,6 +1,5 @@
 import type { Group } from "@ambit/schema";
-import { count, isNull } from "drizzle-orm";
-import { devices } from "../devices/tables.ts";
+import { readGroupSizes } from "../devices/counts.ts";
 import type { Database } from "../platform/database.ts";
 import { readCurrentReleases } from "../releases/current.ts";
 import { draftDigest, readDraft } from "../releases/draft.ts";
@@ -8,11 +7,7 @@ import { draftDigest, readDraft } from "../releases/draft.ts";
 export async function listGroups(db: Database, only?: string): Promise<Group[]> {
   const draft = await readDraft(db);
   const current = await readCurrentReleases(db);
-  const sizes = await db
-    .select({ name: devices.groupName, devices: count() })
-    .from(devices)
-    .where(isNull(devices.revokedAt))
-    .groupBy(devices.groupName);
+  const sizes = await readGroupSizes(db);
   return [...draft.groups]
     .filter(([name]) => only === undefined || name === only)
     .map(([name, settings]) => {
@@ -20,7 +15,7 @@ export async function listGroups(db: Database, only?: string): Promise<Group[]> 
       return {
         name,
         ...settings,
-        devices: sizes.find((size) => size.name === name)?.devices ?? 0,
+        devices: sizes.get(name) ?? 0,
         released: release
           ? {
               ...release.settings,

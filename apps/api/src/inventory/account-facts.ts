@@ -8,8 +8,9 @@ import {
 import { findingsWithCauses } from "../findings/account-findings.ts";
 import { checklistOf } from "../reach/checklist.ts";
 import { compareUsage } from "../usage/matching.ts";
-import { buildKey, buildOf, serverKeyBehind } from "./builds.ts";
+import { buildKey, buildOf, type LaunchTraits, traitsBehind } from "./builds.ts";
 import type { Build, Fact, InstallationFact } from "./fact.ts";
+import { groupBy } from "./group-by.ts";
 import { findOverlaps } from "./overlaps.ts";
 
 interface AccountFacts {
@@ -26,15 +27,48 @@ export function clientsLoading({
   return [client, ...alsoLoadedBy];
 }
 
-function installationFact(installation: Installation, serverKey: string): InstallationFact {
-  const {
-    path: _path,
-    project: _project,
-    digest: _digest,
-    installedVersion: _version,
-    ...shared
-  } = installation;
-  return { kind: "installation", serverKey, ...shared };
+/** A stored fact is found by its text, so the order of these fields must stay. */
+function installationFact(
+  {
+    name,
+    client,
+    alsoLoadedBy,
+    scope,
+    state,
+    transport,
+    command,
+    url,
+    guarded,
+    envNames,
+    headerNames,
+  }: Installation,
+  serverKey: string,
+  overlap: InstallationFact["overlap"],
+): InstallationFact {
+  return {
+    kind: "installation",
+    serverKey,
+    name,
+    client,
+    alsoLoadedBy,
+    scope,
+    state,
+    transport,
+    command,
+    url,
+    guarded,
+    envNames,
+    headerNames,
+    overlap,
+  };
+}
+
+function distinctBuilds(installations: Installation[]): Build[] {
+  const builds = installations.map(buildOf);
+  if (builds.length === 1) return builds;
+  return [...new Map(builds.map((build) => [buildKey(build), build]))]
+    .sort(([first], [second]) => (first < second ? -1 : 1))
+    .map(([, build]) => build);
 }
 
 function isExposed({ gates }: AccountClient): boolean {
@@ -63,31 +97,28 @@ export function factsOf(account: AccountReport, usedNames: string[] | null): Acc
     texts.add(JSON.stringify(fact));
   }
 
-  const servers = new Map<string, { builds: Map<string, Build>; clients: Set<ClientId> }>();
-  const overlaps = findOverlaps(account.servers);
-  for (const installation of account.servers) {
-    const serverKey = serverKeyBehind(installation);
-    add({ ...installationFact(installation, serverKey), overlap: overlaps.get(installation) });
-    const server = servers.get(serverKey) ?? {
-      builds: new Map<string, Build>(),
-      clients: new Set<ClientId>(),
-    };
-    servers.set(serverKey, server);
-    const build = buildOf(installation);
-    server.builds.set(buildKey(build), build);
-    for (const client of clientsLoading(installation)) server.clients.add(client);
+  const traits = new Map(account.servers.map((installation) => [installation, traitsBehind(installation)]));
+  function traitsOf(installation: Installation): LaunchTraits {
+    return traits.get(installation) as LaunchTraits;
   }
+
+  const overlaps = findOverlaps(account.servers);
+  for (const [installation, { serverKey }] of traits)
+    add(installationFact(installation, serverKey, overlaps.get(installation)));
   const installationCount = texts.size;
 
-  for (const [serverKey, { builds, clients }] of servers) {
-    const sorted = [...builds].sort(([first], [second]) => (first < second ? -1 : 1));
-    add({ kind: "holding", serverKey, builds: sorted.map(([, build]) => build) });
-    for (const client of clients) add({ kind: "server", serverKey, client });
+  const servers = groupBy(account.servers, (installation) => traitsOf(installation).serverKey);
+  for (const [serverKey, installations] of servers) {
+    add({ kind: "holding", serverKey, builds: distinctBuilds(installations) });
+    for (const installation of installations)
+      for (const client of clientsLoading(installation)) add({ kind: "server", serverKey, client });
   }
   const usage = compareUsage(account, usedNames);
   for (const serverKey of usage.usedServerKeys) add({ kind: "use", serverKey });
-  for (const { cause } of findingsWithCauses(account, usage.findings)) add({ kind: "finding", ...cause });
-  for (const { id, state } of checklistOf(account, usage)) add({ kind: "check", point: id, state });
+  for (const { cause } of findingsWithCauses(account, usage.findings, traitsOf))
+    add({ kind: "finding", ...cause });
+  for (const { id, state } of checklistOf(account, usage, [], traitsOf))
+    add({ kind: "check", point: id, state });
   for (const fact of [...skillFacts(account), ...settingsFacts(account)]) add(fact);
   return { texts: [...texts], installationCount, serverCount: servers.size };
 }

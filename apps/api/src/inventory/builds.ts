@@ -1,13 +1,19 @@
 import { identifyServer, launchKey } from "@ambit/policy/identity";
+import { isFenced } from "@ambit/policy/readiness";
 import type { Installation, Launch } from "@ambit/schema";
 import { LRUCache } from "lru-cache";
 import type { Build } from "./fact.ts";
 
 const CACHED_CHARACTERS = 4_000_000;
 
-const serverKeys = new LRUCache<string, string>({
+export interface LaunchTraits {
+  serverKey: string;
+  isFenced: boolean;
+}
+
+const traitsByLaunch = new LRUCache<string, LaunchTraits>({
   maxSize: CACHED_CHARACTERS,
-  sizeCalculation: (serverKey, launch) => serverKey.length + launch.length,
+  sizeCalculation: ({ serverKey }, launch) => serverKey.length + launch.length,
 });
 
 /** What really runs: through the guard, the launch that the guard starts. */
@@ -17,14 +23,21 @@ export function launchBehind(installation: Pick<Installation, "command" | "url" 
 }
 
 /** Worked out here from the launch, so that no report can claim to be another server. */
-export function serverKeyBehind(installation: Installation): string {
+export function traitsBehind(installation: Installation): LaunchTraits {
   const launch = launchBehind(installation);
   const key = launchKey(launch);
-  const known = serverKeys.get(key);
-  if (known !== undefined) return known;
-  const serverKey = identifyServer(launch).key;
-  serverKeys.set(key, serverKey);
-  return serverKey;
+  const known = traitsByLaunch.get(key);
+  if (known) return known;
+  const traits = {
+    serverKey: identifyServer(launch).key,
+    isFenced: launch.command !== undefined && isFenced(launch.command),
+  };
+  traitsByLaunch.set(key, traits);
+  return traits;
+}
+
+export function serverKeyBehind(installation: Installation): string {
+  return traitsBehind(installation).serverKey;
 }
 
 export function buildOf(installation: Installation): Build {

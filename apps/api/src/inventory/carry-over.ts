@@ -45,7 +45,7 @@ function withKept<Item>(
   return [...next, ...kept].slice(0, limits.itemsPerAccount);
 }
 
-/** The new report, with all that the previous one had in places that the new scan could not read. */
+/** The new report, with all that the previous one had in places that the new scan could not read. With none, the same object. */
 export function carryOver(next: AccountReport, previous: AccountReport): AccountReport {
   const unread = new Set(next.sources.filter(isUnread).map(({ path }) => path.replace(/[\\/]$/, "")));
   const failedClients = new Set(next.sources.filter(hasFailed).map((source) => source.client));
@@ -55,8 +55,7 @@ export function carryOver(next: AccountReport, previous: AccountReport): Account
     return path === undefined ? client !== undefined && failedClients.has(client) : isAtOrUnder(path, unread);
   }
 
-  return {
-    ...next,
+  const kept = {
     clients: withKept(next.clients, previous.clients, isUnconfirmed, (item) => [item.client]),
     servers: withKept(next.servers, previous.servers, isUnconfirmed, (item) => [
       item.client,
@@ -78,4 +77,6 @@ export function carryOver(next: AccountReport, previous: AccountReport): Account
       item.subject,
     ]),
   };
+  const hasKept = Object.entries(kept).some(([list, items]) => items !== next[list as keyof typeof kept]);
+  return hasKept ? { ...next, ...kept } : next;
 }

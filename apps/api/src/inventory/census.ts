@@ -1,18 +1,15 @@
-import { LRUCache } from "lru-cache";
 import { causeId, skillId } from "./content-id.ts";
 import { type Counted, setTally } from "./counted.ts";
-import type { Build, Cause, Fact, FactOf } from "./fact.ts";
+import type { Cause, Fact, FactOf } from "./fact.ts";
 import { ServerRecord } from "./server-record.ts";
 
-const SHARED_VALUES = 80_000;
-
-export interface TallyRow {
+export interface Tally {
   id: number;
-  fact: Fact;
   cohorts: Record<string, number>;
-  firstSeenAt: number;
   changedAt: number;
 }
+
+export type StoredFact = Pick<Counted, "id" | "fact" | "firstSeenAt">;
 
 /** A finding of the fleet: a cause, and the facts whose people have it. */
 export interface FleetCause extends Cause {
@@ -48,7 +45,6 @@ export class Census {
   readonly #causesByServer = new Map<string, FleetCause[]>();
   /** Ids are dense, and an array takes a fifth of the memory of a map. */
   readonly #byFactId: (Counted | undefined)[] = [];
-  readonly #shared = new LRUCache<string, NonNullable<unknown>>({ max: SHARED_VALUES });
 
   serverWithId(id: string): ServerRecord | undefined {
     return this.#serversById.get(id);
@@ -68,10 +64,19 @@ export class Census {
     return ofKind.filter(({ fact }) => matches(fact));
   }
 
-  apply({ id, fact, cohorts, firstSeenAt, changedAt }: TallyRow): void {
+  has(factId: number): boolean {
+    return this.#byFactId[factId] !== undefined;
+  }
+
+  /** `stored` is needed for a fact that the census lacks. Without it, the fact counts as purged. */
+  apply({ id, cohorts, changedAt }: Tally, stored?: StoredFact): void {
     const known = this.#byFactId[id];
-    const counted = known ?? { id, fact: this.#withSharedValues(fact), people: 0, cohorts: [], firstSeenAt };
+    const counted =
+      known ?? (stored && { id, fact: stored.fact, people: 0, cohorts: "", firstSeenAt: stored.firstSeenAt });
+    if (!counted) return;
+    const { fact } = counted;
     setTally(counted, cohorts);
+    if (fact.kind === "holding") this.servers.get(fact.serverKey)?.forgetPeople();
     if (counted.people === 0 && fact.kind !== "finding") {
       if (known) this.#remove(known);
       return;
@@ -86,23 +91,6 @@ export class Census {
   keepOnly(ids: Set<number>): void {
     for (const counted of Object.values(this.#byFactId))
       if (counted && !ids.has(counted.id)) this.#remove(counted);
-  }
-
-  /** Thousands of facts repeat one command or list of names, and each arrives with a copy of its own. */
-  #withSharedValues<Value extends object>(value: Value): Value {
-    const fields = value as Record<string, NonNullable<unknown>>;
-    for (const [field, held] of Object.entries(fields)) {
-      if (typeof held === "boolean") continue;
-      if (field === "builds") {
-        for (const build of held as Build[]) this.#withSharedValues(build.launch);
-        continue;
-      }
-      const key = JSON.stringify(held);
-      const known = this.#shared.get(key);
-      if (known === undefined) this.#shared.set(key, held);
-      else fields[field] = known;
-    }
-    return value;
   }
 
   #add(counted: Counted): void {

@@ -3,10 +3,15 @@ const unstorable = /[\0\p{Surrogate}]/gu;
 const unstorableInJson = /\\u(?:0000|d[89a-f])/;
 
 /** Replaces NUL and lone surrogates, which PostgreSQL cannot store, in every string of a JSON value. */
-export function cleanText<Value>(value: Value): Value {
+export function storable<Value>(value: Value): { value: Value; json: string } {
   const json = JSON.stringify(value);
-  if (!unstorableInJson.test(json)) return value;
-  return JSON.parse(json, (_key, item: unknown) =>
+  if (!unstorableInJson.test(json)) return { value, json };
+  const cleaned = JSON.parse(json, (_key, item: unknown) =>
     typeof item === "string" ? item.replace(unstorable, "\uFFFD") : item,
   ) as Value;
+  return { value: cleaned, json: JSON.stringify(cleaned) };
+}
+
+export function cleanText<Value>(value: Value): Value {
+  return storable(value).value;
 }

@@ -1,4 +1,4 @@
-import type { Platform } from "@ambit/schema";
+import { type Platform, platforms } from "@ambit/schema";
 import type { Fact } from "./fact.ts";
 
 /** A fact with the number of people that it is true of. */
@@ -6,57 +6,57 @@ export interface Counted<Kind extends Fact = Fact> {
   id: number;
   fact: Kind;
   people: number;
-  /** For each cohort, its people times `COHORT_SPAN` plus its number. Packed, since a large fleet has a million of them. */
-  cohorts: readonly number[];
+  /** Written by `setTally`. A large fleet has a million pairs of a fact and a cohort, and a string holds them in the least room. */
+  cohorts: string;
   firstSeenAt: number;
 }
 
-const COHORT_SPAN = 2 ** 20;
+/** A cohort takes a character each for its group, its platform and the halves of its people. Below 256, that is a byte. */
+const COHORT_LENGTH = 4;
+const HALF = 256;
 
-/** Most facts are true of one person, and those in one cohort can share an array. */
-const loneTallies = new Map<number, readonly number[]>();
-const cohortNumbers = new Map<string, number>();
-const cohorts: { group: string; platform: Platform }[] = [];
+const groups: string[] = [];
+const groupNumbers = new Map<string, number>();
 
-function numberOf(cohort: string): number {
-  const known = cohortNumbers.get(cohort);
-  if (known !== undefined) return known;
-  const [group, platform] = cohort.split(" ") as [string, Platform];
-  cohortNumbers.set(cohort, cohorts.length);
-  return cohorts.push({ group, platform }) - 1;
+function numberOf(group: string): number {
+  if (!groupNumbers.has(group)) groupNumbers.set(group, groups.push(group) - 1);
+  return groupNumbers.get(group) as number;
 }
 
 export function setTally(counted: Counted, tally: Record<string, number>): void {
-  const packed = Object.entries(tally).map(([cohort, people]) => people * COHORT_SPAN + numberOf(cohort));
-  counted.people = Object.values(tally).reduce((total, people) => total + people, 0);
-  counted.cohorts = packed;
-  if (counted.people !== 1) return;
-  const only = packed[0] as number;
-  counted.cohorts = loneTallies.get(only) ?? packed;
-  loneTallies.set(only, counted.cohorts);
+  const codes: number[] = [];
+  counted.people = 0;
+  for (const [cohort, people] of Object.entries(tally)) {
+    const space = cohort.indexOf(" ");
+    const platform = platforms.indexOf(cohort.slice(space + 1) as Platform);
+    codes.push(numberOf(cohort.slice(0, space)), platform, Math.trunc(people / HALF), people % HALF);
+    counted.people += people;
+  }
+  counted.cohorts = String.fromCharCode(...codes);
+}
+
+function peopleAt(cohorts: string, at: number): number {
+  return cohorts.charCodeAt(at + 2) * HALF + cohorts.charCodeAt(at + 3);
 }
 
 export function forEachCohort(
-  counted: Counted,
+  { cohorts }: Counted,
   visit: (group: string, platform: Platform, people: number) => void,
 ): void {
-  for (const packed of counted.cohorts) {
-    const people = Math.floor(packed / COHORT_SPAN);
-    const { group, platform } = cohorts[packed - people * COHORT_SPAN] as (typeof cohorts)[number];
-    visit(group, platform, people);
+  for (let at = 0; at < cohorts.length; at += COHORT_LENGTH) {
+    const group = groups[cohorts.charCodeAt(at)] as string;
+    visit(group, platforms[cohorts.charCodeAt(at + 1)] as Platform, peopleAt(cohorts, at));
   }
 }
 
 /** Counts each person once if no account can have two of these facts, as with the holdings of one server. */
 export function countPeople(list: readonly Counted[], group?: string): number {
+  if (group === undefined) return list.reduce((total, { people }) => total + people, 0);
+  const wanted = groupNumbers.get(group);
   let total = 0;
-  for (const counted of list) {
-    if (group === undefined) total += counted.people;
-    else {
-      forEachCohort(counted, (cohortGroup, _platform, people) => {
-        if (cohortGroup === group) total += people;
-      });
-    }
+  for (const { cohorts } of list) {
+    for (let at = 0; at < cohorts.length; at += COHORT_LENGTH)
+      if (cohorts.charCodeAt(at) === wanted) total += peopleAt(cohorts, at);
   }
   return total;
 }

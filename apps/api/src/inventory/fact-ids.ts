@@ -1,13 +1,12 @@
 import { hash as digest } from "node:crypto";
 import { sql } from "drizzle-orm";
 import type { Database } from "../platform/database.ts";
-import { ApiError } from "../platform/errors.ts";
 import { prepared } from "./prepared.ts";
 
 /** Past this the cache starts afresh, which costs less than keeping it in order of use. */
 const CACHED_IDS = 100_000;
-/** Each replica holds every fact in memory. A machine with a thousand servers has about 4,000. */
-const MOST_FACTS_PER_UPLOAD = 40_000;
+/** A fact up to this long is its own key in the cache, which saves hashing it. */
+const LONGEST_KEY = 96;
 
 /** In the order of their hashes, so that two uploads with the same new facts cannot deadlock. */
 const storeFacts = prepared<{ facts: string }, { id: number; hash: string }>(
@@ -23,10 +22,22 @@ const storeFacts = prepared<{ facts: string }, { id: number; hash: string }>(
     select id, hash from stored union all select id, hash from wanted where id is not null`,
 );
 
-export interface ResolvedFacts {
-  idOf: (text: string) => number;
+interface ResolvedFacts {
+  /** In the places of their texts. */
+  ids: number[][];
   /** Call it after the commit: ids from a transaction that was rolled back name nothing. */
   remember: () => void;
+}
+
+function hashOf(text: string): string {
+  return digest("sha256", text, "base64url");
+}
+
+interface UnknownFact {
+  key: string;
+  text: string;
+  /** Where its id is to go. */
+  places: [ids: number[], index: number][];
 }
 
 /** Gives each fact its id, and stores those that are new. */
@@ -35,40 +46,41 @@ export class FactIds {
   #purges = 0;
 
   /** `purges` is that revision as the transaction sees it while it holds off the next purge. */
-  async resolve(transaction: Database, texts: string[], purges: number): Promise<ResolvedFacts> {
-    const distinct = new Set(texts);
-    if (distinct.size > MOST_FACTS_PER_UPLOAD) {
-      throw new ApiError(
-        413,
-        "too-large",
-        `The report has more than ${MOST_FACTS_PER_UPLOAD} distinct servers, launches, skills and findings. Run ambit scan to see which files list so many.`,
-      );
-    }
+  async resolve(transaction: Database, lists: string[][], purges: number): Promise<ResolvedFacts> {
     if (purges !== this.#purges || this.#known.size > CACHED_IDS) this.#known.clear();
     this.#purges = purges;
-    const ids = new Map<string, number>();
-    const missing = new Map<string, string>();
-    for (const text of distinct) {
-      const hash = digest("sha256", text, "base64url");
-      const id = this.#known.get(hash);
-      if (id === undefined) missing.set(hash, text);
-      else ids.set(text, id);
-    }
+    const unknown = new Map<string, UnknownFact>();
+    const ids = lists.map((texts) => {
+      const listed: number[] = [];
+      for (const text of texts) {
+        const key = text.length > LONGEST_KEY ? hashOf(text) : text;
+        const id = this.#known.get(key);
+        if (id === undefined) {
+          const hash = key === text ? hashOf(text) : key;
+          const fact = unknown.get(hash) ?? { key, text, places: [] };
+          fact.places.push([listed, listed.length]);
+          unknown.set(hash, fact);
+        }
+        listed.push(id ?? 0);
+      }
+      return listed;
+    });
 
-    const learned: { id: number; hash: string }[] = [];
+    const learned = new Map<string, number>();
     // A fact that another upload stored at the same moment is seen only by the next statement.
-    while (missing.size > 0) {
-      const members = [...missing].map(([hash, text]) => `"${hash}":${text}`);
-      for (const row of await storeFacts(transaction, { facts: `{${members.join(",")}}` })) {
-        ids.set(missing.get(row.hash) as string, row.id);
-        missing.delete(row.hash);
-        learned.push(row);
+    while (unknown.size > 0) {
+      const members = [...unknown].map(([hash, { text }]) => `"${hash}":${text}`);
+      for (const { id, hash } of await storeFacts(transaction, { facts: `{${members.join(",")}}` })) {
+        const { key, places } = unknown.get(hash) as UnknownFact;
+        for (const [listed, index] of places) listed[index] = id;
+        learned.set(key, id);
+        unknown.delete(hash);
       }
     }
     return {
-      idOf: (text) => ids.get(text) as number,
+      ids,
       remember: () => {
-        if (purges === this.#purges) for (const { id, hash } of learned) this.#known.set(hash, id);
+        if (purges === this.#purges) for (const [key, id] of learned) this.#known.set(key, id);
       },
     };
   }

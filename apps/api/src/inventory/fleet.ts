@@ -4,9 +4,9 @@ import { RelevantAdvisories } from "../advisories/relevant.ts";
 import { type Decisions, readDecisions } from "../findings/decisions.ts";
 import { type Database, only, rowsOf } from "../platform/database.ts";
 import { readDraftRules } from "../rules/queries.ts";
-import { Census, type TallyRow } from "./census.ts";
+import { Census, type StoredFact, type Tally } from "./census.ts";
 import { type Draft, indexDraft } from "./draft.ts";
-import { prepared } from "./prepared.ts";
+import { arrayText, prepared } from "./prepared.ts";
 import type { RevisionName } from "./revisions.ts";
 import { foldChanges } from "./tallying.ts";
 
@@ -35,17 +35,29 @@ const readVersions = prepared<Record<string, never>, Versions>(
       (select count(*) || ' ' || coalesce(sum(xmin::text::bigint), 0) from rules) as rules`,
 );
 
-function readTallies(db: Database, afterRevision: number, afterId: number): Promise<TallyRow[]> {
-  return rowsOf(
-    db,
-    sql`
-      select facts.id, fact, cohorts,
-        (extract(epoch from first_seen_at) * 1000)::float8 as "firstSeenAt", (extract(epoch from changed_at) * 1000)::float8 as "changedAt"
-      from (
-        select * from tallies where revision > ${afterRevision} and fact_id > ${afterId} order by fact_id limit ${TALLIES_PER_READ}
-      ) as tallies, lateral (select * from facts where id = fact_id limit 1) as facts order by fact_id`,
-  );
+async function readChangedIds(db: Database, afterRevision: number): Promise<number[]> {
+  const query = sql`select json_agg(fact_id order by fact_id) as ids from tallies where revision > ${afterRevision}`;
+  return only(await rowsOf<{ ids: number[] | null }>(db, query)).ids ?? [];
 }
+
+/** As two values and not rows, which the drivers take longer to read. */
+const readTallies = prepared<
+  { ids: string; unknownIds: string },
+  { tallies: Tally[] | null; facts: StoredFact[] | null }
+>(
+  "read_tallies",
+  ({ ids, unknownIds }) => sql`
+    select (
+      select json_agg(tallies order by id) from (
+        select fact_id as id, cohorts, round(date_part('epoch', changed_at) * 1000) as "changedAt"
+        from tallies where fact_id = any(${ids}::text::int[])
+      ) as tallies
+    ) as tallies, (
+      select json_agg(facts) from (
+        select id, fact, round(date_part('epoch', first_seen_at) * 1000) as "firstSeenAt" from facts where id = any(${unknownIds}::text::int[])
+      ) as facts
+    ) as facts`,
+);
 
 /** One replica's copy of the fleet. The database stays the truth: each read first fetches whatever has changed there. */
 class FleetReader {
@@ -98,21 +110,19 @@ class FleetReader {
   }
 
   async #applyTallies(): Promise<void> {
-    let rows: TallyRow[] = [];
-    do {
-      rows = await readTallies(this.#db, this.#seen.tallies, rows.at(-1)?.id ?? 0);
-      for (const row of rows) {
-        this.#census.apply(row);
-        if (row.fact.kind === "holding") this.#advisories.notice(row.fact);
-      }
-    } while (rows.length === TALLIES_PER_READ);
+    const changed = await readChangedIds(this.#db, this.#seen.tallies);
+    for (let start = 0; start < changed.length; start += TALLIES_PER_READ) {
+      const ids = changed.slice(start, start + TALLIES_PER_READ);
+      const unknownIds = arrayText(ids.filter((id) => !this.#census.has(id)));
+      const { tallies, facts } = only(await readTallies(this.#db, { ids: arrayText(ids), unknownIds }));
+      const factsById = new Map(facts?.map((stored) => [stored.id, stored]));
+      for (const tally of tallies ?? []) this.#census.apply(tally, factsById.get(tally.id));
+      for (const { fact } of facts ?? []) if (fact.kind === "holding") this.#advisories.notice(fact);
+    }
   }
 
   async #dropPurged(): Promise<void> {
-    const { ids } = only(
-      await rowsOf<{ ids: number[] | null }>(this.#db, sql`select json_agg(fact_id) as ids from tallies`),
-    );
-    this.#census.keepOnly(new Set(ids));
+    this.#census.keepOnly(new Set(await readChangedIds(this.#db, 0)));
   }
 }
 

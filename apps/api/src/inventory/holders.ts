@@ -10,6 +10,7 @@ import { accounts } from "./tables.ts";
 const MOST_INDEXED_IDS = 64;
 const MOST_COMPARED_IDS = 8;
 const MOST_FETCHED_PEOPLE = 3000;
+const MOST_SAMPLED_PEOPLE = 30_000;
 
 /** The subquery hides the ids from the planner, which would otherwise compare each of them with every fact of every account. */
 function isIndexedUnder(ids: number[]): SQL {
@@ -41,6 +42,13 @@ export function hasAnyFact(list: readonly Counted[]): SQL {
 
 function isInGroup(group: string | undefined): SQL | undefined {
   return group === undefined ? undefined : eq(devices.groupName, group);
+}
+
+/** A condition on `accounts`, for a query that takes the first few in any order, and so need not fetch the rest. */
+export function samplesAnyFact(list: readonly Counted[]): SQL {
+  return countPeople(list) > MOST_SAMPLED_PEOPLE
+    ? listsAnyFact(list)
+    : isIndexedUnder(list.map(({ id }) => id));
 }
 
 export interface InstallationsInCohort {

@@ -4,7 +4,7 @@ import type { Database } from "../platform/database.ts";
 import { ApiError } from "../platform/errors.ts";
 import { type AccountState, rewriteAccounts } from "./account-writer.ts";
 import { carryOver, hasGaps, isPartial } from "./carry-over.ts";
-import { cleanText } from "./clean-text.ts";
+import { storable } from "./clean-text.ts";
 
 export async function ingestReport(
   db: Database,
@@ -12,7 +12,8 @@ export async function ingestReport(
   hash: string,
   received: Report,
 ): Promise<void> {
-  const { accounts } = cleanText(redactReport(received));
+  const cleaned = redactReport(received).accounts.map(storable);
+  const accounts = cleaned.map(({ value }) => value);
   const names = new Set(accounts.map(({ name }) => name));
   if (names.size < accounts.length) {
     throw new ApiError(400, "invalid", "The report lists an account twice. Send each account once.");
@@ -21,10 +22,12 @@ export async function ingestReport(
     upload: { hash, partial: accounts.some(isPartial) },
     readsReports: accounts.some(hasGaps),
     decide(stored) {
-      const reported = accounts.map((account): AccountState => {
+      const reported = cleaned.map(({ value: account, json }): AccountState => {
         const previous = stored.get(account.name);
+        const report = previous?.report ? carryOver(account, previous.report) : account;
         return {
-          report: previous?.report ? carryOver(account, previous.report) : account,
+          report,
+          json: report === account ? json : undefined,
           usedNames: previous?.usedNames ?? null,
         };
       });

@@ -21,7 +21,12 @@ export function prepared<Values extends Record<string, Scalar>, Row>(
   };
 }
 
+/** For a parameter. The items must need no quoting, as numbers and UUIDs do not. */
+export function arrayText(items: readonly (string | number)[]): string {
+  return `{${items.join(",")}}`;
+}
+
 /** A literal and not a parameter: the planner then knows how common the ids are, and parses them once. */
 export function idArray(ids: readonly number[]): SQL {
-  return sql.raw(`'{${ids.map(Math.trunc).join(",")}}'::int[]`);
+  return sql.raw(`'${arrayText(ids.map(Math.trunc))}'::int[]`);
 }

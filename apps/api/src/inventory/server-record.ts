@@ -3,9 +3,11 @@ import type { Launch, ServerKind } from "@ambit/schema";
 import { contentId, launchId } from "./content-id.ts";
 import { type Counted, countPeople } from "./counted.ts";
 import type { Build, FactOf } from "./fact.ts";
+import { SharedValues } from "./shared-values.ts";
 
 type Holding = Counted<FactOf<"holding">>;
-type Member = Counted<FactOf<"installation" | "holding" | "server" | "use">>;
+type MemberKind = "installation" | "holding" | "server" | "use";
+type Member = Counted<FactOf<MemberKind>>;
 
 export interface LaunchRecord {
   id: string;
@@ -24,14 +26,23 @@ export function buildsOf({ launch }: LaunchRecord, { builds }: FactOf<"holding">
 export class ServerRecord {
   readonly id: string;
   readonly key: string;
-  #members: Member[] = [];
-  #holdings: Holding[] | undefined;
+  readonly #members: { [Kind in MemberKind]: Counted<FactOf<Kind>>[] } = {
+    installation: [],
+    holding: [],
+    server: [],
+    use: [],
+  };
+  readonly #values: SharedValues;
   #launches: LaunchRecord[] | undefined;
   #searchText: string | undefined;
+  /** The last group asked about, since an admin pages and searches within one. */
+  #countedGroup: string | undefined;
+  #peopleInGroup = 0;
 
   constructor(key: string) {
     this.key = key;
     this.id = contentId(key);
+    this.#values = new SharedValues(key);
   }
 
   get kind(): ServerKind {
@@ -43,7 +54,7 @@ export class ServerRecord {
   }
 
   get isEmpty(): boolean {
-    return this.#members.length === 0;
+    return Object.values(this.#members).every(({ length }) => length === 0);
   }
 
   get installations(): Counted<FactOf<"installation">>[] {
@@ -51,8 +62,7 @@ export class ServerRecord {
   }
 
   get holdings(): Holding[] {
-    this.#holdings ??= this.factsOf("holding");
-    return this.#holdings;
+    return this.factsOf("holding");
   }
 
   /** The same array until a holding comes or goes, so that work on it can be kept. */
@@ -78,30 +88,40 @@ export class ServerRecord {
   }
 
   people(group?: string): number {
-    return countPeople(this.holdings, group);
+    if (group === undefined) return countPeople(this.holdings);
+    if (this.#countedGroup !== group) this.#peopleInGroup = countPeople(this.holdings, group);
+    this.#countedGroup = group;
+    return this.#peopleInGroup;
   }
 
-  factsOf<Kind extends Member["fact"]["kind"]>(kind: Kind): Counted<FactOf<Kind>>[] {
-    return this.#members.filter((member) => member.fact.kind === kind) as Counted[] as Counted<
-      FactOf<Kind>
-    >[];
+  /** Call it when the tally of a holding has changed. */
+  forgetPeople(): void {
+    this.#countedGroup = undefined;
+  }
+
+  factsOf<Kind extends MemberKind>(kind: Kind): Counted<FactOf<Kind>>[] {
+    return this.#members[kind];
   }
 
   add(member: Member): void {
-    this.#members.push(member);
+    this.#values.shareIn(member.fact);
+    this.factsOf(member.fact.kind).push(member);
     this.#forget(member);
   }
 
   remove(member: Member): void {
-    this.#members.splice(this.#members.lastIndexOf(member), 1);
+    const members: Record<MemberKind, Member[]> = this.#members;
+    const { kind } = member.fact;
+    // A new list, since a preview may be part of the way through the old one.
+    members[kind] = members[kind].toSpliced(members[kind].lastIndexOf(member), 1);
     this.#forget(member);
   }
 
   #forget({ fact }: Member): void {
     this.#searchText = undefined;
     if (fact.kind !== "holding") return;
-    this.#holdings = undefined;
     this.#launches = undefined;
+    this.forgetPeople();
   }
 }
 

@@ -3,7 +3,7 @@ import { type Database, lockUntilCommit, only, rowsOf } from "../platform/databa
 import { raiseRevision } from "./revisions.ts";
 
 export const PURGE_LOCK = "purge facts";
-const FOLD_BATCH = 1000;
+const FOLD_BATCH = 4000;
 
 export const cohortOfDevice = sql`devices.group_name || ' ' || devices.platform`;
 

@@ -1,7 +1,5 @@
 import type { Overview, Severity, TrendPoint } from "@ambit/schema";
-import { count, sql } from "drizzle-orm";
-import { deviceStatus, isPartlyScanned } from "../devices/status.ts";
-import { devices } from "../devices/tables.ts";
+import { readDeviceKinds } from "../devices/counts.ts";
 import { allCauses, statusOf } from "../findings/queries.ts";
 import { assessmentOf } from "../inventory/assessment.ts";
 import type { FleetCause } from "../inventory/census.ts";
@@ -16,19 +14,11 @@ export interface FleetFigures extends Omit<Overview, "devices" | "trend" | "next
 }
 
 export async function countDevicesByStatus(db: Database): Promise<Overview["devices"]> {
-  const rows = await db
-    .select({
-      status: deviceStatus,
-      devices: count(),
-      partial: sql`count(*) filter (where ${isPartlyScanned})`.mapWith(Number),
-    })
-    .from(devices)
-    .groupBy(sql`1`);
   const counts = { total: 0, active: 0, waiting: 0, stale: 0, revoked: 0, partial: 0 };
-  for (const row of rows) {
-    counts[row.status] = row.devices;
-    counts.total += row.devices;
-    counts.partial += row.partial;
+  for (const { status, partial, devices } of await readDeviceKinds(db)) {
+    counts[status] += devices;
+    counts.total += devices;
+    if (partial && status !== "revoked") counts.partial += devices;
   }
   return counts;
 }

@@ -2,6 +2,7 @@ import { assessReadiness, type CheckResult } from "@ambit/policy/readiness";
 import type { AccountReport, CheckState, Finding } from "@ambit/schema";
 import { and, not, type SQL } from "drizzle-orm";
 import { assessmentOf } from "../inventory/assessment.ts";
+import { traitsBehind } from "../inventory/builds.ts";
 import type { Counted } from "../inventory/counted.ts";
 import type { Fleet } from "../inventory/fleet.ts";
 import { hasAnyFact, listsAnyFact } from "../inventory/holders.ts";
@@ -19,13 +20,17 @@ export function checklistOf(
   account: AccountReport,
   usage: AccountUsage,
   occurrences: Finding[] = [],
+  traitsOf = traitsBehind,
 ): CheckResult[] {
   const findings = [
     ...account.findings.filter((finding) => !isVulnerability(finding)),
     ...occurrences.filter(isVulnerability),
     ...usage.findings,
   ];
-  return assessReadiness({ ...account, findings }, { hasUsage: usage.isMeasured });
+  return assessReadiness(
+    { ...account, findings },
+    { hasUsage: usage.isMeasured, isFenced: (installation) => traitsOf(installation).isFenced },
+  );
 }
 
 export function vulnerableHoldings(fleet: Fleet): Counted[] {

@@ -8,8 +8,9 @@ import {
   type ProofState,
   proofStates,
 } from "@ambit/schema";
-import { and, asc, count, eq, ilike, inArray, isNull, or, type SQL, sql } from "drizzle-orm";
+import { and, asc, eq, ilike, inArray, isNull, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
+import { type DeviceKind, readDeviceKinds } from "../devices/counts.ts";
 import { isEnrolled, isStale } from "../devices/status.ts";
 import { devices } from "../devices/tables.ts";
 import { readGroupNames } from "../groups/queries.ts";
@@ -48,26 +49,16 @@ function progressOf(proof: Proof | null, release: CurrentRelease | undefined): P
   return { state: state ?? "in force", clients: proof.clients, lacksGuard };
 }
 
-/** Devices with the same group and proof, which a fleet has few distinct pairs of. */
 async function readKinds(
   db: Database,
   current: Map<string, CurrentRelease>,
-  where?: SQL,
-): Promise<(Progress & { group: string; summary: string | null; devices: number; stale: number })[]> {
-  const rows = await db
-    .select({
-      group: devices.groupName,
-      summary: devices.proofSummary,
-      devices: count(),
-      stale: sql<number>`count(*) filter (where ${isStale})`,
-    })
-    .from(devices)
-    .where(and(isEnrolled, where))
-    .groupBy(devices.groupName, devices.proofSummary);
-  return rows.map((row) => ({
-    ...row,
-    ...progressOf(JSON.parse(row.summary ?? "null") as Proof | null, current.get(row.group)),
-  }));
+): Promise<(DeviceKind & Progress)[]> {
+  return (await readDeviceKinds(db))
+    .filter(({ status }) => status !== "revoked")
+    .map((kind) => ({
+      ...kind,
+      ...progressOf(JSON.parse(kind.proofSummary ?? "null") as Proof | null, current.get(kind.group)),
+    }));
 }
 
 function noStates(): Record<ProofState, number> {
@@ -82,7 +73,7 @@ export async function readRollout(db: Database): Promise<GroupRollout[]> {
     const clients = new Map<ClientId, Record<ProofState, number>>();
     for (const kind of kinds.filter(({ group }) => group === name)) {
       totals.devices += kind.devices;
-      totals.stale += kind.stale;
+      if (kind.status === "stale") totals.stale += kind.devices;
       totals.states[kind.state] += kind.devices;
       if (kind.lacksGuard) totals.lackingGuard += kind.devices;
       for (const { client, state } of kind.clients) {
@@ -115,12 +106,15 @@ async function byProgress(
   db: Database,
   current: Map<string, CurrentRelease>,
   query: DeviceQuery,
-  inGroup?: SQL,
 ): Promise<SQL | undefined> {
   if (!query.client && !query.state && query.only !== "lacking-guard") return undefined;
-  const kinds = (await readKinds(db, current, inGroup)).filter((kind) => isWanted(kind, query));
+  const kinds = (await readKinds(db, current)).filter(
+    (kind) => (query.group ?? kind.group) === kind.group && isWanted(kind, query),
+  );
   const ofGroups = [...new Set(kinds.map(({ group }) => group))].map((name) => {
-    const summaries = kinds.filter(({ group }) => group === name).map(({ summary }) => summary);
+    const summaries = [
+      ...new Set(kinds.filter(({ group }) => group === name).map(({ proofSummary }) => proofSummary)),
+    ];
     const hasSummary = inArray(
       devices.proofSummary,
       summaries.filter((summary) => summary !== null),
@@ -147,7 +141,7 @@ export async function listRolloutDevices(db: Database, query: DeviceQuery): Prom
         inGroup,
         query.only === "stale" ? isStale : undefined,
         query.q ? ilike(hostname, containing(query.q)) : undefined,
-        await byProgress(db, current, query, inGroup),
+        await byProgress(db, current, query),
         last && sql`(${hostname}, ${id}) > (${last[0]}, ${last[1]}::uuid)`,
       ),
     )

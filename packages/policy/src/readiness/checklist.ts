@@ -4,6 +4,7 @@ import {
   clientLabels,
   type FindingCode,
   type GateName,
+  type Installation,
 } from "@ambit/schema";
 import { findingCatalogue } from "../findings/catalogue.ts";
 import { isSecretName } from "../redaction/names.ts";
@@ -20,7 +21,13 @@ export interface CheckResult extends Outcome {
   title: string;
 }
 
-type Facts = AccountReport & { hasUsage: boolean };
+interface Knowledge {
+  hasUsage: boolean;
+  /** For a caller that has read the commands already. */
+  isFenced: (installation: Installation) => boolean;
+}
+
+type Facts = AccountReport & Knowledge;
 type Check = (facts: Facts) => Outcome | undefined;
 
 function failsOn(...codes: FindingCode[]): Check {
@@ -57,9 +64,9 @@ function unmeasurable(reason: string, applies: (facts: Facts) => boolean = () =>
   return (facts) => (applies(facts) ? { state: "unknown", reason } : undefined);
 }
 
-function unconfinedServers({ servers }: Facts): Outcome | undefined {
-  const loose = servers.filter(
-    ({ state, command, guarded }) => state === "active" && command && !guarded && !isFenced(command),
+function unconfinedServers(facts: Facts): Outcome | undefined {
+  const loose = facts.servers.filter(
+    (server) => server.state === "active" && server.command && !server.guarded && !facts.isFenced(server),
   );
   return loose.length > 0
     ? { state: "fail", reason: `Local servers that run with the account's full access: ${loose.length}.` }
@@ -168,8 +175,13 @@ export const checklist: readonly { id: string; title: string }[] = points.map(([
 }));
 
 /** Findings that the service raises count too, if the caller adds them to the account's. */
-export function assessReadiness(account: AccountReport, options: { hasUsage?: boolean } = {}): CheckResult[] {
-  const facts = { ...account, hasUsage: options.hasUsage ?? false };
+export function assessReadiness(account: AccountReport, known: Partial<Knowledge> = {}): CheckResult[] {
+  const facts: Facts = {
+    ...account,
+    hasUsage: false,
+    isFenced: ({ command = [] }) => isFenced(command),
+    ...known,
+  };
   const isIncomplete =
     account.partial || account.sources.some(({ status }) => status === "denied" || status === "invalid");
   const otherwise: Outcome = isIncomplete

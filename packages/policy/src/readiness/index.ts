@@ -1,2 +1,8 @@
-export { guessServerNeeds, guessSkillNeeds, serverCapability, skillCapability } from "./capabilities.ts";
+export {
+  guessServerNeeds,
+  guessSkillNeeds,
+  isFenced,
+  serverCapability,
+  skillCapability,
+} from "./capabilities.ts";
 export { assessReadiness, type CheckResult, checklist } from "./checklist.ts";
