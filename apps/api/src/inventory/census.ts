@@ -1,6 +1,6 @@
 import { causeId, skillId } from "./content-id.ts";
 import { type Counted, setTally } from "./counted.ts";
-import type { Cause, Fact, FactOf } from "./fact.ts";
+import type { Cause, FactOf } from "./fact.ts";
 import { ServerRecord } from "./server-record.ts";
 
 export interface Tally {
