@@ -18,7 +18,8 @@ import { homeAbbreviator } from "./paths.ts";
 
 const MEGABYTE = 1024 * 1024;
 const DEFAULT_MAX_BYTES = 8 * MEGABYTE;
-const CHUNK_BYTES = 256 * 1024;
+/** As text, a larger chunk would get memory of its own from the system each time. */
+const CHUNK_BYTES = 64 * 1024;
 // Without O_NONBLOCK, opening a FIFO that was swapped in after the check would wait for ever.
 const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW | constants.O_NOCTTY;
 

@@ -1,9 +1,7 @@
 import { recordAt } from "@ambit/policy/formats";
 import { child } from "../../scan/paths.ts";
 import { type Places, windowsFolders, within } from "../../scan/places.ts";
-
-/** It holds prompt history too, and grows far past other config files. */
-const MAX_STATE_BYTES = 256 * 1024 * 1024;
+import { readStateFile } from "./state-file.ts";
 
 /** Weakest first. */
 export const PROJECT_SETTINGS = [".claude/settings.json", ".claude/settings.local.json"];
@@ -28,8 +26,7 @@ export function managedSettingsFiles(places: Places): string[] {
 /** Each `.claude.json` with what it holds. In a relocated folder it sits inside. */
 export function stateFiles(places: Places): { path: string; state: Record<string, unknown> }[] {
   const paths = new Set(within([...places.relocations("CLAUDE_CONFIG_DIR"), places.home], ".claude.json"));
-  const options = { client: "claude-code", expected: true, maxBytes: MAX_STATE_BYTES } as const;
-  return [...paths].map((path) => ({ path, state: places.files.readConfig(path, "json", options) ?? {} }));
+  return [...paths].map((path) => ({ path, state: readStateFile(places.files, path) }));
 }
 
 export function readJson(places: Places, path: string): Record<string, unknown> {
