@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { hash } from "node:crypto";
 import { fakeToken } from "@ambit/policy/redaction/testing";
 import { describe, expect, it } from "vitest";
 import { Places } from "../scan/places.ts";
@@ -118,6 +119,17 @@ describe("skills", () => {
         path: "${HOME}/app/.agents/skills/notes/SKILL.md",
       },
     ]);
+  });
+
+  it("digests the bytes of every file, whether or not it reads them as text", async () => {
+    const contents = { "SKILL.md": "\ufeff# A", "notes.txt": "b", "run.sh": Buffer.from([0xff, 0x0a]) };
+    const device = createDevice();
+    for (const [name, content] of Object.entries(contents))
+      device.write({ [`~/.claude/skills/a/${name}`]: content });
+    const listing = Object.entries(contents).map(
+      ([name, content]) => `${hash("sha256", content)}  ${name}\n`,
+    );
+    expect((await device.scan()).skills[0]?.digest).toBe(`sha256:${hash("sha256", listing.join(""))}`);
   });
 
   it("gives equal content one digest on any machine, and a changed script another", async () => {

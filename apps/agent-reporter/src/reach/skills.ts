@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { stringsAt } from "@ambit/policy/formats";
+import { decodeText, stringsAt } from "@ambit/policy/formats";
 import { isSecretName, redactCommand, redactText } from "@ambit/policy/redaction";
 import { type Finding, limits, type Skill } from "@ambit/schema";
 import { configFolders, managedFolder } from "../clients/claude-code/locations.ts";
@@ -18,6 +18,7 @@ import type { Layer, Settings } from "./settings.ts";
 
 const MAX_SCRIPTS_READ = 50;
 const MAX_TEXT_BYTES = 1024 * 1024;
+const MAIN_FILE = "SKILL.md";
 const SHARED_FOLDERS = [".agents/skills", ".cursor/skills", ".gemini/skills"];
 
 const scriptName = /\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1|bat|cmd)$|^(?:scripts|bin)\/[^.]+$/;
@@ -67,19 +68,25 @@ function distinct(items: string[]): string[] {
 }
 
 function readSkill({ files }: Places, folder: Origin): SkillReading[] {
-  const origin = { ...folder, path: child(folder.path, "SKILL.md") };
-  const text = files.readText(origin.path, { maxBytes: MAX_TEXT_BYTES });
+  const origin = { ...folder, path: child(folder.path, MAIN_FILE) };
+  const main = files.readBytes(origin.path, { maxBytes: MAX_TEXT_BYTES });
   const root = files.realPath(folder.path);
-  if (text === undefined || root === undefined) return [];
+  if (main === undefined || root === undefined) return [];
   const names = filesUnder(root, { files })?.names.filter(
     (name) =>
       !/(?:^|\/)(?:\.git\/|__pycache__\/|\.DS_Store$)/.test(name) && !isCredentialFileName(basename(name)),
   );
   const scripts = distinct(names?.filter((name) => scriptName.test(name)) ?? []);
-  const sources = scripts
-    .slice(0, MAX_SCRIPTS_READ)
-    .map((name) => files.readText(child(root, name), { unlisted: true, maxBytes: MAX_TEXT_BYTES }));
-  const allText = [text, ...sources].join("\n");
+  const contents = new Map([[MAIN_FILE, main]]);
+  for (const name of scripts.slice(0, MAX_SCRIPTS_READ)) {
+    const bytes = files.readBytes(child(root, name), { unlisted: true, maxBytes: MAX_TEXT_BYTES });
+    if (bytes) contents.set(name, bytes);
+  }
+  const texts = Array.from(contents.values(), decodeText);
+  const [text = ""] = texts;
+  const allText = texts.join("\n");
+  const hosts = new Set<string>();
+  for (const match of allText.matchAll(hostName)) hosts.add(match[1] ?? "");
   const grants = stringsAt([frontMatterValue(text, "allowed-tools")].flat());
   const grantedTools = distinct(grants.flatMap((list) => redactCommand(list).match(toolGrant) ?? []));
   const name = frontMatterValue(text, "name");
@@ -87,7 +94,7 @@ function readSkill({ files }: Places, folder: Origin): SkillReading[] {
     name: typeof name === "string" ? name : basename(folder.path),
     path: files.portable(origin.path),
     scope: folder.scope,
-    digest: digestFiles(files, names && { root, names }),
+    digest: digestFiles(files, names && { root, names }, contents),
     usesShell:
       inlineCommand.test(text) ||
       shellBlock.test(text) ||
@@ -95,7 +102,7 @@ function readSkill({ files }: Places, folder: Origin): SkillReading[] {
       grantedTools.some((tool) => tool.startsWith("Bash")),
     scripts,
     grantedTools,
-    hosts: distinct([...allText.matchAll(hostName)].map(([, host = ""]) => redactText(host).toLowerCase())),
+    hosts: distinct([...hosts].map((host) => redactText(host).toLowerCase())),
     secretNames: distinct(allText.match(variableName)?.filter(isSecretName) ?? []),
   };
   return [{ skill, origin, text }];
@@ -126,9 +133,8 @@ function findingsOf(places: Places, { skill, origin, text }: SkillReading, setti
     const evidence = `${subject} lets ${grants.join(", ")} run without asking.`;
     findings.push(raiseAt(places, origin.path, "skill-grants-tools", { subject, evidence }));
   }
-  const isManual = ["true", true].some(
-    (value) => value === frontMatterValue(text, "disable-model-invocation"),
-  );
+  const manual = frontMatterValue(text, "disable-model-invocation");
+  const isManual = manual === true || manual === "true";
   if (skill.usesShell && secretNames.length > 0 && !isManual) {
     const evidence = `${subject} runs commands and names ${secretNames[0]}, and the model may start it.`;
     findings.push(raiseAt(places, origin.path, "skill-auto-invoked", { subject, evidence }));
