@@ -16,6 +16,12 @@ describe("decodeText", () => {
   ])("reads %s", (_name, bytes) => {
     expect(decodeText(bytes)).toBe(text);
   });
+
+  it("replaces what is malformed, and carries nothing into the next text", () => {
+    expect(decodeText(Buffer.from([0x61, 0xe6, 0x97]))).toBe("a\ufffd");
+    expect(decodeText(Buffer.from([0xff, 0xfe, 0x61, 0x00, 0x62]))).toBe("a\ufffd");
+    expect(decodeText(Buffer.from("\ufeffb"))).toBe("b");
+  });
 });
 
 describe("parseConfig", () => {
