@@ -43,16 +43,21 @@ function credentialsOf({ env, headers }: Definition): { name: string; key: strin
 
 /** One server set up in several clients or projects is not sharing. */
 export function sharedCredentials({ places, definitions }: ReachInput): Finding[] {
-  const holders = new Map<string, { name: string; servers: Map<string, Definition> }>();
+  const holders = new Map<string, { name: string; definitions: Definition[] }>();
   for (const definition of definitions) {
     if (definition.state !== "active") continue;
     for (const { name, key } of credentialsOf(definition)) {
-      const holder = holders.get(key) ?? { name, servers: new Map() };
-      holder.servers.set(identifyServer(definition).key, definition);
+      const holder = holders.get(key) ?? { name, definitions: [] };
+      holder.definitions.push(definition);
       holders.set(key, holder);
     }
   }
   return [...holders.values()]
+    .filter((holder) => holder.definitions.length > 1)
+    .map(({ name, definitions: given }) => ({
+      name,
+      servers: new Map(given.map((definition) => [identifyServer(definition).key, definition])),
+    }))
     .filter(({ servers }) => servers.size > 1)
     .flatMap(({ name: subject, servers }) =>
       [...servers.values()].map(({ name, client, path }) =>

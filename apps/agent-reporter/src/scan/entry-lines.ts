@@ -15,10 +15,12 @@ export function lineOf(files: AccountFiles, { path, name }: Definition): number 
 
 function indexLines(text: string): Map<string, number> {
   const lines = new Map<string, number>();
-  for (const [index, line] of text.split("\n").entries()) {
+  let number = 0;
+  for (const line of text.split("\n")) {
+    number++;
     const match = OPENER.exec(line.trimStart());
     const name = match && (match[1] ?? match[2] ?? match[3] ?? match[4]);
-    if (name && !lines.has(name)) lines.set(name, index + 1);
+    if (name && !lines.has(name)) lines.set(name, number);
   }
   return lines;
 }

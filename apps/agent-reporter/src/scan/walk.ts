@@ -1,7 +1,8 @@
 import type { Dirent } from "node:fs";
-import { dirname, isAbsolute, resolve } from "node:path";
+import { dirname, isAbsolute } from "node:path";
 import type { Project } from "../clients/client.ts";
 import type { AccountFiles } from "./account-files.ts";
+import { normalised } from "./locator.ts";
 import { child, isInside } from "./paths.ts";
 
 /** Counted from the home, a listed project or the nearest repository. */
@@ -59,12 +60,12 @@ export function walk(files: AccountFiles, plan: WalkPlan): Walk {
     }
     const { path } = folder;
     const entries = files.listSubfolder(path);
-    const names = new Set(entries.map(({ name }) => name));
-    if (!starts.has(path) && DEPENDENCY_SIGNS.some((name) => names.has(name))) continue;
+    if (!starts.has(path) && entries.some(({ name }) => DEPENDENCY_SIGNS.includes(name))) continue;
 
-    const isRepository = names.has(".git");
+    const isRepository = entries.some(({ name }) => name === ".git");
     const isProject = starts.has(path) || isRepository || entries.some(({ name }) => plan.markers.has(name));
-    if (isProject && entries.length > 0) found.projects.push({ path, names });
+    if (isProject && entries.length > 0)
+      found.projects.push({ path, names: new Set(entries.map(({ name }) => name)) });
     for (const entry of entries) {
       if (!entry.isDirectory() && plan.keepsFile(entry.name)) found.files.push(child(path, entry.name));
     }
@@ -93,7 +94,7 @@ function isWorthEntering(entry: Dirent, inHome: boolean, inProject: boolean, mar
 /** Where a folder really is, so that no link is met below it, but spelled from the home as the account spells it. */
 function locate(files: AccountFiles, path: string): string[] {
   const { home } = files.account;
-  const real = files.realPath(resolve(path), {});
+  const real = files.realPath(normalised(path), {});
   const realHome = files.once("real home", () => files.realPath(home)) ?? home;
   if (!real) return [];
   return [isInside(real, realHome) ? home + real.slice(realHome.length) : real];

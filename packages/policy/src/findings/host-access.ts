@@ -4,6 +4,8 @@ import { type ConfiguredEntry, raiseFor } from "./entry.ts";
 
 const home =
   /^(?:~|\$HOME|\$\{(?:env:)?(?:HOME|USERPROFILE|userHome)\}|\{env:HOME\}|%USERPROFILE%|\$env:USERPROFILE|(?:\/home|(?:[a-z]:|\/mnt\/[a-z])?\/Users)\/[^/]+|\/root)(?=\/|$)/i;
+/** How every path starts that `breadthOf` can name. Most arguments are no path at all. */
+const rooted = /^(?:[\\/~$%{]|[a-z]:)/i;
 const hostNamespaces = ["--network", "--net", "--pid", "--ipc", "--userns"];
 
 /** `~\code\..\` is `~`. The first part stays, since it may be a variable. */
@@ -19,6 +21,7 @@ function withoutDots(written: string): string {
 
 /** What a path hands over, if that is a home or more, or a folder of credentials. */
 function breadthOf(written: string): string | undefined {
+  if (!rooted.test(written)) return undefined;
   const path = withoutDots(written);
   if (/^(?:\/|[a-z]:|\/mnt\/[a-z])$/i.test(path)) return "a whole drive";
   if (/^(?:\/home|(?:[a-z]:|\/mnt\/[a-z])?\/Users)$/i.test(path)) return "every home folder";

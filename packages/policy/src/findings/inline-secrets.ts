@@ -14,32 +14,26 @@ const referenceAdvice: Partial<Record<ClientId, string>> = {
 const credentialBlocks = ["oauth", "auth", "settings"];
 const credentialFields = ["bearer_token", "apiKey", "api_key", "token", "headersHelper"];
 
-function secretNames(values: unknown): string[] {
-  if (typeof values !== "object" || values === null) return [];
-  return Object.entries(values).flatMap(([name, value]) =>
-    typeof value === "string" && holdsSecret(name, value) ? [name] : [],
-  );
-}
-
 export function inlineSecrets(entry: ConfiguredEntry, inLaunch: LaunchSecret[]): Finding[] {
-  const { raw } = entry;
-  const places = [
-    ...inLaunch.map(({ where, label }) => [label, where === "url" ? "the URL" : "an argument"]),
-    ...secretNames(entry.env).map((name) => [name, "the environment"]),
-    ...secretNames(entry.headers).map((name) => [name, "a header"]),
-    ...credentialBlocks.flatMap((block) =>
-      secretNames(raw[block]).map((name) => [name, `the ${block} block`]),
-    ),
-    ...secretNames(
-      Object.fromEntries(credentialFields.filter((name) => name in raw).map((name) => [name, raw[name]])),
-    ).map((name) => [name, "the entry"]),
-  ];
-  const fix = `Rotate the secret, then ${referenceAdvice[entry.client] ?? "write ${NAME} in its place and set that variable"}.`;
-  return places.map(([subject, place]) =>
-    raiseFor(entry, "inline-secret", {
-      subject,
-      evidence: `A secret is written in ${place} (${subject}).`,
-      fix,
-    }),
-  );
+  const findings: Finding[] = [];
+  function add(subject: string, place: string): void {
+    const advice = referenceAdvice[entry.client] ?? "write ${NAME} in its place and set that variable";
+    const evidence = `A secret is written in ${place} (${subject}).`;
+    findings.push(
+      raiseFor(entry, "inline-secret", { subject, evidence, fix: `Rotate the secret, then ${advice}.` }),
+    );
+  }
+  function search(values: unknown, place: string, names?: string[]): void {
+    if (typeof values !== "object" || values === null) return;
+    for (const name of names ?? Object.keys(values)) {
+      const value = (values as Record<string, unknown>)[name];
+      if (typeof value === "string" && holdsSecret(name, value)) add(name, place);
+    }
+  }
+  for (const { where, label } of inLaunch) add(label, where === "url" ? "the URL" : "an argument");
+  search(entry.env, "the environment");
+  search(entry.headers, "a header");
+  for (const block of credentialBlocks) search(entry.raw[block], `the ${block} block`);
+  search(entry.raw, "the entry", credentialFields);
+  return findings;
 }

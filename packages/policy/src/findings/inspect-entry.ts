@@ -1,4 +1,4 @@
-import type { Finding } from "@ambit/schema";
+import type { Finding, Severity } from "@ambit/schema";
 import {
   overridesLaunch,
   type ParsedCommand,
@@ -53,52 +53,46 @@ function unpinned(entry: ConfiguredEntry, { source }: ParsedCommand): Finding[] 
 }
 
 function launchOverrides(entry: ConfiguredEntry, parsed: ParsedCommand | undefined): Finding[] {
-  // A container's variables are inside it, and an allowlist compares them as part of the command.
-  const assignments = parsed?.source.kind === "image" ? [] : (parsed?.assignments ?? []);
-  const variables = parsed
-    ? [...Object.entries(entry.env), ...assignments.map(({ text }) => splitAssignment(text))]
-    : [];
-  const options = (parsed?.options ?? []).filter(
-    ({ name, value }) =>
-      registryOption.test(name) && overridesLaunch("NPM_CONFIG_REGISTRY", value?.text ?? ""),
-  );
-  const causes = [
-    ...variables
-      .filter(([name, value]) => overridesLaunch(name, value))
-      .map(([name]) => [name, "can change the code that this command runs"]),
-    ...options.map(({ name }) => [name, "changes where the package comes from"]),
-    ...(parsed && entry.raw.envFile ? [["envFile", "takes variables from a file that no rule sees"]] : []),
-    ...(entry.raw.headersHelper ? [["headersHelper", "runs a shell command on each connection"]] : []),
-  ];
-  return causes.map(([subject, effect]) =>
-    raiseFor(entry, "launch-override", { subject, evidence: `It sets ${subject}, which ${effect}.` }),
-  );
+  const findings: Finding[] = [];
+  function add(subject: string, effect: string): void {
+    findings.push(
+      raiseFor(entry, "launch-override", { subject, evidence: `It sets ${subject}, which ${effect}.` }),
+    );
+  }
+  if (parsed) {
+    const variables = Object.entries(entry.env);
+    // A container's variables are inside it, and an allowlist compares them as part of the command.
+    if (parsed.source.kind !== "image") {
+      for (const { text } of parsed.assignments) variables.push(splitAssignment(text));
+    }
+    for (const [name, value] of variables) {
+      if (overridesLaunch(name, value)) add(name, "can change the code that this command runs");
+    }
+    for (const { name, value } of parsed.options) {
+      if (registryOption.test(name) && overridesLaunch("NPM_CONFIG_REGISTRY", value?.text ?? ""))
+        add(name, "changes where the package comes from");
+    }
+    if (entry.raw.envFile) add("envFile", "takes variables from a file that no rule sees");
+  }
+  if (entry.raw.headersHelper) add("headersHelper", "runs a shell command on each connection");
+  return findings;
 }
 
 function promptlessTools(entry: ConfiguredEntry): Finding[] {
   const { raw } = entry;
-  const wholeServer = [
-    ...(raw.trust === true ? ["trust"] : []),
-    ...(raw.default_tools_approval_mode === "approve" ? ["default_tools_approval_mode"] : []),
-  ].map((subject) => ({
-    subject,
-    evidence: `${subject} lets every tool of this server run without asking.`,
-  }));
-  const lists = ["autoApprove", "alwaysAllow"].flatMap((subject) => {
+  const findings: Finding[] = [];
+  function add(subject: string, tools = "every tool of this server", severity?: Severity): void {
+    const evidence = `${subject} lets ${tools} run without asking.`;
+    findings.push(raiseFor(entry, "broad-tool-allow", { subject, evidence, severity }));
+  }
+  if (raw.trust === true) add("trust");
+  if (raw.default_tools_approval_mode === "approve") add("default_tools_approval_mode");
+  for (const subject of ["autoApprove", "alwaysAllow"]) {
     const tools = raw[subject];
-    if (tools === true || (Array.isArray(tools) && tools.includes("*"))) {
-      return [{ subject, evidence: `${subject} lets every tool of this server run without asking.` }];
-    }
-    if (!Array.isArray(tools) || tools.length === 0) return [];
-    return [
-      {
-        subject,
-        severity: "low" as const,
-        evidence: `${subject} lets ${tools.length} of its tools run without asking.`,
-      },
-    ];
-  });
-  return [...wholeServer, ...lists].map((fields) => raiseFor(entry, "broad-tool-allow", fields));
+    if (tools === true || (Array.isArray(tools) && tools.includes("*"))) add(subject);
+    else if (Array.isArray(tools) && tools.length > 0) add(subject, `${tools.length} of its tools`, "low");
+  }
+  return findings;
 }
 
 /** Every finding that one entry shows by itself. The launch is redacted before any of it is quoted. */
@@ -116,5 +110,6 @@ export function inspectEntry(entry: ConfiguredEntry, { launch, secrets } = redac
     ...launchOverrides(entry, parsed),
     ...promptlessTools(entry),
   ];
+  if (findings.length < 2) return findings;
   return [...new Map(findings.map((finding) => [`${finding.code} ${finding.subject}`, finding])).values()];
 }

@@ -241,7 +241,10 @@ export function findTarget(words: Word[], directory: string | undefined): Target
   const program = programName(reference.text).replace(/^(?:python[\d.]*w?|py)$/, "python");
   const launcher = launchers.get(program);
   const target = launcher?.(rest, directory);
-  if (target) return { ...target, launcher: program };
+  if (target) {
+    target.launcher = program;
+    return target;
+  }
   if (launcher || isTaskRunner(program)) {
     const source = namedSource([program, ...textsOf(rest)].join(" ").slice(0, MAX_NAME_LENGTH));
     return {

@@ -1,8 +1,9 @@
 import { namesIdentifier, secrecyOf } from "./names.ts";
 import { isMixedCaseKey, isOneCaseKey } from "./randomness.ts";
-import type { Span } from "./span.ts";
+import { matchesOf, type Span } from "./span.ts";
 
 const longWord = /(?<![\w+/\\.:@~%-])[\w+/\\.:@~%-]{20,}(?:={1,2}(?![\w=]))?/g;
+const keyPart = /[^:@]{20,}/g;
 const address = /(?<!file):\/\/[^\s"'?#,;)\\]*/g;
 const nameBefore = /([\w.-]+)["']?(?:=|: ?| )["']?$/;
 const NAME_REACH = 48;
@@ -14,11 +15,11 @@ function isBase64Key(word: string): boolean {
   );
 }
 
-function pathSpans(path: string, offset: number): Span[] {
-  const spans: Span[] = [];
+function addPathKeys(spans: Span[], path: string, offset: number): void {
   const segments = path.split("/");
   let start = offset;
-  for (const [index, segment] of segments.entries()) {
+  for (let index = 0; index < segments.length; index++) {
+    const segment = segments[index] ?? "";
     const previous = segments[index - 1] ?? "";
     start += index > 0 ? previous.length + 1 : 0;
     if (index < 3 || segment.length < 12) continue;
@@ -28,7 +29,6 @@ function pathSpans(path: string, offset: number): Span[] {
       (isMixedCaseKey(segment) || (isOneCaseKey(segment) && !namesIdentifier(previous)));
     if (isNamedKey || isKey) spans.push({ start, end: start + segment.length, label: "key in a URL's path" });
   }
-  return spans;
 }
 
 /**
@@ -37,9 +37,10 @@ function pathSpans(path: string, offset: number): Span[] {
  */
 export function findBareKeys(text: string, inCommand: boolean, option = ""): Span[] {
   if (text.length < 20) return [];
-  const spans = text.includes("://")
-    ? [...text.matchAll(address)].map((match) => pathSpans(match[0], match.index))
-    : [];
+  const spans: Span[] = [];
+  if (text.includes("://")) {
+    for (const match of matchesOf(address, text)) addPathKeys(spans, match[0], match.index);
+  }
   longWord.lastIndex = 0;
   for (let match = longWord.exec(text); match; match = longWord.exec(text)) {
     const { 0: word, index: start } = match;
@@ -51,17 +52,16 @@ export function findBareKeys(text: string, inCommand: boolean, option = ""): Spa
     if (/^0x[0-9a-f]{40}$/i.test(word)) continue;
     const lead = text.slice(Math.max(0, start - NAME_REACH), start);
     const countsOneCase = inCommand || /[?&][\w.-]+=$/.test(lead);
-    const keys = [...word.matchAll(/[^:@]{20,}/g)].filter(
-      ([part]) => isMixedCaseKey(part) || (countsOneCase && part === word && isOneCaseKey(part)),
+    const keys = matchesOf(keyPart, word).filter(
+      ({ 0: part }) => isMixedCaseKey(part) || (countsOneCase && part === word && isOneCaseKey(part)),
     );
     if (keys.length === 0) continue;
     const name = start === 0 ? option : (nameBefore.exec(lead)?.[1] ?? "");
     // A word before a space names the next only if it is an option.
     const isNamed = !lead.endsWith(" ") || lead.endsWith(": ") || name.startsWith("-");
     if (isNamed && namesIdentifier(name)) continue;
-    spans.push(
-      keys.map((key) => ({ start: start + key.index, end: start + key.index + key[0].length, label })),
-    );
+    for (const key of keys)
+      spans.push({ start: start + key.index, end: start + key.index + key[0].length, label });
   }
-  return spans.flat();
+  return spans;
 }

@@ -1,6 +1,6 @@
 import { findKnownTokens } from "./known-tokens.ts";
 import { secrecyOf } from "./names.ts";
-import { mergeSpans, replaceSpans, type Span } from "./span.ts";
+import { matchesOf, mergeSpans, replaceSpans, type Span } from "./span.ts";
 import { findLogins } from "./userinfo.ts";
 import { secretPart } from "./values.ts";
 
@@ -9,9 +9,7 @@ const setting =
   /\b(?:([A-Z][A-Z\d_]{2,63}|aws_\w{6,24})(?:=["']?| = (?=[\w+/]{20})|\\?": ?\\?")|[Aa]uthorization\\?"?: ?\\?"?(?:Bearer|Basic) )([^\s"'\\]{8,})/g;
 
 function findSettings(text: string): Span[] {
-  // `matchAll` copies the pattern first, which costs more than searching a short text.
-  if (text.search(setting) < 0) return [];
-  return [...text.matchAll(setting)].flatMap(({ index, 0: whole, 1: name, 2: value = "" }) => {
+  return matchesOf(setting, text).flatMap(({ index, 0: whole, 1: name, 2: value = "" }) => {
     const isSecret = (name === undefined || secrecyOf(name)) && secretPart(value, "likely");
     const end = index + whole.length;
     return isSecret ? [{ start: end - value.length, end, label: name ?? "Authorization" }] : [];

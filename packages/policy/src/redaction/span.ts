@@ -10,6 +10,14 @@ export interface Span extends Range {
   label: string;
 }
 
+/** `matchAll` copies the pattern first, which costs more than searching a short text. No match may be empty. */
+export function matchesOf(pattern: RegExp, text: string): RegExpExecArray[] {
+  const matches: RegExpExecArray[] = [];
+  pattern.lastIndex = 0;
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) matches.push(match);
+  return matches;
+}
+
 /** Sorted, with overlaps joined under the first label. */
 export function mergeSpans(spans: Span[]): Span[] {
   if (spans.length < 2) return spans;

@@ -1,5 +1,5 @@
 import { isMixedCaseKey, isOneCaseKey } from "./randomness.ts";
-import type { Span } from "./span.ts";
+import { matchesOf, type Span } from "./span.ts";
 import { isStandIn, secretPart } from "./values.ts";
 
 const addressBody = /:\/\/([^\s"]*)/g;
@@ -63,7 +63,7 @@ function loginSpans(body: string, start: number): Span[] {
 export function findLogins(text: string): Span[] {
   if (!text.includes("@") || !text.includes(":")) return [];
   const spans: Span[] = [];
-  for (const match of text.matchAll(addressBody)) {
+  for (const match of matchesOf(addressBody, text)) {
     let start = match.index + 3;
     // One word may hold several addresses, as a list or one inside another's query.
     for (const body of (match[1] ?? "").split("://")) {
@@ -72,8 +72,8 @@ export function findLogins(text: string): Span[] {
     }
   }
   for (const { index, 1: user = "", 2: password = "" } of [
-    ...text.matchAll(bareLogin),
-    ...text.matchAll(oracleLogin),
+    ...matchesOf(bareLogin, text),
+    ...matchesOf(oracleLogin, text),
   ]) {
     if (!password.includes("://") && !/^[\\/]/.test(password))
       spans.push(...passwordSpans(password, index + user.length));

@@ -17,7 +17,7 @@ function objection(entry: Entry, name: string): string | undefined {
   if (REMOTE_TYPES.includes(entry.type)) return typeof entry.url === "string" ? undefined : "it has no `url`";
   if (entry.type !== undefined && entry.type !== "stdio") return "its `type` is not stdio, http, sse or ws";
   if (!entry.command) return 'it has a URL but no `"type": "http"`';
-  const values = [...[entry.args ?? []].flat(), ...Object.values(recordAt(entry, "env"))];
+  const values = Object.values(recordAt(entry, "env")).concat(entry.args ?? []);
   return values.every((value) => typeof value === "string")
     ? undefined
     : "a value in its `args` or `env` is not in quotes";

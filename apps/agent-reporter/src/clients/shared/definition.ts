@@ -6,7 +6,7 @@ import type { Dialect, Entry } from "./dialect.ts";
 const URL_KEYS = ["httpUrl", "serverUrl", "url"];
 
 export function hasLaunch(entry: unknown): boolean {
-  return isRecord(entry) && ["command", ...URL_KEYS].some((key) => key in entry);
+  return isRecord(entry) && ("command" in entry || URL_KEYS.some((key) => key in entry));
 }
 
 /** Reads as much of a launch as the entry shows, even one that its client would skip. */

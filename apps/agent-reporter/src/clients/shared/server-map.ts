@@ -17,22 +17,26 @@ const FOREIGN_KEYS = [
 
 /** Every server in a parsed file, including those that are written where the client does not look. */
 export function definitionsIn(dialect: Dialect, origin: Origin, config: unknown): Definition[] {
-  const own = dialect.keys.flatMap((key) => ownDefinitions(dialect, origin, key, valueAt(config, ...key)));
-  const ownKeys = dialect.keys.map(spell);
-  const misplaced = FOREIGN_KEYS.flatMap((key) => {
+  const found = dialect.keys.flatMap((key) => ownDefinitions(dialect, origin, key, valueAt(config, ...key)));
+  for (const key of FOREIGN_KEYS) {
     const holder = valueAt(config, ...key);
-    if (holder === undefined || (key.length === 0 && !holdsOnlyServers(origin.path))) return [];
-    if (ownKeys.includes(spell(key))) return [];
-    const expected = ownKeys[0]
-      ? `the client reads servers from ${ownKeys[0]}`
+    if (holder === undefined || dialect.keys.some((own) => isSameKey(own, key))) continue;
+    const strays = members(holder).filter(
+      ([, entry]) => hasLaunch(entry) || (isRecord(entry) && /.servers$/i.test(key.join("."))),
+    );
+    if (strays.length === 0 || (key.length === 0 && !holdsOnlyServers(origin.path))) continue;
+    const [own] = dialect.keys;
+    const expected = own
+      ? `the client reads servers from ${spell(own)}`
       : "the client reads no servers from this file";
-    return members(holder)
-      .filter(([, entry]) => hasLaunch(entry) || (isRecord(entry) && /.servers$/i.test(key.join("."))))
-      .map(([name, entry]) =>
-        refuse(define(dialect, origin, name, entry), `it is in ${spell(key)}, and ${expected}`),
-      );
-  });
-  return [...own, ...misplaced];
+    for (const [name, entry] of strays)
+      found.push(refuse(define(dialect, origin, name, entry), `it is in ${spell(key)}, and ${expected}`));
+  }
+  return found;
+}
+
+function isSameKey(a: string[], b: string[]): boolean {
+  return a.length === b.length && a.every((part, index) => part === b[index]);
 }
 
 function ownDefinitions(dialect: Dialect, origin: Origin, key: string[], holder: unknown): Definition[] {
