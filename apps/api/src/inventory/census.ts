@@ -33,6 +33,12 @@ export interface SkillRecord extends Counted<FactOf<"skill">> {
 /** Facts of which there are few, whatever the size of the fleet. */
 type Setting = FactOf<"client" | "gate" | "check" | "person">;
 
+function uncounted({ id, fact, firstSeenAt }: StoredFact): Counted {
+  return fact.kind === "installation"
+    ? { id, fact, people: 0, cohorts: "" }
+    : { id, fact, people: 0, cohorts: "", firstSeenAt };
+}
+
 /** Every fact that somebody has, with its tally, arranged for the dashboard. Its size follows distinct things, not devices. */
 export class Census {
   /** By key. */
@@ -71,8 +77,7 @@ export class Census {
   /** `stored` is needed for a fact that the census lacks. Without it, the fact counts as purged. */
   apply({ id, cohorts, changedAt }: Tally, stored?: StoredFact): void {
     const known = this.#byFactId[id];
-    const counted =
-      known ?? (stored && { id, fact: stored.fact, people: 0, cohorts: "", firstSeenAt: stored.firstSeenAt });
+    const counted = known ?? (stored && uncounted(stored));
     if (!counted) return;
     const { fact } = counted;
     setTally(counted, cohorts);

@@ -8,7 +8,8 @@ export interface Counted<Kind extends Fact = Fact> {
   people: number;
   /** Written by `setTally`. A large fleet has a million pairs of a fact and a cohort, and a string holds them in the least room. */
   cohorts: string;
-  firstSeenAt: number;
+  /** Left out for installations, which are most of the facts and are never shown with a date. */
+  firstSeenAt?: number;
 }
 
 /** A cohort takes a character each for its group, its platform and the halves of its people. Below 256, that is a byte. */
@@ -76,5 +77,5 @@ export function commonest<Kind extends Fact, Value extends string>(
 }
 
 export function firstSeenAt(list: readonly Counted[]): number {
-  return list.reduce((earliest, counted) => Math.min(earliest, counted.firstSeenAt), Date.now());
+  return list.reduce((earliest, counted) => Math.min(earliest, counted.firstSeenAt ?? earliest), Date.now());
 }

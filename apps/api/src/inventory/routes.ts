@@ -11,7 +11,8 @@ import { readServerDetail } from "./server-detail.ts";
 import { listServers } from "./server-list.ts";
 import { isFinding, purgeFacts } from "./tallying.ts";
 
-const TALLY_EVERY_MS = 3000;
+/** In a flood of reports, a longer wait lets more of them share the writing of each tally. */
+const TALLY_EVERY_MS = 10_000;
 const MOST_CLOSED_FINDINGS = 20_000;
 
 async function expireInventory(db: Database): Promise<void> {

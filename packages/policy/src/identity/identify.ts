@@ -35,12 +35,18 @@ const isBridge = oneOf("mcp-remote mcp-proxy supergateway");
 /** Packages whose arguments name another program to run. */
 const runsArguments = oneOf("dotenv-cli @dotenvx/dotenvx cross-env env-cmd envmcp @smithery/cli");
 
-const parsedCommands = new WeakMap<readonly string[], ParsedCommand | undefined>();
+/** The service holds its fleet's commands for good, and has no room to hold what they parse to as well. */
+const MOST_PARSED = 2000;
+let parsedCommands = new WeakMap<readonly string[], ParsedCommand | undefined>();
+let parsedCount = 0;
 
-/** Findings, digests and advisories all ask about the same argv, so the answer is kept with it. */
+/** Findings, digests and advisories all ask about the same argv, so the answer is kept with it for a while. */
 export function parseCommand(argv: readonly string[]): ParsedCommand | undefined {
-  if (!parsedCommands.has(argv)) parsedCommands.set(argv, readCommand(argv));
-  return parsedCommands.get(argv);
+  if (parsedCommands.has(argv)) return parsedCommands.get(argv);
+  if (++parsedCount % MOST_PARSED === 0) parsedCommands = new WeakMap();
+  const parsed = readCommand(argv);
+  parsedCommands.set(argv, parsed);
+  return parsed;
 }
 
 function readCommand(argv: readonly string[]): ParsedCommand | undefined {

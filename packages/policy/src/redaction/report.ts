@@ -18,17 +18,18 @@ const command = field(redactCommand, limits.argumentLength);
 const path = field(redactText, limits.pathLength);
 const prose = field(redactText, limits.textLength);
 
-/** A copy with the given text fields redacted; absent ones stay absent. */
+/** The item itself if the given text fields are clean, or else a redacted copy. Absent fields stay absent. */
 function withFields<Item extends object>(
   item: Item,
   redactors: { [Key in keyof Item]?: (text: string) => string },
 ): Item {
-  const copy = { ...item };
+  let result = item;
   for (const key in redactors) {
     const value = item[key];
-    if (typeof value === "string") copy[key] = redactors[key]?.(value) as typeof value;
+    const redacted = typeof value === "string" ? redactors[key]?.(value) : value;
+    if (redacted !== value) result = { ...result, [key]: redacted };
   }
-  return copy;
+  return result;
 }
 
 export function redactInstallation(installation: Installation): Installation {
