@@ -11,6 +11,9 @@ await build({
   outdir: "dist",
   bundle: true,
   splitting: true,
+  // The process keeps its source, and one accent in a library's comment doubles the room that this takes.
+  minifyWhitespace: true,
+  lineLimit: 200,
   format: "esm",
   platform: "node",
   target: "node20",

@@ -13,7 +13,7 @@ const DRAIN_MS = 8000;
 /** Serves until SIGTERM or SIGINT, then finishes the requests and jobs in progress. Logs go to stderr. */
 export function serve(config: Config): Promise<void> {
   // On a machine with much memory, V8 would let garbage grow to several times what is live.
-  setFlagsFromString("--heap-growing-percent=15");
+  setFlagsFromString("--heap-growing-percent=10");
   return withDatabase(config, async (db) => {
     const stopped = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
     const { app, context, jobs } = await buildService(db, config, process.stderr);

@@ -4,7 +4,7 @@ import type { Installation, Launch } from "@ambit/schema";
 import { LRUCache } from "lru-cache";
 import type { Build } from "./fact.ts";
 
-const CACHED_CHARACTERS = 4_000_000;
+const CACHED_CHARACTERS = 1_000_000;
 
 export interface LaunchTraits {
   serverKey: string;

@@ -4,7 +4,7 @@ import type { Database } from "../platform/database.ts";
 import { prepared } from "./prepared.ts";
 
 /** Past this the cache starts afresh, which costs less than keeping it in order of use. */
-const CACHED_IDS = 100_000;
+const CACHED_IDS = 60_000;
 /** A fact up to this long is its own key in the cache, which saves hashing it. */
 const LONGEST_KEY = 96;
 

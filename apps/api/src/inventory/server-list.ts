@@ -3,7 +3,7 @@ import { type Page, type Parsed, type Server, severities } from "@ambit/schema";
 import { causesOfServer, severityRank, statusOf } from "../findings/queries.ts";
 import { assessmentOf } from "./assessment.ts";
 import type { FleetCause } from "./census.ts";
-import { commonest, countPeople, firstSeenAt } from "./counted.ts";
+import { commonest, countPeople } from "./counted.ts";
 import type { Fleet } from "./fleet.ts";
 import { RANKED_TEXT_LENGTH, type Rank, rankedPage } from "./ranking.ts";
 import type { LaunchRecord, ServerRecord } from "./server-record.ts";
@@ -62,7 +62,7 @@ export function describeServer(fleet: Fleet, server: ServerRecord, group?: strin
     drift: causes.some(({ code }) => code === "digest-drift"),
     severity: causes[0]?.severity ?? null,
     findingCodes: [...new Set(causes.map(({ code }) => code))],
-    firstSeenAt: new Date(firstSeenAt(server.factsOf("server"))).toISOString(),
+    firstSeenAt: new Date(server.firstSeenAt).toISOString(),
   };
 }
 
@@ -92,7 +92,10 @@ function matchingServers(
         server
           .factsOf("server")
           .some((counted) => counted.fact.client === client && countPeople([counted], group) > 0)) &&
-      (code === undefined || openCausesOf(fleet, server).some((cause) => cause.code === code)) &&
+      (code === undefined ||
+        causesOfServer(fleet, server).some(
+          (cause) => cause.code === code && statusOf(fleet, cause) === "open",
+        )) &&
       (advisory === undefined ||
         assessmentOf(fleet, server).causes.some(({ subject }) => subject === advisory)),
   );
@@ -102,7 +105,7 @@ function rankOf(fleet: Fleet, server: ServerRecord, people: number, { sort }: Se
   if (sort === "name")
     return [0, 0, `${server.name.slice(0, RANKED_TEXT_LENGTH).toLowerCase()} ${server.id}`];
   if (sort === "severity") return [worstRank(openCausesOf(fleet, server)), -people, server.id];
-  return [sort === "newest" ? -firstSeenAt(server.factsOf("server")) : 0, -people, server.id];
+  return [sort === "newest" ? -server.firstSeenAt : 0, -people, server.id];
 }
 
 export function listServers(fleet: Fleet, query: ServerQuery): Page<Server> {

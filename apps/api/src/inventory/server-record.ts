@@ -1,7 +1,7 @@
 import { formatLaunch, launchKey } from "@ambit/policy/identity";
 import type { Launch, ServerKind } from "@ambit/schema";
 import { contentId, launchId } from "./content-id.ts";
-import { type Counted, countPeople } from "./counted.ts";
+import { type Counted, countPeople, firstSeenAt } from "./counted.ts";
 import type { Build, FactOf } from "./fact.ts";
 import { SharedValues } from "./shared-values.ts";
 
@@ -37,7 +37,8 @@ export class ServerRecord {
   #searchText: string | undefined;
   /** The last group asked about, since an admin pages and searches within one. */
   #countedGroup: string | undefined;
-  #peopleInGroup = 0;
+  #people: number | undefined;
+  #firstSeenAt: number | undefined;
 
   constructor(key: string) {
     this.key = key;
@@ -87,16 +88,21 @@ export class ServerRecord {
     return this.#searchText;
   }
 
+  get firstSeenAt(): number {
+    this.#firstSeenAt ??= firstSeenAt(this.factsOf("server"));
+    return this.#firstSeenAt;
+  }
+
   people(group?: string): number {
-    if (group === undefined) return countPeople(this.holdings);
-    if (this.#countedGroup !== group) this.#peopleInGroup = countPeople(this.holdings, group);
+    if (this.#people === undefined || this.#countedGroup !== group)
+      this.#people = countPeople(this.holdings, group);
     this.#countedGroup = group;
-    return this.#peopleInGroup;
+    return this.#people;
   }
 
   /** Call it when the tally of a holding has changed. */
   forgetPeople(): void {
-    this.#countedGroup = undefined;
+    this.#people = undefined;
   }
 
   factsOf<Kind extends MemberKind>(kind: Kind): Counted<FactOf<Kind>>[] {
@@ -119,6 +125,7 @@ export class ServerRecord {
 
   #forget({ fact }: Member): void {
     this.#searchText = undefined;
+    this.#firstSeenAt = undefined;
     if (fact.kind !== "holding") return;
     this.#launches = undefined;
     this.forgetPeople();

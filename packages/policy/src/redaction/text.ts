@@ -13,7 +13,7 @@ export interface Setting {
 
 const MAX_ESCAPE_DEPTH = 3;
 const MAX_PASSES = 4;
-const MEMO_ENTRIES = 50_000;
+const MEMO_ENTRIES = 25_000;
 const MEMO_TEXT_LENGTH = 256;
 const hidingEscape = /\\"|\\\/|%(?:22|3[AD]|20|40)/i;
 const anyEscape = /\\(["\\/])|%([2-7][0-9a-f])/gi;
