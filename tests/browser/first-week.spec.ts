@@ -44,7 +44,7 @@ test("an administrator's first week", async ({ page, browser, service, machine }
     files: filesystem("2025.3.28"),
     stray: npx("@example/stray@1.0.0"),
   });
-  const patched = createDeveloper(machine, "dev-3", { search, files: filesystem("2025.8.21") });
+  const patched = createDeveloper(machine, "dev-3", { search, files: filesystem("2.3.0") });
   patched.write(".cursor/mcp.json", '{"mcpServers": {');
 
   async function previewForPilot() {

@@ -51,7 +51,7 @@ function findingStep({ cause, urgency, people }: Candidate, openCauses: FleetCau
       ? openCauses.filter((other) => other.code === code && other.serverKey === serverKey).length
       : 0;
   if (serverKey && advisories > 1 && urgency !== "malicious") {
-    const detail = `${affects} Pin the latest of the versions that fix them.`;
+    const detail = `${affects} ${cause.fix ?? entry.fix}`;
     return {
       title: `${advisories} known vulnerabilities: ${about}`,
       detail,

@@ -36,14 +36,22 @@ describe("versions", () => {
 });
 
 describe("the bundled set", () => {
+  const races = ["GHSA-p9cv-8g75-4xcg", "GHSA-7m4x-rv66-mxhh"];
   it.each([
     ["npx mcp-remote@0.1.15 https://mcp.example", ["GHSA-6xpm-ggf7-wc3p"]],
     ["npx mcp-remote@0.1.16 https://mcp.example", []],
     ["npx mcp-remote@0.0.4", []],
-    ["npx @modelcontextprotocol/server-filesystem@0.6.2", ["GHSA-hc55-p739-j48w", "GHSA-q66q-fx2p-7w4m"]],
-    ["npx @modelcontextprotocol/server-filesystem@0.6.3", []],
-    ["npx @modelcontextprotocol/server-filesystem@2025.3.28", ["GHSA-hc55-p739-j48w", "GHSA-q66q-fx2p-7w4m"]],
-    ["npx @modelcontextprotocol/server-filesystem@2025.7.1", []],
+    [
+      "npx @modelcontextprotocol/server-filesystem@0.6.2",
+      ["GHSA-hc55-p739-j48w", "GHSA-q66q-fx2p-7w4m", ...races],
+    ],
+    ["npx @modelcontextprotocol/server-filesystem@0.6.3", races],
+    [
+      "npx @modelcontextprotocol/server-filesystem@2025.3.28",
+      ["GHSA-hc55-p739-j48w", "GHSA-q66q-fx2p-7w4m", ...races],
+    ],
+    ["npx @modelcontextprotocol/server-filesystem@2025.7.1", races],
+    ["npx @modelcontextprotocol/server-filesystem@2.3.0", []],
     ["uvx MCP_Server_Git==2026.1.14", ["GHSA-w766-5x43-whvw", "GHSA-6hqx-gqrx-c5r2"]],
     ["uvx mcp-server-git==2026.11.11", []],
     ["npx mcp-server-git@1.0.0", []],
@@ -52,6 +60,19 @@ describe("the bundled set", () => {
     ["uvx mcp-server-git", ["unknown"]],
   ])("%s", (line, expected) => {
     expect(subjects(line)).toEqual(expected);
+  });
+
+  it.each([
+    [
+      "npx @modelcontextprotocol/server-filesystem@2025.3.28",
+      "Pin version 2.3.0. Some higher numbers are affected.",
+    ],
+    ["uvx mcp-server-git==2025.7.1", "Pin version 2026.11.11 or later."],
+    ["uvx mcp==1.2.0", "Pin version 1.30.0. Some higher numbers are affected."],
+    ["uvx mcp==2.1.0", "Pin version 2.2.0 or later."],
+  ])("advises a version with no known fault for %s", (line, advice) => {
+    const findings = advisoryFindings({ command: line.split(" ") }, bundledAdvisories);
+    expect([...new Set(findings.map(({ fix }) => fix))]).toEqual([advice]);
   });
 
   it("uses the cached version of an unpinned launch only", () => {

@@ -22,6 +22,8 @@ function advisory(
 const git = "pypi:mcp-server-git";
 const filesystem = "npm:@modelcontextprotocol/server-filesystem";
 const oldFilesystem = [{ lastAffected: "0.6.2" }, { introduced: "2025.1.14", fixed: "2025.7.1" }];
+/** After 2026.8.31 its numbers start again from 2. */
+const racyFilesystem = [{ fixed: "2.3.0" }, { introduced: "2025.1.14", lastAffected: "2026.8.31" }];
 
 /** A small set that works offline. Ids and ranges are facts from the GitHub Advisory Database and OpenSSF. */
 export const bundledAdvisories: readonly Advisory[] = [
@@ -94,6 +96,20 @@ export const bundledAdvisories: readonly Advisory[] = [
     "high",
     "Links lead out of the allowed folders",
     ...oldFilesystem,
+  ),
+  advisory(
+    filesystem,
+    ["GHSA-p9cv-8g75-4xcg"],
+    "medium",
+    "A link that is swapped in after the check lets a read out of the allowed folders",
+    ...racyFilesystem,
+  ),
+  advisory(
+    filesystem,
+    ["GHSA-7m4x-rv66-mxhh"],
+    "medium",
+    "A folder that is swapped after the check lets move_file take a file from outside",
+    ...racyFilesystem,
   ),
   advisory(
     "npm:@cyanheads/git-mcp-server",

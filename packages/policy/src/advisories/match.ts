@@ -83,9 +83,42 @@ export function matchAdvisories(
   });
 }
 
-function fixFor({ advisory, fixed }: AdvisoryMatch): string | undefined {
+const cleanFixes = new WeakMap<Listing[], string[]>();
+
+/** The versions that fix one of a package's advisories and have none of the others, lowest first. */
+function cleanFixesOf(listings: Listing[], key: string): string[] {
+  const known = cleanFixes.get(listings);
+  if (known) return known;
+  const fixes = new Set(rangesIn(listings).flatMap(({ fixed }) => fixed ?? []));
+  const clean = [...fixes]
+    .filter((version) => !listings.some((listing) => matchListing(listing, key, version)))
+    .sort((one, other) => compareVersions(one, other, schemeOf(key)));
+  cleanFixes.set(listings, clean);
+  return clean;
+}
+
+function rangesIn(listings: Listing[]): VersionRange[] {
+  return listings.flatMap(([, packages]) => packages.flatMap(({ ranges }) => ranges));
+}
+
+/** One advisory's fix may have another's fault, so the advice is a version with no known fault, where there is one. */
+function fixFor(
+  { advisory, version, fixed }: AdvisoryMatch,
+  listings: Listing[],
+  key: string,
+): string | undefined {
   if (advisory.malicious) return "Remove the server, and rotate every credential that it could reach.";
-  return fixed && `Pin version ${fixed} or later.`;
+  if (version === undefined) return undefined;
+  function isLater(one: string | undefined, other: string): boolean {
+    return one !== undefined && compareVersions(one, other, schemeOf(key)) > 0;
+  }
+  const clean = cleanFixesOf(listings, key);
+  const advised = clean.find((candidate) => isLater(candidate, version)) ?? clean.at(-1) ?? fixed;
+  if (advised === undefined) return undefined;
+  const isLaterAffected = rangesIn(listings).some(({ introduced }) => isLater(introduced, advised));
+  return isLaterAffected
+    ? `Pin version ${advised}. Some higher numbers are affected.`
+    : `Pin version ${advised} or later.`;
 }
 
 /** A `known-vulnerability` per advisory, with its id as the subject, or one `unknown-version`. */
@@ -96,7 +129,7 @@ export function advisoryFindings(
 ): Finding[] {
   const identity = identifyServer(installation.guarded ?? installation);
   const matches = matchAdvisories(advisories, identity, installation.installedVersion);
-  const { name } = identity.bridge ?? identity;
+  const { name, key } = identity.bridge ?? identity;
   const place = { server: installation.name, path: installation.path, client: installation.client };
   const findings = matches
     .filter(({ status }) => status === "affected")
@@ -104,7 +137,13 @@ export function advisoryFindings(
       const { id, aliases, summary, severity } = match.advisory;
       const ids = [id, ...aliases.slice(0, 1)].join(", ");
       const evidence = `${name} ${match.version ?? "at its newest version"} is affected. ${summary} (${ids}).`;
-      return raise("known-vulnerability", { ...place, subject: id, severity, evidence, fix: fixFor(match) });
+      return raise("known-vulnerability", {
+        ...place,
+        subject: id,
+        severity,
+        evidence,
+        fix: fixFor(match, listingsFor(advisories, key), key),
+      });
     });
   if (findings.length === matches.length) return findings;
   const evidence = `Some versions of ${name} have advisories, and the version that runs here is unknown.`;
