@@ -8,6 +8,7 @@ import {
   measurePolicyFile,
   measureReleases,
 } from "./fleet/administration.ts";
+import { measureTables } from "./fleet/browser.ts";
 import { type Client, rateOf } from "./fleet/client.ts";
 import { timeViews, type ViewTime } from "./fleet/dashboard.ts";
 import { baselinePath, startServer } from "./fleet/processes.ts";
@@ -25,6 +26,7 @@ const fullPlan = {
   rounds: 5,
   requestsPerRound: 3000,
   viewRepeats: 20,
+  browserRepeats: 3,
   steadySeconds: 600,
   uploadsAtOnce: 250,
   osvRecords: 10_000,
@@ -32,7 +34,7 @@ const fullPlan = {
 };
 export type Plan = typeof fullPlan;
 
-/** Leaves out the embedded database and overload: starting the one and waiting out the other take ten seconds each. */
+/** Leaves out the embedded database, overload and the browser, which take ten seconds each. */
 const quickPlan: Plan = {
   devices: 1000,
   measuresGrowth: false,
@@ -41,6 +43,7 @@ const quickPlan: Plan = {
   rounds: 3,
   requestsPerRound: 500,
   viewRepeats: 2,
+  browserRepeats: 0,
   steadySeconds: 2,
   uploadsAtOnce: 40,
   osvRecords: 500,
@@ -214,6 +217,8 @@ async function measureOnPostgres(
   if (small.views && large.views) results.add(viewGrowth(small.views, large.views));
   await results.attempt("steady load", () => measureSteadyLoad(stage, plan.steadySeconds, "", true));
   await results.attempt("overload", () => measureOverload(stage, plan.uploadsAtOnce));
+  if (plan.browserRepeats > 0)
+    await results.attempt("tables", () => measureTables(stage, plan.browserRepeats));
   await results.attempt("releases", () => measureReleases(stage, plan.rounds));
   await results.attempt("the policy file", () => measurePolicyFile(stage, plan.rounds));
   await results.attempt("exports", () => measureExports(stage));

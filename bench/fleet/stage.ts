@@ -18,6 +18,8 @@ export interface Stage {
   databaseUrl: string | undefined;
   /** What signs the devices' credentials, so that the baseline can verify the same ones. */
   jwtSecret: string;
+  /** An admin's. */
+  token: string;
   admin: <Answer>(method: Call["method"], path: string, body?: object) => Promise<Answer>;
   download: (path: string) => Promise<string>;
   policyCommand: (...args: string[]) => Promise<string>;
@@ -40,6 +42,7 @@ async function prepare(
   return {
     service,
     simulator: new Simulator(service.client, shape, tokens),
+    token,
     admin,
     download: (path) => service.client.text({ method: "GET", path, token }),
     policyCommand: (...args) => runPolicyCommand(service.url, token, args),
