@@ -1,5 +1,5 @@
 import type { Platform } from "@ambit/schema";
-import { and, count, eq, or, type SQL, sql } from "drizzle-orm";
+import { and, count, eq, inArray, or, type SQL, sql } from "drizzle-orm";
 import { devices } from "../devices/tables.ts";
 import { type Database, only } from "../platform/database.ts";
 import { type Counted, countPeople } from "./counted.ts";
@@ -17,9 +17,14 @@ function isIndexedUnder(ids: number[]): SQL {
   return sql`${accounts.factIds} && (select ${idArray(ids)})`;
 }
 
-/** `factIds` is the column or a slice of it. Each element is looked up in a hash table of the ids. */
+/** `factIds` is the column or a slice of it, and `condition` calls each element `id`. */
+function hasElement(factIds: SQL, condition: SQL | undefined): SQL {
+  return sql`exists(select from (select unnest(${factIds}) as id) as held where ${condition})`;
+}
+
+/** Each element is looked up in a hash table of the ids. */
 function includesAny(factIds: SQL, ids: number[]): SQL {
-  return sql`exists(select from (select unnest(${factIds}) as id) as held where id = any(${idArray(ids)}))`;
+  return hasElement(factIds, sql`id = any(${idArray(ids)})`);
 }
 
 /** A condition on `accounts` that is checked row by row. */
@@ -51,26 +56,53 @@ export function samplesAnyFact(list: readonly Counted[]): SQL {
     : isIndexedUnder(list.map(({ id }) => id));
 }
 
+const heldInstallations = sql`${accounts.factIds}[1:${accounts.installationCount}]`;
+
+export function holdsAny(installationIds: number[]): SQL {
+  return installationIds.length <= MOST_INDEXED_IDS
+    ? isIndexedUnder(installationIds)
+    : includesAny(heldInstallations, installationIds);
+}
+
+/** A test of `id` against a bitmap: a list of 100,000 ids is slow to send, parse and hash. */
+function isMarkedIn(lists: number[][]): SQL {
+  // The last bit is clear, and stands for every higher id.
+  const last = Math.max(...lists.map((ids) => ids.reduce((highest, id) => Math.max(highest, id), 0))) + 1;
+  const bits = Buffer.alloc((last >> 3) + 1);
+  for (const ids of lists) for (const id of ids) bits[id >> 3] = (bits[id >> 3] ?? 0) | (1 << (id & 7));
+  return sql`get_bit(${bits}::bytea, least(id, ${last}::int)) = 1`;
+}
+
 export interface InstallationsInCohort {
-  group?: string;
-  platform?: Platform;
+  group: string;
+  platform: Platform;
   installationIds: number[];
 }
 
-export function holdsAny({ group, platform, installationIds }: InstallationsInCohort): SQL | undefined {
-  return and(
-    isInGroup(group),
-    platform === undefined ? undefined : eq(devices.platform, platform),
-    installationIds.length <= MOST_INDEXED_IDS
-      ? isIndexedUnder(installationIds)
-      : includesAny(sql`${accounts.factIds}[1:${accounts.installationCount}]`, installationIds),
+/** The distinct people in `groups` who have one of the installations `everywhere`, or one that is listed for their cohort. */
+export async function countHolders(
+  db: Database,
+  {
+    groups,
+    everywhere,
+    cohorts,
+  }: { groups: string[]; everywhere: number[]; cohorts: InstallationsInCohort[] },
+): Promise<number> {
+  const inCohorts = [...new Set(cohorts.flatMap(({ installationIds }) => installationIds))];
+  const distinct = everywhere.length + inCohorts.length;
+  if (distinct === 0) return 0;
+  const isInOwnCohort = cohorts.map(({ group, platform, installationIds }) =>
+    and(isInGroup(group), eq(devices.platform, platform), sql`id = any(${idArray(installationIds)})`),
   );
-}
-
-/** The distinct people who have any of these installations, each in its own cohort. */
-export async function countHolders(db: Database, wanted: InstallationsInCohort[]): Promise<number> {
-  const condition = or(...wanted.filter(({ installationIds }) => installationIds.length > 0).map(holdsAny));
-  return condition ? countAccounts(db, condition) : 0;
+  const isWanted = and(isMarkedIn([everywhere, inCohorts]), or(isMarkedIn([everywhere]), ...isInOwnCohort));
+  return countAccounts(
+    db,
+    and(
+      inArray(devices.groupName, groups),
+      distinct <= MOST_INDEXED_IDS ? isIndexedUnder([...everywhere, ...inCohorts]) : undefined,
+      hasElement(heldInstallations, isWanted),
+    ),
+  );
 }
 
 /** The distinct people who have a fact from each list. The index finds those of the rarer list. */

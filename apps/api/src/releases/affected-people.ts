@@ -7,26 +7,33 @@ import { holdsAny } from "../inventory/holders.ts";
 import { accounts } from "../inventory/tables.ts";
 import type { Database } from "../platform/database.ts";
 import { readCursor, toPage } from "../platform/paging.ts";
-import { findEffects, reaches } from "./effects.ts";
+import { type Effect, forEachAffectedServer, reaches } from "./effects.ts";
 import type { Plan } from "./plan.ts";
 
 const ACCOUNTS_PER_READ = 1000;
 
 type Position = [deviceId: string, account: string];
+type Query = Parsed<"POST /releases/preview/people", "body">;
+
+function isAskedFor({ effect, client, installation }: Effect, query: Query): boolean {
+  return (
+    effect === (query.effect ?? effect) &&
+    client === (query.client ?? client) &&
+    (query.serverKey === undefined || installation.fact.serverKey === query.serverKey)
+  );
+}
 
 /** `limit` counts people, and a page has a row for each of their affected installations. */
 export async function listAffectedPeople(
   db: Database,
   plan: Plan,
-  query: Parsed<"POST /releases/preview/people", "body">,
+  query: Query,
 ): Promise<Page<AffectedPerson>> {
   let last: Position | undefined = readCursor(query.cursor, z.tuple([z.uuid(), z.string()]));
-  const effects = (await findEffects(db, plan)).effects.filter(
-    ({ effect, client, installation }) =>
-      effect === (query.effect ?? effect) &&
-      client === (query.client ?? client) &&
-      (query.serverKey === undefined || installation.fact.serverKey === query.serverKey),
-  );
+  const effects: Effect[] = [];
+  await forEachAffectedServer(db, plan, (ofServer) => {
+    for (const each of ofServer) if (isAskedFor(each, query)) effects.push(each);
+  });
   const byInstallation = groupBy(effects, ({ installation }) => installation.id);
   const installationIds = [...byInstallation.keys()];
   const people: { position: Position; rows: AffectedPerson[] }[] = [];
@@ -48,7 +55,7 @@ export async function listAffectedPeople(
             devices.groupName,
             plan.steps.map(({ name }) => name),
           ),
-          holdsAny({ installationIds }),
+          holdsAny(installationIds),
           last && sql`(${accounts.deviceId}, ${accounts.name}) > (${last[0]}::uuid, ${last[1]})`,
         ),
       )

@@ -1,9 +1,9 @@
-import { setImmediate } from "node:timers/promises";
 import { createCompiler } from "@ambit/policy/release";
 import { type GroupPolicy, type PolicyFile, platforms } from "@ambit/schema";
 import { LRUCache } from "lru-cache";
 import packageJson from "../../package.json" with { type: "json" };
 import { MINUTE_MS } from "../platform/time.ts";
+import { runPaced } from "./pacer.ts";
 import { asStored, parsePolicy, policyText, type ScopedPolicy } from "./policies.ts";
 import type { Build, FileEntry } from "./tables.ts";
 import type { NewTexts, Texts } from "./texts.ts";
@@ -64,9 +64,7 @@ async function compileOutputs(texts: Texts, policy: GroupPolicy): Promise<Build[
 
   const outputs = {} as Build["outputs"];
   for (const platform of platforms) {
-    // Lets check-ins through.
-    await setImmediate();
-    const { files, guard, notes } = compileFor(platform);
+    const { files, guard, notes } = await runPaced(compileFor(platform));
     outputs[platform] = {
       files: files.map(({ content, ...place }) => ({ ...place, ...add(content) })),
       guard: add(JSON.stringify(guard)).digest,

@@ -1,29 +1,23 @@
 // Which installations a preview must judge, and by whose files: most need one verdict for all groups and platforms.
-import { setImmediate } from "node:timers/promises";
 import type { Platform } from "@ambit/schema";
-import { readGroupNames } from "../groups/queries.ts";
 import { clientsLoading } from "../inventory/account-facts.ts";
 import { type Counted, forEachCohort } from "../inventory/counted.ts";
 import type { InstallationFact } from "../inventory/fact.ts";
-import { readFleet } from "../inventory/fleet.ts";
 import { groupBy } from "../inventory/group-by.ts";
-import type { Database } from "../platform/database.ts";
-import { createPacer } from "./pacer.ts";
 import { mayBeTouchedBy } from "./touched.ts";
 import type { Likeness, Transition } from "./transitions.ts";
-
-export interface Candidate {
-  installation: Counted<InstallationFact>;
-  /** Those that give it the same verdicts. */
-  transitions: Transition[];
-  /** How many installations of it they reach. */
-  count: number;
-}
 
 /** Transitions that give an installation the same verdicts, and the one whose files judge it. */
 interface Route {
   judge: Transition;
   transitions: Transition[];
+}
+
+export interface Candidate {
+  installation: Counted<InstallationFact>;
+  route: Route;
+  /** How many installations of it the route reaches. */
+  count: number;
 }
 
 /** A transition that cannot change the installation's verdict has no route. */
@@ -74,46 +68,52 @@ function isAtStake({ state, overlap }: InstallationFact): boolean {
   return overlap ? overlap === "displaced" : state === "active";
 }
 
-/** What must be judged, by the transition whose files judge it, and how many installations the groups have in all. */
-export async function findCandidates(
-  db: Database,
+interface Found {
+  candidates: Candidate[];
+  /** All that the transitions' groups have, to be judged or not. */
+  installations: number;
+}
+
+/** Gives a function that picks what must be judged. */
+export function createCandidateFinder(
   transitions: Transition[],
-): Promise<{ candidates: Map<Transition, Candidate[]>; installations: number }> {
+  allGroups: Set<string>,
+): (installations: Counted<InstallationFact>[]) => Found {
   const byGroup = new Map<string, Partial<Record<Platform, Transition>>>();
   for (const transition of transitions) {
     for (const group of transition.groups)
       byGroup.set(group, { ...byGroup.get(group), [transition.platform]: transition });
   }
-  const reachesEveryGroup = [...(await readGroupNames(db))].every((name) => byGroup.has(name));
+  const reachesEveryGroup = [...allGroups].every((name) => byGroup.has(name));
   const routesFor = createRouter(transitions);
-  const candidates = new Map<Transition, Candidate[]>();
-  const shouldPause = createPacer();
-  let installations = 0;
 
-  function add(installation: Counted<InstallationFact>, route: Route | undefined, count: number): void {
-    installations += count * clientsLoading(installation.fact).length;
-    if (!route || count === 0) return;
-    const list = candidates.get(route.judge);
-    const last = list?.at(-1);
-    if (last?.installation === installation) last.count += count;
-    else if (list) list.push({ installation, transitions: route.transitions, count });
-    else candidates.set(route.judge, [{ installation, transitions: route.transitions, count }]);
-  }
-
-  function consider(installation: Counted<InstallationFact>): void {
+  function consider(installation: Counted<InstallationFact>, found: Found): void {
+    const clients = clientsLoading(installation.fact).length;
     const routes = routesFor(installation.fact);
     const first = routes.get(transitions[0] as Transition);
     const isAlikeEverywhere = routes.size === 0 || first?.transitions.length === transitions.length;
-    if (reachesEveryGroup && isAlikeEverywhere) return add(installation, first, installation.people);
+    if (reachesEveryGroup && isAlikeEverywhere) {
+      found.installations += installation.people * clients;
+      if (first) found.candidates.push({ installation, route: first, count: installation.people });
+      return;
+    }
+    const own: Candidate[] = [];
     forEachCohort(installation, (group, platform, count) => {
       const transition = byGroup.get(group)?.[platform];
-      if (transition) add(installation, routes.get(transition), count);
+      if (!transition) return;
+      found.installations += count * clients;
+      const route = routes.get(transition);
+      if (!route || count === 0) return;
+      const known = own.find((candidate) => candidate.route === route);
+      if (known) known.count += count;
+      else own.push({ installation, route, count });
     });
+    found.candidates.push(...own);
   }
 
-  for (const server of (await readFleet(db)).census.servers.values()) {
-    if (shouldPause()) await setImmediate();
-    for (const installation of server.installations) if (isAtStake(installation.fact)) consider(installation);
-  }
-  return { candidates, installations };
+  return (installations) => {
+    const found: Found = { candidates: [], installations: 0 };
+    for (const installation of installations) if (isAtStake(installation.fact)) consider(installation, found);
+    return found;
+  };
 }

@@ -2,11 +2,14 @@ import { setImmediate } from "node:timers/promises";
 import { createJudge, type Judgement } from "@ambit/policy/release";
 import { isGuarded } from "@ambit/policy/rules";
 import { type ClientId, type ImpactEffect, type Platform } from "@ambit/schema";
+import { readGroupNames } from "../groups/queries.ts";
 import { clientsLoading } from "../inventory/account-facts.ts";
 import { forEachCohort } from "../inventory/counted.ts";
 import type { InstallationFact } from "../inventory/fact.ts";
+import { readFleet } from "../inventory/fleet.ts";
+import { groupBy } from "../inventory/group-by.ts";
 import type { Database } from "../platform/database.ts";
-import { type Candidate, findCandidates } from "./candidates.ts";
+import { type Candidate, createCandidateFinder } from "./candidates.ts";
 import { judgeOf, makeJudge } from "./judges.ts";
 import { createPacer } from "./pacer.ts";
 import type { Plan } from "./plan.ts";
@@ -26,8 +29,8 @@ export interface Effect extends Candidate {
   client: ClientId;
 }
 
-export function reaches({ transitions }: Effect, group: string, platform: Platform): boolean {
-  return transitions.some(
+export function reaches({ route }: Effect, group: string, platform: Platform): boolean {
+  return route.transitions.some(
     (transition) => transition.platform === platform && transition.groups.includes(group),
   );
 }
@@ -60,12 +63,10 @@ function effectOf(
   return { effect: now.verdict === "blocked" ? loss : "gains", enforced: false };
 }
 
-async function judgeCandidates(
-  { texts }: Plan,
-  { step, platform, likes }: Transition,
-  candidates: Candidate[],
-  found: Effect[],
-): Promise<void> {
+/** Runs each client's evaluator on the files before and after, and adds what changes to `found`. */
+type Comparer = (candidate: Candidate, found: Effect[]) => void;
+
+async function createComparer({ texts }: Plan, { step, platform, likes }: Transition): Promise<Comparer> {
   // One that is like another judges a few exceptions, and is not worth its memory afterwards.
   const obtain = likes.length > 0 ? makeJudge : judgeOf;
   const before = step.before
@@ -76,9 +77,7 @@ async function judgeCandidates(
   const guardedRules = new Set<string | undefined>(
     step.after.policy.rules.filter(isGuarded).map(({ id }) => id),
   );
-  const shouldPause = createPacer();
-  for (const { installation, transitions, count } of candidates) {
-    if (shouldPause()) await setImmediate();
+  return ({ installation, route, count }, found) => {
     const { fact } = installation;
     for (const client of clientsLoading(fact)) {
       const subject = client === fact.client ? fact : { ...fact, client };
@@ -87,27 +86,55 @@ async function judgeCandidates(
       const now = isWithdrawn(fact, was, judged) ? WITHDRAWN : judged;
       const change = effectOf(was, now, guardedRules);
       if (!change) continue;
-      found.push({
-        effect: change.effect,
-        enforced: change.enforced,
-        reason: now.reason,
-        client,
-        installation,
-        transitions,
-        count,
-      });
+      const { effect, enforced } = change;
+      found.push({ effect, enforced, reason: now.reason, client, installation, route, count });
     }
-  }
+  };
 }
 
-/** Runs each client's evaluator on the files before and after. */
-export async function findEffects(
+/**
+ * Calls `visit` once for each affected server, so that a large fleet's effects are never all in memory. Gives the number
+ * of installations in the plan's groups.
+ */
+export async function forEachAffectedServer(
   db: Database,
   plan: Plan,
-): Promise<{ effects: Effect[]; installations: number }> {
-  if (plan.steps.length === 0) return { effects: [], installations: 0 };
-  const { candidates, installations } = await findCandidates(db, await findTransitions(plan.steps));
-  const effects: Effect[] = [];
-  for (const [transition, list] of candidates) await judgeCandidates(plan, transition, list, effects);
-  return { effects, installations };
+  visit: (effects: Effect[]) => void,
+): Promise<number> {
+  if (plan.steps.length === 0) return 0;
+  const transitions = await findTransitions(plan.steps);
+  const findCandidates = createCandidateFinder(transitions, await readGroupNames(db));
+  const shouldPause = createPacer();
+  // Judges are large, so only the one that most servers need is at hand. The other servers wait for theirs.
+  const usual = transitions.find(({ changed, likes }) => !changed && likes.length === 0);
+  const compareAsUsual = usual && (await createComparer(plan, usual));
+  const waiting: Candidate[] = [];
+  let total = 0;
+
+  async function compareAll(compare: Comparer, candidates: Candidate[], found: Effect[]): Promise<void> {
+    for (const candidate of candidates) {
+      if (shouldPause()) await setImmediate();
+      compare(candidate, found);
+    }
+  }
+
+  for (const server of (await readFleet(db)).census.servers.values()) {
+    if (shouldPause()) await setImmediate();
+    const { candidates, installations } = findCandidates(server.installations);
+    total += installations;
+    if (compareAsUsual && candidates.every(({ route }) => route.judge === usual)) {
+      const effects: Effect[] = [];
+      await compareAll(compareAsUsual, candidates, effects);
+      if (effects.length > 0) visit(effects);
+    } else for (const candidate of candidates) waiting.push(candidate);
+  }
+
+  const late: Effect[] = [];
+  for (const [judge, candidates] of groupBy(waiting, ({ route }) => route.judge))
+    await compareAll(await createComparer(plan, judge), candidates, late);
+  for (const effects of groupBy(late, ({ installation }) => installation.fact.serverKey).values()) {
+    if (shouldPause()) await setImmediate();
+    visit(effects);
+  }
+  return total;
 }

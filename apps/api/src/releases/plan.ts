@@ -7,7 +7,7 @@ import { max } from "drizzle-orm";
 import { type Database, only } from "../platform/database.ts";
 import { buildVersion, isUpToDate, readVersion, type Version } from "./builds.ts";
 import { readCurrentReleases } from "./current.ts";
-import { policyText, ruleText, type ScopedPolicy } from "./policies.ts";
+import { isSamePolicy, policyText, ruleText, type ScopedPolicy } from "./policies.ts";
 import { type Build, releases } from "./tables.ts";
 import { Texts } from "./texts.ts";
 
@@ -68,11 +68,14 @@ export async function planFor(
   const upToDate = [...held.values()].map(({ build }) => build).filter(isUpToDate);
   const known = new Map([...upToDate, ...reused].map((build) => [build.policy, build]));
   const steps: Step[] = [];
+  const built: { policy: ScopedPolicy; version: Version }[] = [];
   for (const [name, policy] of wanted) {
     // Lets check-ins through.
     await setImmediate();
     const before = held.get(name);
-    const after = await buildVersion(texts, policy, known);
+    const twin = built.find((other) => isSamePolicy(other.policy, policy));
+    const after = twin?.version ?? (await buildVersion(texts, policy, known));
+    if (!twin) built.push({ policy, version: after });
     if (before && isSameBuild(before.build, after.build)) continue;
     steps.push({ name, previousNumber: before?.number ?? null, before, after });
   }

@@ -60,6 +60,15 @@ export function policyText({ rules, ...rest }: ScopedPolicy): string {
   return `{"rules":[\n${lines}],${canonicalJson(rest).slice(1)}`;
 }
 
+/** Without writing the rules out. They are compared by object, so a copy counts as a difference. */
+export function isSamePolicy(first: ScopedPolicy, second: ScopedPolicy): boolean {
+  return (
+    first.rules.length === second.rules.length &&
+    first.rules.every((rule, index) => rule === second.rules[index]) &&
+    policyText({ ...first, rules: [] }) === policyText({ ...second, rules: [] })
+  );
+}
+
 const sharedRules = new LRUCache<string, Rule>({ max: 2 * MAX_RULES });
 
 function sharedRule(line: string): Rule {

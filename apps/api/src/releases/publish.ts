@@ -6,11 +6,11 @@ import { type Actor, type Context, SERVICE } from "../platform/context.ts";
 import type { Database } from "../platform/database.ts";
 import { ApiError } from "../platform/errors.ts";
 import { commitRelease, RELEASE_CONFLICT, releaseConflict } from "./commit.ts";
+import { findConfirmations } from "./confirmations.ts";
 import { readCurrentReleases } from "./current.ts";
 import { readDraftGroups } from "./draft.ts";
 import { fingerprintOf, type Plan, readStanding } from "./plan.ts";
 import { planChange, planExpiry } from "./planners.ts";
-import { findConfirmations } from "./preview.ts";
 import { needsSecondPerson, propose } from "./proposals.ts";
 import { releaseGroups } from "./tables.ts";
 

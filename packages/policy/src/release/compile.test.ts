@@ -255,8 +255,12 @@ it("gives a platform the same files whatever was compiled before", () => {
     fc.property(anyPolicy, (fields) => {
       const policy = groupPolicy([], fields);
       const compile = createCompiler(policy);
-      for (const platform of platforms)
-        expect(compile(platform)).toEqual(compilePolicy(structuredClone(policy), platform));
+      for (const platform of platforms) {
+        const steps = compile(platform);
+        let step = steps.next();
+        while (!step.done) step = steps.next();
+        expect(step.value).toEqual(compilePolicy(structuredClone(policy), platform));
+      }
     }),
     { seed: 3, numRuns: 100 },
   );

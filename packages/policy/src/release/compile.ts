@@ -17,15 +17,21 @@ export interface CompiledPolicy {
 
 /** Deterministic. The rules are the group's own, unexpired and oldest first. */
 export function compilePolicy(policy: GroupPolicy, platform: Platform): CompiledPolicy {
-  return createCompiler(policy)(platform);
+  const steps = createCompiler(policy)(platform);
+  let step = steps.next();
+  while (!step.done) step = steps.next();
+  return step.value;
 }
 
-/** For several platforms of one policy: what they have in common is emitted once. */
-export function createCompiler(policy: GroupPolicy): (platform: Platform) => CompiledPolicy {
+/**
+ * For several platforms of one policy: what they have in common is emitted once. It yields before each client, so that
+ * a service can do other work in between.
+ */
+export function createCompiler(policy: GroupPolicy): (platform: Platform) => Generator<void, CompiledPolicy> {
   const { mode, hardening } = policy;
   const portable: { plan: RulePlan; client: PolicyClient; platform: Platform; emitted: Emitted }[] = [];
 
-  return (platform) => {
+  return function* compile(platform) {
     const plan = planRules(policy.rules, platform, policy.reporterPaths[platform]);
     const allowsElsewhere = policy.rules.some(
       (rule) => rule.action === "allow" && !appliesTo(rule, platform),
@@ -40,11 +46,12 @@ export function createCompiler(policy: GroupPolicy): (platform: Platform) => Com
       return emitted;
     }
 
-    return assemble(
-      policy,
-      input,
-      policyClients.map((client) => ({ client: client.id, ...emit(client) })),
-    );
+    const byClient: (Emitted & { client: ClientId })[] = [];
+    for (const client of policyClients) {
+      yield;
+      byClient.push({ client: client.id, ...emit(client) });
+    }
+    return assemble(policy, input, byClient);
   };
 }
 
