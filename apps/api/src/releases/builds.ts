@@ -23,6 +23,7 @@ const parsedPolicies = new LRUCache<string, ScopedPolicy>({ max: CACHED_POLICIES
 const compiled = new LRUCache<string, { build: Build; texts: NewTexts }>({
   max: CACHED_POLICIES,
   ttl: COMPILED_KEPT_MS,
+  ttlAutopurge: true,
 });
 
 export async function readPolicy(texts: Texts, digest: string): Promise<ScopedPolicy> {
