@@ -1,4 +1,6 @@
 import { readFile } from "node:fs/promises";
+import type { IncomingMessage } from "node:http";
+import { text as readText } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { decodeText } from "@ambit/policy/formats";
 import { isLoopback } from "@ambit/policy/loopback";
@@ -36,32 +38,47 @@ function serviceUrl(address: string, path: string): URL {
   );
 }
 
+/** Not with `fetch`, whose WebAssembly parser adds a tenth of a second to a short process. */
+async function send(
+  url: URL,
+  token: string,
+  body?: object,
+): Promise<{ status?: number; type: string; text: string }> {
+  const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    const headers = { authorization: `Bearer ${token}`, ...(body && { "content-type": "application/json" }) };
+    request(url, { method: body ? "POST" : "GET", headers, signal: AbortSignal.timeout(TIMEOUT_MS) }, resolve)
+      .on("error", reject)
+      .end(JSON.stringify(body));
+  });
+  return {
+    status: response.statusCode,
+    type: response.headers["content-type"] ?? "",
+    text: await readText(response),
+  };
+}
+
+/** A timeout is the cause of an abort, and a failure at each of a host's addresses has only a code. */
+function reasonOf({ cause, message, code }: NodeJS.ErrnoException): string | undefined {
+  return cause instanceof Error ? cause.message : message || code;
+}
+
 async function call({ AMBIT_URL, AMBIT_TOKEN }: Environment, path: string, body?: object): Promise<string> {
   if (!AMBIT_URL || !AMBIT_TOKEN)
     throw new OperatorError("Set AMBIT_URL to the service's address and AMBIT_TOKEN to an API token.");
   const url = serviceUrl(AMBIT_URL, path);
-  const response = await fetch(url, {
-    headers: {
-      authorization: `Bearer ${AMBIT_TOKEN.trim()}`,
-      ...(body && { "content-type": "application/json" }),
-    },
-    ...(body && { method: "POST", body: JSON.stringify(body) }),
-    redirect: "error",
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  }).catch((error: Error) => {
-    // Only the cause: a header that fetch refuses is quoted in its own message, token and all.
-    const cause = error.cause instanceof Error ? error.cause.message : error.name;
-    throw new OperatorError(`Cannot reach ${url.origin} (${cause}). Check AMBIT_URL and AMBIT_TOKEN.`);
+  const { status, type, text } = await send(url, AMBIT_TOKEN.trim(), body).catch((error: Error) => {
+    throw new OperatorError(
+      `Cannot reach ${url.origin} (${reasonOf(error)}). Check AMBIT_URL and AMBIT_TOKEN.`,
+    );
   });
-  const text = await response.text();
-  const type = response.headers.get("content-type") ?? "";
-  if (response.ok && type.startsWith(body ? "application/json" : "application/yaml")) return text;
+  if (status === 200 && type.startsWith(body ? "application/json" : "application/yaml")) return text;
   const refusal = type.startsWith("application/json")
     ? errorSchema.safeParse(JSON.parse(text)).data
     : undefined;
   const message = refusal?.error.message.replace("confirm: true", "--confirm");
   throw new OperatorError(
-    safeText(message ?? `${url.origin} answered ${response.status}, and not as Ambit does. Check AMBIT_URL.`),
+    safeText(message ?? `${url.origin} answered ${status}, and not as Ambit does. Check AMBIT_URL.`),
   );
 }
 

@@ -1,4 +1,7 @@
+import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -154,6 +157,17 @@ test("the commands say what is wrong with their settings", async () => {
       (await service.person("approver")).send("POST", "/policy-file/apply", { content: "version: 1" }),
     ),
   ).toMatch(/^403/);
+});
+
+test("the commands follow no redirect, never quote the token, and say when the service is not there", async () => {
+  const other = createServer((_request, response) => response.writeHead(302, { location: "/" }).end());
+  await once(other.listen(0, "127.0.0.1"), "listening");
+  const AMBIT_URL = `http://127.0.0.1:${(other.address() as AddressInfo).port}`;
+  const exportWith = (AMBIT_TOKEN: string) => runPolicyCommand(["export"], { AMBIT_URL, AMBIT_TOKEN });
+  await expect(exportWith("token")).rejects.toThrow("answered 302");
+  await expect(exportWith("hidden\nvalue")).rejects.toThrow(/^Cannot reach (?!.*hidden)/s);
+  await once(other.close(), "close");
+  await expect(exportWith("token")).rejects.toThrow(/^Cannot reach .*(ECONN|hang up)/);
 });
 
 test("the JSON Schema is open to editors", async () => {

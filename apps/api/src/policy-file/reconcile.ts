@@ -64,8 +64,10 @@ function reconcileRules(draft: Draft, inputs: Section<"rules">): DraftChange {
     const repeats = places.get(identity);
     unclaimed.delete(identity);
     places.set(identity, index);
-    const rule = withId({ ...input, id: before?.id });
-    return { rule, before, repeats, isKept: before !== undefined && ruleText(before) === ruleText(rule) };
+    const rule = withId({ id: before?.id, ...input });
+    const isKept = before !== undefined && ruleText(before) === canonicalJson(rule);
+    // A kept rule stays the same object, with the work that was done on it.
+    return { rule: isKept ? before : rule, before, repeats, isKept };
   });
   refuseProblems(
     entries.map(({ rule, repeats, isKept }) => {

@@ -11,9 +11,10 @@ export function tidyList<Item extends string>(list: Item[] | undefined): Item[] 
   return list?.length ? [...new Set(list)].sort() : undefined;
 }
 
-/** Gives rules that mean the same one spelling. */
+/** Gives rules that mean the same one spelling. Not with a spread, for the reason at `toRule`. */
 export function tidyRule<Input extends RuleInput>(rule: Input): Input {
-  return { ...rule, groups: tidyList(rule.groups), platforms: tidyList(rule.platforms) };
+  const { groups, platforms } = rule;
+  return Object.assign({}, rule, { groups: tidyList(groups), platforms: tidyList(platforms) });
 }
 
 /** Equal for two rules that decide the same thing in the same places, whatever their reasons. */
