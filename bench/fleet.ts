@@ -30,7 +30,7 @@ const fullPlan = {
   steadySeconds: 600,
   uploadsAtOnce: 250,
   osvRecords: 10_000,
-  embeddedDevices: 3000,
+  embeddedDevices: 10_000,
 };
 export type Plan = typeof fullPlan;
 

@@ -23,5 +23,8 @@ CREATE TRIGGER count_changed AFTER UPDATE OF group_name, proof_summary, revoked_
 INSERT INTO device_counts (group_name, proof_summary, status, partial, devices)
 SELECT group_name, proof_summary, device_status(revoked_at, reported_at), partial, count(*) FROM devices GROUP BY 1, 2, 3, 4;
 --> statement-breakpoint
+-- With no key, a database that publishes its tables would otherwise refuse to delete from this one.
+ALTER TABLE device_counts REPLICA IDENTITY FULL;
+--> statement-breakpoint
 -- Gives the planner figures for the new column.
 ANALYZE devices;
