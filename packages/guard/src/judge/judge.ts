@@ -21,6 +21,12 @@ type Parts = {
 /** For the client and not the model. They are opaque, and may well look like secrets. */
 const unscannedMembers = new Set(["_meta", "requestState", "inputRequests", "task", "taskId"]);
 
+function part(members: Members, { isScanned }: { isScanned: boolean }): Members {
+  return Object.fromEntries(
+    Object.entries(members).filter(([key]) => unscannedMembers.has(key) !== isScanned),
+  );
+}
+
 /** The newer protocol wants a result to state its type. */
 function toolError(params: Members, text: string): Members {
   const isModern = "io.modelcontextprotocol/protocolVersion" in recordAt(params, "_meta");
@@ -56,7 +62,14 @@ export class Judge {
 
     const refusal = pins.refusal(tool, argumentNames);
     if (refusal) return deny(refusal.rule, refusal.reason);
-    const call = { server: server.name, tool, arguments: values, account, group, session: session.read() };
+    const call = {
+      server: server.name,
+      tool,
+      arguments: values,
+      account,
+      group,
+      readSession: () => session.read(),
+    };
     const { decision, decidedBy, hits } = decide(call);
     if (decision === "deny" && decidedBy) {
       const { rule, policy, error } = decidedBy;
@@ -86,10 +99,9 @@ export class Judge {
   result(answer: Message, { method, params }: OpenRequest): Message {
     const { server, session, audit } = this.#parts;
     const start = performance.now();
-    const members = Object.entries(answer.result ?? answer.error ?? {});
-    const { alarms, redacted } = scanResult(
-      Object.fromEntries(members.filter(([key]) => !unscannedMembers.has(key))),
-    );
+    const members = answer.result ?? answer.error ?? {};
+    const hasUnscanned = Object.keys(members).some((key) => unscannedMembers.has(key));
+    const { alarms, redacted } = scanResult(hasUnscanned ? part(members, { isScanned: true }) : members);
     if (alarms.length === 0) return answer;
 
     for (const alarm of alarms) session.note("marks", `result:${alarm}`);
@@ -104,7 +116,7 @@ export class Judge {
     });
     if (server.results === "flag") return answer;
     if (server.results === "redact") {
-      const kept = Object.fromEntries(members.filter(([key]) => unscannedMembers.has(key)));
+      const kept = part(members, { isScanned: false });
       return { id: answer.id, [answer.result ? "result" : "error"]: { ...(redacted as Members), ...kept } };
     }
     const message = `Ambit blocked this result. Its scan found: ${rule}.`;

@@ -1,7 +1,7 @@
 import { openSync, readdirSync, readFileSync, readSync, rmSync, statSync, writeSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
-import type { Call } from "@ambit/policy/call-rules";
+import type { SessionState } from "@ambit/policy/call-rules";
 import { guardFolder, hashOf, makePrivateFolder, PRIVATE_FILE } from "../folders.ts";
 import { splitLines } from "../wire/lines.ts";
 
@@ -25,7 +25,7 @@ export function sessionId(env: NodeJS.ProcessEnv): string {
 
 /** What has happened in a session, in an append-only file that all of its guards share. */
 export class Session {
-  readonly #state: Call["session"];
+  readonly #state: SessionState;
   readonly #descriptor: number;
   readonly #known = new Set<string>();
   readonly #chunk = Buffer.alloc(64 * 1024);
@@ -44,7 +44,7 @@ export class Session {
   }
 
   /** Includes all that any guard had noted before this moment. */
-  read(): Call["session"] {
+  read(): SessionState {
     for (;;) {
       const count = readSync(this.#descriptor, this.#chunk, 0, this.#chunk.length, this.#position);
       if (count === 0) return this.#state;
@@ -55,6 +55,9 @@ export class Session {
 
   note(list: "tools" | "marks", text: string): void {
     const line = `${list} ${text.replaceAll("\n", " ").slice(0, 1024)}\n`;
+    if (this.#known.has(line)) return;
+    // Another guard may have noted it.
+    this.read();
     if (this.#known.has(line) || (list === "tools" && this.#state.tools.length >= MAX_TOOLS)) return;
     writeSync(this.#descriptor, line);
     this.#learn(line);

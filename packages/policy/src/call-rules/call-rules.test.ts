@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { RE2JS } from "@bufbuild/re2";
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { cleanPath, pathWithin } from "../paths/index.ts";
 import { isCredentialPath } from "./credential-paths.ts";
 import { helpers } from "./helpers.ts";
@@ -115,6 +115,45 @@ describe("arguments", () => {
     );
   });
 
+  it("gives the same verdict with and without its screens on text", () => {
+    const tests = ["== 'ab'", "!= 'ab'", "== ''"].map((test) => `arguments.a ${test}`);
+    const methods = ["startsWith", "endsWith", "contains", "matches"].flatMap((method) =>
+      ["'ab'", "'(?i)^ab'", "'ab**'", "tool"].map((operand) => `arguments.a.${method}(${operand})`),
+    );
+    const samples = [{}, ...["", "ab", "AB", "xab", "abx", "x", 1, null, ["ab"]].map((a) => ({ a }))];
+    for (const condition of [...tests, ...methods, "matches(arguments.a, 'ab')"]) {
+      for (const given of samples) {
+        const verdict = (source: string) => {
+          const { decision, decidedBy } = tryCall([policy(["deny", source])], {
+            tool: "x",
+            arguments: given,
+          });
+          return [condition, given, decision, decidedBy?.error !== undefined];
+        };
+        expect(verdict(condition)).toEqual(verdict(`[${condition}, arguments][0]`));
+      }
+    }
+  });
+
+  it("reads the session once a call, and only for a rule that asks", () => {
+    const decide = compileCallPolicies([
+      policy(
+        ["monitor", "tool == 'send' && session.id == 's'"],
+        ["deny", "tool == 'send' && ['read'].exists(mark, mark in session.marks)"],
+      ),
+    ]);
+    const readSession = vi.fn(() => ({ id: "s", tools: [], marks: ["read"] }));
+    const call = { server: "", account: "", group: "", arguments: {}, readSession };
+    expect(decide({ ...call, tool: "list" }).decision).toBe("allow");
+    expect(readSession).not.toHaveBeenCalled();
+    expect(decide({ ...call, tool: "send" }).decidedBy).toEqual({
+      policy: "p",
+      rule: "deny-1",
+      action: "deny",
+    });
+    expect(readSession).toHaveBeenCalledOnce();
+  });
+
   it("remembers nothing of one call that another could change", () => {
     const policies = [
       policy(["deny", "tool == 'a' && group == 'b' && arguments.n > 1"], ["monitor", "server == account"]),
@@ -131,7 +170,7 @@ describe("arguments", () => {
     });
     fc.assert(
       fc.property(call, (each) => {
-        expect(decide(each)).toEqual(tryCall(policies, each));
+        expect(decide({ ...each, readSession: () => each.session })).toEqual(tryCall(policies, each));
       }),
       seeded,
     );

@@ -14,12 +14,13 @@ import { isRecord } from "../formats/index.ts";
 import { helpers } from "./helpers.ts";
 import { compilePattern } from "./patterns.ts";
 import { conditionReference } from "./reference.ts";
-import { type Expression, nodesOf, splitCondition, type ToolFacts } from "./shortcuts.ts";
+import { constantText, type Expression, nodesOf, splitCondition, type ToolFacts } from "./shortcuts.ts";
 
-export type Bindings = ToolFacts & { arguments: CelMap; session: CelInput };
-export type Outcome = boolean | { error: string };
+export type Bindings = ToolFacts & { arguments: CelMap; session?: CelInput };
+type Outcome = boolean | { error: string };
+export type CallCondition = { needsSession: boolean; matches: (call: Bindings) => Outcome };
 /** Undefined where the condition is false for every call of the tool. */
-type Condition = (tool: ToolFacts) => ((call: Bindings) => Outcome) | undefined;
+type Condition = (tool: ToolFacts) => CallCondition | undefined;
 type ConditionProblem = { message: string; line?: number; column?: number };
 
 const variableNames = Object.keys(conditionReference.variables);
@@ -48,9 +49,8 @@ function checkCall(name: string, operands: Expression[], isMethod: boolean): voi
     (overload) => overload.arguments.length === operands.length && Boolean(overload.target) === isMethod,
   );
   if (!fits) throw new Error(`${name} is called as ${overloads.map((overload) => overload.id).join(" or ")}`);
-  const last = operands.at(-1)?.exprKind;
-  const constant = last?.case === "constExpr" ? last.value.constantKind : undefined;
-  if (name === "matches" && constant?.case === "stringValue") compilePattern(constant.value);
+  const pattern = name === "matches" ? constantText(operands.at(-1)) : undefined;
+  if (pattern !== undefined) compilePattern(pattern);
 }
 
 /** Throws for a misspelt name or a bad pattern, which would otherwise show only by denying calls. */
@@ -91,20 +91,24 @@ function toOutcome(result: CelResult): Outcome {
 
 export function compileCondition(source: string): Condition {
   try {
-    const { perTool, argumentNames, perCall } = splitCondition(parse(source).expr);
+    const { perTool, screens, perCall } = splitCondition(parse(source).expr);
     const evaluateTool = plan(environment, perTool);
-    const evaluateCall = plan(environment, perCall);
+    const evaluateCall = perCall && plan(environment, perCall);
+    const needsSession = [...nodesOf(perCall)].some(
+      ({ node }) => node.case === "identExpr" && node.value.name === "session",
+    );
     return (tool) => {
       const settled = toOutcome(evaluateTool(tool));
       if (settled === false) return undefined;
-      return (call) => {
-        if (!argumentNames.every((name) => call.arguments.has(name))) return false;
-        const outcome = toOutcome(evaluateCall(call));
+      function matches(call: Bindings): Outcome {
+        if (!screens.every((passes) => passes(call.arguments))) return false;
+        const outcome = evaluateCall ? toOutcome(evaluateCall(call)) : true;
         return outcome === true ? settled : outcome;
-      };
+      }
+      return { needsSession, matches };
     };
   } catch (error) {
     const failure = { error: toProblem(error).message };
-    return () => () => failure;
+    return () => ({ needsSession: false, matches: () => failure });
   }
 }

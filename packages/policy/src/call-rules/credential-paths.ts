@@ -11,9 +11,10 @@ const credentialPaths = [
   /\/id_(?:rsa|dsa|ecdsa|ed25519)\/$/,
   /\/\.env(?:\.(?!example|sample|template)[\w.-]{1,32})?\/$/,
 ];
+const anyCredentialPath = new RegExp(credentialPaths.map(({ source }) => source).join("|"));
 
 export function isCredentialPath(text: string): boolean {
   if (text.includes("\n")) return false;
   const path = `/${cleanPath(text).toLowerCase()}/`;
-  return path.length <= limits.pathLength && credentialPaths.some((pattern) => pattern.test(path));
+  return path.length <= limits.pathLength && anyCredentialPath.test(path);
 }

@@ -11,7 +11,7 @@ const TEXTS = listType(STRING);
 function textsIn(value: CelValue, texts: string[] = []): string[] {
   if (typeof value === "string") texts.push(value);
   else if (isCelList(value)) for (const item of value) textsIn(item, texts);
-  else if (isCelMap(value)) for (const member of value.values()) textsIn(member, texts);
+  else if (isCelMap(value)) value.forEach((member) => textsIn(member, texts));
   return texts;
 }
 

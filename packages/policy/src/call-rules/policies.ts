@@ -1,6 +1,8 @@
 import type { CallPolicy, CallRule } from "@ambit/schema";
-import { type Bindings, compileCondition, type Outcome, toCelMap } from "./conditions.ts";
+import { type Bindings, type CallCondition, compileCondition, toCelMap } from "./conditions.ts";
 import { type ToolFacts, toolVariables } from "./shortcuts.ts";
+
+export type SessionState = { id: string; tools: string[]; marks: string[] };
 
 export type Call = {
   server: string;
@@ -8,7 +10,8 @@ export type Call = {
   arguments: Record<string, unknown>;
   account: string;
   group: string;
-  session: { id: string; tools: string[]; marks: string[] };
+  /** It costs a system call, so it is left uncalled unless a rule asks. */
+  readSession: () => SessionState;
 };
 
 /** A rule that matched, or that could not be evaluated. `error` may quote an argument. */
@@ -21,7 +24,7 @@ export type CallDecision = {
   hits: RuleHit[];
 };
 
-type ToolRule = { hit: RuleHit; matches: (call: Bindings) => Outcome };
+type ToolRule = CallCondition & { hit: RuleHit };
 
 const MAX_REMEMBERED_TOOLS = 200;
 const MAX_KEY_LENGTH = 1024;
@@ -41,8 +44,8 @@ function rulesByTool(policies: CallPolicy[]): (tool: ToolFacts) => ToolRule[][] 
     if (known) return known;
     const found = compiled.map((rules) =>
       rules.flatMap(({ hit, forTool }) => {
-        const matches = forTool(tool);
-        return matches ? [{ hit, matches }] : [];
+        const condition = forTool(tool);
+        return condition ? [{ ...condition, hit }] : [];
       }),
     );
     if (remembered.size >= MAX_REMEMBERED_TOOLS) remembered.clear();
@@ -51,15 +54,8 @@ function rulesByTool(policies: CallPolicy[]): (tool: ToolFacts) => ToolRule[][] 
   };
 }
 
-function toBindings({ server, tool, arguments: values, account, group, session }: Call): Bindings {
-  return {
-    server,
-    tool,
-    account,
-    group,
-    arguments: toCelMap(values),
-    session: new Map(Object.entries(session)),
-  };
+function toBindings({ server, tool, arguments: values, account, group }: Call): Bindings {
+  return { server, tool, account, group, arguments: toCelMap(values) };
 }
 
 /**
@@ -74,6 +70,7 @@ export function compileCallPolicies(policies: CallPolicy[]): (call: Call) => Cal
     const hits: RuleHit[] = [];
     for (const rules of rulesFor(bindings)) {
       for (const rule of rules) {
+        if (rule.needsSession) bindings.session ??= new Map(Object.entries(call.readSession()));
         const outcome = rule.matches(bindings);
         if (outcome === false) continue;
         const hit = outcome === true ? rule.hit : { ...rule.hit, ...outcome };
@@ -91,7 +88,7 @@ export function compileCallPolicies(policies: CallPolicy[]): (call: Call) => Cal
 /** Judges a sample call as the guard would. What the sample leaves out is empty. */
 export function tryCall(
   policies: CallPolicy[],
-  sample: Partial<Omit<Call, "session">> & { session?: Partial<Call["session"]> },
+  sample: Partial<Omit<Call, "readSession">> & { session?: Partial<SessionState> },
 ): CallDecision {
   return compileCallPolicies(policies)({
     server: sample.server ?? "",
@@ -99,10 +96,10 @@ export function tryCall(
     arguments: sample.arguments ?? {},
     account: sample.account ?? "",
     group: sample.group ?? "",
-    session: {
+    readSession: () => ({
       id: sample.session?.id ?? "",
       tools: sample.session?.tools ?? [],
       marks: sample.session?.marks ?? [],
-    },
+    }),
   });
 }

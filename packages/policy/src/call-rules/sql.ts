@@ -21,7 +21,7 @@ function withoutLeadingComments(sql: string): string {
 /** Errs towards "no": the words inside strings are ignored only where every dialect agrees on what a string is. */
 export function isReadOnlySql(text: string): boolean {
   const sql = withoutLeadingComments(text.toLowerCase()).trim();
-  const code = dialectSyntax.test(sql) ? sql : sql.replace(/'[^']*'|("[^"]*")/g, " $1 ");
+  const code = !/['"]/.test(sql) || dialectSyntax.test(sql) ? sql : sql.replace(/'[^']*'|("[^"]*")/g, " $1 ");
   const verb = /^[\s(]*([a-z]+)\b/.exec(code)?.[1] ?? "";
   if (!readingVerbs.has(verb) || code.includes("u&") || code.trimEnd().slice(0, -1).includes(";"))
     return false;

@@ -12,15 +12,26 @@ const defaultPorts = new Map([
 ]);
 
 function normalHost(host: string): string {
-  return host.toLowerCase().replace(/\.$/, "");
+  return (host.endsWith(".") ? host.slice(0, -1) : host).toLowerCase();
+}
+
+function parseUrl(text: string): URL | undefined {
+  try {
+    return new URL(text);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Throws where the server's parser might find another host, as in `https://good.example\@bad.example`. */
 export function readUrl(text: string): UrlParts {
   const authority = /^[a-z][a-z0-9+.-]*:\/\/([^/?#]*)/i.exec(text)?.[1];
-  const isAmbiguous = authority === undefined || /[\\\s]/.test(authority) || authority.split("@").length > 2;
-  if (isAmbiguous || !URL.canParse(text)) throw new Error("An argument is not an unambiguous absolute URL");
-  const url = new URL(text);
+  const isAmbiguous =
+    authority === undefined ||
+    /[\\\s]/.test(authority) ||
+    authority.indexOf("@") !== authority.lastIndexOf("@");
+  const url = isAmbiguous ? undefined : parseUrl(text);
+  if (!url) throw new Error("An argument is not an unambiguous absolute URL");
   const scheme = url.protocol.slice(0, -1);
   const port = BigInt(url.port || (defaultPorts.get(scheme) ?? 0));
   return { scheme, host: normalHost(url.hostname), port, path: url.pathname };

@@ -4,7 +4,11 @@ function withoutFileScheme(text: string): string {
   return /^file:\//i.test(text) ? decodeURIComponent(new URL(text).pathname) : text;
 }
 
+/** A backslash, a scheme or drive, or a segment that is empty, `.` or `..`. */
+const UNCLEAN = /[\\:]|(?:^\.{1,2}|\/\.{0,2})(?:\/|$)|^$/;
+
 export function cleanPath(text: string): string {
+  if (!UNCLEAN.test(text)) return text;
   const path = withoutFileScheme(text).replaceAll("\\", "/");
   const root = /^(?:[a-z]:)?\//i.exec(path)?.[0] ?? "";
   const segments: string[] = [];
