@@ -16,7 +16,8 @@ export function splitLines(
   return (chunk) => {
     for (let start = 0; start < chunk.length; ) {
       const newline = chunk.indexOf(NEWLINE, start);
-      const piece = chunk.subarray(start, newline < 0 ? chunk.length : newline + 1);
+      const end = newline < 0 ? chunk.length : newline + 1;
+      const piece = end - start === chunk.length ? chunk : chunk.subarray(start, end);
       const wasWithinLimit = size <= maxBytes;
       start += piece.length;
       size += piece.length;

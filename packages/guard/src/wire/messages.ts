@@ -54,9 +54,14 @@ function countWrittenKeys(text: string): number | undefined {
 
 function countKeys(value: unknown, count: (keys: string[]) => number): number {
   if (typeof value !== "object" || value === null) return 0;
-  let total = Array.isArray(value) ? 0 : count(Object.keys(value));
-  for (const member of Object.values(value)) total += countKeys(member, count);
-  return total;
+  let total = 0;
+  if (Array.isArray(value)) {
+    for (const item of value) total += countKeys(item, count);
+    return total;
+  }
+  const keys = Object.keys(value);
+  for (const key of keys) total += countKeys((value as Members)[key], count);
+  return total + count(keys);
 }
 
 function hasMisspeltKey(members: unknown, known: string[]): boolean {
@@ -102,9 +107,10 @@ function shapeProblem(value: Members): string | undefined {
 }
 
 function textProblem(line: Buffer, text: string, value: Members, writtenKeys: number): string | undefined {
-  if (!isUtf8(line)) return "it is not UTF-8";
+  // Decoding leaves this character for every malformed byte.
+  if (text.includes("\ufffd") && !isUtf8(line)) return "it is not UTF-8";
   // Python and Node's readline end a line at a carriage return, and would find other messages in this one.
-  if (text.trimEnd().includes("\r")) return "it holds a carriage return";
+  if (text.includes("\r") && text.trimEnd().includes("\r")) return "it holds a carriage return";
   return countKeys(value, (keys) => keys.length) === writtenKeys ? undefined : "it repeats a key";
 }
 

@@ -71,6 +71,7 @@ describe("readMessage", () => {
     expect(readMessage(Buffer.from(call('{"a":"\xff"}'), "latin1"))).toMatchObject({
       problem: "it is not UTF-8",
     });
+    expect(read(call('{"a":"\ufffd"}'))).toHaveProperty("message");
   });
 
   it("names the id of an answer that does not parse, so that its caller does not wait", () => {

@@ -9,6 +9,11 @@ const invisibles = new RegExp(invisible, "gu");
 // oxlint-disable-next-line no-control-regex
 const unusual = /[\x1b\x80-\uffff]/;
 
+/** Neither function below would change it, and one search says so for both. */
+export function isPlainText(text: string): boolean {
+  return !text.includes("\\") && !unusual.test(text);
+}
+
 /** Removes what a model reads and a person does not see. */
 export function withoutHiddenText(text: string): string {
   return unusual.test(text) ? text.replace(hidden, "$1") : text;

@@ -1,6 +1,6 @@
 import { isRecord } from "../formats/index.ts";
 import { redactCredentials } from "../redaction/index.ts";
-import { plainReading, withoutHiddenText } from "./hidden-text.ts";
+import { isPlainText, plainReading, withoutHiddenText } from "./hidden-text.ts";
 import { injectedInstructions } from "./patterns.ts";
 
 type ResultAlarm = "injected-instructions" | "hidden-characters" | "secret";
@@ -33,19 +33,31 @@ class Scan {
   /** Keys repeat in every row, and a result's text is often its structured content again. */
   readonly #cleaned = new Map<string, string>();
 
+  /** Gives the same value unless something had to go. */
   clean(value: unknown, depth: number): unknown {
     if (typeof value === "string") return this.#cleanText(value, depth);
     if (typeof value !== "object" || value === null) return value;
     if (depth > MAX_DEPTH) return REMOVED;
-    if (!isRecord(value)) return (value as unknown[]).map((item) => this.clean(item, depth + 1));
-    return Object.fromEntries(
-      Object.entries(value).map(([key, member]) => [
-        this.#cleanText(key, depth),
-        isEncoded(value, key, member)
-          ? this.#cleanEncoded(member, value.mimeType, depth)
-          : this.clean(member, depth + 1),
-      ]),
-    );
+    return isRecord(value) ? this.#cleanRecord(value, depth) : this.#cleanList(value as unknown[], depth);
+  }
+
+  #cleanList(list: unknown[], depth: number): unknown[] {
+    const items = list.map((item) => this.clean(item, depth + 1));
+    return items.every((item, index) => item === list[index]) ? list : items;
+  }
+
+  #cleanRecord(record: Record<string, unknown>, depth: number): Record<string, unknown> {
+    const entries = Object.entries(record);
+    let isChanged = false;
+    for (const entry of entries) {
+      const { 0: key, 1: member } = entry;
+      entry[0] = this.#cleanText(key, depth);
+      entry[1] = isEncoded(record, key, member)
+        ? this.#cleanEncoded(member, record.mimeType, depth)
+        : this.clean(member, depth + 1);
+      isChanged ||= entry[0] !== key || entry[1] !== member;
+    }
+    return isChanged ? Object.fromEntries(entries) : record;
   }
 
   #cleanEncoded(encoded: string, mimeType: unknown, depth: number): string {
@@ -59,15 +71,15 @@ class Scan {
     if (SHORT_WORD.test(text)) return text;
     const known = this.#cleaned.get(text);
     if (known !== undefined) return known;
-    const visible = this.#note("hidden-characters", text, withoutHiddenText(text));
-    const harmless = this.#withoutInjection(visible, depth);
+    const isPlain = isPlainText(text);
+    const visible = isPlain ? text : this.#note("hidden-characters", text, withoutHiddenText(text));
+    const harmless = this.#withoutInjection(visible, isPlain ? text : plainReading(visible), depth);
     const cleaned = this.#note("secret", harmless, redactCredentials(harmless));
     if (this.#cleaned.size < MAX_REMEMBERED) this.#cleaned.set(text, cleaned);
     return cleaned;
   }
 
-  #withoutInjection(text: string, depth: number): string {
-    const plain = plainReading(text);
+  #withoutInjection(text: string, plain: string, depth: number): string {
     const position = plain.search(injectedInstructions);
     const hidesText = text.includes("\\u") && withoutHiddenText(plain) !== plain;
     if (position < 0 && !hidesText) return text;
