@@ -99,6 +99,8 @@ export async function buildVersion(
   wanted: ScopedPolicy,
   released: Map<string, Build>,
 ): Promise<Version> {
+  // Their texts are stored now.
+  for (const digest of released.keys()) compiled.delete(digest);
   const { digest } = texts.add(policyText(wanted));
   // Compiled as it is stored, so that the same digest always gives the same bytes.
   const policy = parsedPolicies.get(digest) ?? asStored(wanted);

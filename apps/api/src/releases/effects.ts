@@ -10,7 +10,7 @@ import { readFleet } from "../inventory/fleet.ts";
 import { groupBy } from "../inventory/group-by.ts";
 import type { Database } from "../platform/database.ts";
 import { type Candidate, createCandidateFinder } from "./candidates.ts";
-import { judgeOf, makeJudge } from "./judges.ts";
+import { makeJudge } from "./judges.ts";
 import { createPacer } from "./pacer.ts";
 import type { Plan } from "./plan.ts";
 import { findTransitions, type Transition } from "./transitions.ts";
@@ -66,14 +66,12 @@ function effectOf(
 /** Runs each client's evaluator on the files before and after, and adds what changes to `found`. */
 type Comparer = (candidate: Candidate, found: Effect[]) => void;
 
-async function createComparer({ texts }: Plan, { step, platform, likes }: Transition): Promise<Comparer> {
-  // One that is like another judges a few exceptions, and is not worth its memory afterwards.
-  const obtain = likes.length > 0 ? makeJudge : judgeOf;
+async function createComparer({ texts }: Plan, { step, platform }: Transition): Promise<Comparer> {
   const before = step.before
-    ? await obtain(texts, step.before.build, platform)
+    ? await makeJudge(texts, step.before.build, platform)
     : createJudge([], [], platform);
   await setImmediate();
-  const after = await obtain(texts, step.after.build, platform);
+  const after = await makeJudge(texts, step.after.build, platform);
   const guardedRules = new Set<string | undefined>(
     step.after.policy.rules.filter(isGuarded).map(({ id }) => id),
   );
