@@ -12,7 +12,7 @@ function refuse(cause: string): ApiError {
 }
 
 export function readDocument(content: string): PolicyDocument {
-  const parsed = parseConfig(content, "yaml");
+  const parsed = parseConfig(content, "strict-yaml");
   if ("error" in parsed)
     throw refuse(`${parsed.error.line ? `Line ${parsed.error.line}` : "Its text"}: ${parsed.error.cause}.`);
   if (parsed.value === undefined) throw refuse("It is empty. Start from ambit-server policy export.");

@@ -110,6 +110,11 @@ test("a section that is left out is left alone, and one that is there is replace
 test.each([
   ["", "It is empty"],
   ["version: 1\nrules: [\n", "Line 3"],
+  ["version: 1\nrules: []\nrules: []\n", "Line 3: a key is repeated"],
+  [
+    "version: 1\nrules:\n- {action: deny, serverUrl: 'https://a.test', reason: !not this}\n",
+    "put the value in quotes",
+  ],
   ["version: 1\nrule: []\n", '"rule"'],
   [
     "version: 1\nrules:\n- {action: allow, serverCommand: [node, 8080], reason: x}\n",
