@@ -70,7 +70,7 @@ export function createCheckIn(db: Database): (id: string, body: CheckIn) => Prom
     answersTo(db, recordUnlocked, checkIns),
   );
   return async (id, body) => {
-    const checkIn = { ...body, id, hostname: redactText(body.hostname), version: redactText(body.version) };
+    const checkIn = { id, ...body, hostname: redactText(body.hostname), version: redactText(body.version) };
     const answer = (await batches.run(checkIn)) ?? (await answersTo(db, recordWaiting, [checkIn]))[0];
     if (answer) return answer;
     if (!(await isDeviceEnrolled(db, id))) throw deviceRefusal();

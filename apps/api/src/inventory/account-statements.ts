@@ -137,10 +137,10 @@ export async function lockDevices(
 export async function writeAccounts(transaction: Database, writes: AccountWrite[]): Promise<void> {
   if (writes.length === 0) return;
   const accounts = writes.map(({ factIds, earlierFactIds, reportJson: _report, ...account }) => ({
-    ...account,
     factIds: arrayText(factIds),
     added: arrayText(without(factIds, earlierFactIds)),
     removed: arrayText(without(earlierFactIds, factIds)),
+    ...account,
   }));
   await upsertAccounts(transaction, {
     accounts: JSON.stringify(accounts),

@@ -105,8 +105,8 @@ async function rewriteAll(db: Database, factIds: FactIds, rewrites: Rewrite[]): 
     await writeAccounts(
       transaction,
       changed.map(({ texts: _texts, ...account }, index) => ({
-        ...account,
         factIds: facts.ids[index] ?? [],
+        ...account,
       })),
     );
     return { written: rewrites.map(({ id }) => devices.has(id)), remember: facts.remember };

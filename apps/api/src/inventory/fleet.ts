@@ -3,7 +3,7 @@ import { sql } from "drizzle-orm";
 import { RelevantAdvisories } from "../advisories/relevant.ts";
 import { type Decisions, readDecisions } from "../findings/decisions.ts";
 import { type Database, only, rowsOf } from "../platform/database.ts";
-import { readDraftRules } from "../rules/queries.ts";
+import { readDraftRules, rulesVersion } from "../rules/queries.ts";
 import { Census, type StoredFact, type Tally } from "./census.ts";
 import { type Draft, indexDraft } from "./draft.ts";
 import { arrayText, prepared } from "./prepared.ts";
@@ -23,7 +23,6 @@ export interface Fleet {
 interface Versions {
   hasChanges: boolean;
   revisions: Partial<Record<RevisionName, number>> | null;
-  /** Changes with any write to the rules, since each write gives its row a new transaction id. */
   rules: string;
 }
 
@@ -32,7 +31,7 @@ const readVersions = prepared<Record<string, never>, Versions>(
   () => sql`
     select exists(select from fact_changes) as "hasChanges",
       (select json_object_agg(name, value) from revisions) as revisions,
-      (select count(*) || ' ' || coalesce(sum(xmin::text::bigint), 0) from rules) as rules`,
+      ${rulesVersion} as rules`,
 );
 
 async function readChangedIds(db: Database, afterRevision: number): Promise<number[]> {

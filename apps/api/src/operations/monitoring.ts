@@ -26,8 +26,8 @@ export function monitor(app: FastifyInstance, { db, log }: Context): void {
     const isRoutine = reply.statusCode < 400 && (request.method === "GET" || request.deviceId !== undefined);
     log[isRoutine ? "debug" : "info"](
       {
-        ...labels,
         reqId: request.id,
+        ...labels,
         ms: Math.round(reply.elapsedTime),
         address: request.ip,
         actor: request.actor?.label ?? request.deviceId,

@@ -177,10 +177,10 @@ export const checklist: readonly { id: string; title: string }[] = points.map(([
 /** Findings that the service raises count too, if the caller adds them to the account's. */
 export function assessReadiness(account: AccountReport, known: Partial<Knowledge> = {}): CheckResult[] {
   const facts: Facts = {
-    ...account,
     hasUsage: false,
     isFenced: ({ command = [] }) => isFenced(command),
     ...known,
+    ...account,
   };
   const isIncomplete =
     account.partial || account.sources.some(({ status }) => status === "denied" || status === "invalid");
