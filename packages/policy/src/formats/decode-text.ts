@@ -1,8 +1,6 @@
-const utf8 = new TextDecoder();
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 
 /** UTF-8, or what the byte order mark says. */
 export function decodeText(bytes: Uint8Array): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
-  return utf8.decode(bytes);
+  return legacyHookDecode(bytes, "utf-8");
 }
