@@ -116,6 +116,17 @@ describe("readOsv", () => {
     );
   });
 
+  it("does not advise every later version when an advisory lists one of them", () => {
+    const listed = {
+      id: "TEST-2",
+      affected: [{ package: { ecosystem: "npm", name: "a" }, versions: ["1.5.0"] }],
+    };
+    const { advisories } = readOsv([record("npm", [{ introduced: "0" }, { fixed: "1.0.0" }]), listed]);
+    expect(advisoryFindings({ command: ["npx", "a@1.5.0"] }, advisories)).toMatchObject([
+      { subject: "TEST-2", fix: "Pin version 1.0.0. Some higher numbers are affected." },
+    ]);
+  });
+
   it("counts 0 as before every pre-release", () => {
     expect(
       subjects(

@@ -89,7 +89,9 @@ const cleanFixes = new WeakMap<Listing[], string[]>();
 function cleanFixesOf(listings: Listing[], key: string): string[] {
   const known = cleanFixes.get(listings);
   if (known) return known;
-  const fixes = new Set(rangesIn(listings).flatMap(({ fixed }) => fixed ?? []));
+  const fixes = new Set(
+    packagesIn(listings).flatMap(({ ranges }) => ranges.flatMap(({ fixed }) => fixed ?? [])),
+  );
   const clean = [...fixes]
     .filter((version) => !listings.some((listing) => matchListing(listing, key, version)))
     .sort((one, other) => compareVersions(one, other, schemeOf(key)));
@@ -97,8 +99,8 @@ function cleanFixesOf(listings: Listing[], key: string): string[] {
   return clean;
 }
 
-function rangesIn(listings: Listing[]): VersionRange[] {
-  return listings.flatMap(([, packages]) => packages.flatMap(({ ranges }) => ranges));
+function packagesIn(listings: Listing[]): AffectedPackage[] {
+  return listings.flatMap(([, packages]) => packages);
 }
 
 /** One advisory's fix may have another's fault, so the advice is a version with no known fault, where there is one. */
@@ -115,7 +117,9 @@ function fixFor(
   const clean = cleanFixesOf(listings, key);
   const advised = clean.find((candidate) => isLater(candidate, version)) ?? clean.at(-1) ?? fixed;
   if (advised === undefined) return undefined;
-  const isLaterAffected = rangesIn(listings).some(({ introduced }) => isLater(introduced, advised));
+  const isLaterAffected = packagesIn(listings).some(({ ranges, versions }) =>
+    [...ranges.map(({ introduced }) => introduced), ...versions].some((start) => isLater(start, advised)),
+  );
   return isLaterAffected
     ? `Pin version ${advised}. Some higher numbers are affected.`
     : `Pin version ${advised} or later.`;
