@@ -66,7 +66,18 @@ function scanOf(home: string): string[] {
 function footprint(scratch: string, home: string): { megabytes: number; scriptMegabytes: number } {
   const probe = join(scratch, "probe.js");
   writeFileSync(probe, PROBE);
-  milliseconds([process.execPath, "--require", probe, entry, ...scanOf(home)]);
+  // Through a shell, since a process starts with the peak of the one that forked it.
+  milliseconds([
+    "/bin/sh",
+    "-c",
+    '"$@" || exit',
+    "sh",
+    process.execPath,
+    "--require",
+    probe,
+    entry,
+    ...scanOf(home),
+  ]);
   const { maxRSS, scripts } = JSON.parse(readFileSync(`${probe}.json`, "utf8")) as {
     maxRSS: number;
     scripts: string[];
