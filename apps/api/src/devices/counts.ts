@@ -1,7 +1,7 @@
 import type { Device } from "@ambit/schema";
 import { sql } from "drizzle-orm";
 import { type Database, rowsOf } from "../platform/database.ts";
-import { isEnrolled, isStale } from "./status.ts";
+import { isStale } from "./status.ts";
 
 /** The devices that are alike in these ways. A fleet has few such kinds, whatever its size. */
 export interface DeviceKind {
@@ -21,7 +21,7 @@ export function readDeviceKinds(db: Database): Promise<DeviceKind[]> {
     sql`
       with stale as (
         select group_name, proof_summary, device_status(revoked_at, reported_at) as status, partial, count(*) as devices
-        from devices where ${isStale} and ${isEnrolled} group by 1, 2, 3, 4
+        from devices where ${isStale} group by 1, 2, 3, 4
       )
       select group_name as "group", proof_summary as "proofSummary", status, partial, sum(devices)::int as devices from (
         select ${kindColumns}, devices from device_counts

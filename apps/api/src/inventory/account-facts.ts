@@ -29,36 +29,24 @@ export function clientsLoading({
 
 /** A stored fact is found by its text, so the order of these fields must stay. */
 function installationFact(
-  {
-    name,
-    client,
-    alsoLoadedBy,
-    scope,
-    state,
-    transport,
-    command,
-    url,
-    guarded,
-    envNames,
-    headerNames,
-  }: Installation,
+  installation: Installation,
   serverKey: string,
   overlap: InstallationFact["overlap"],
 ): InstallationFact {
   return {
     kind: "installation",
     serverKey,
-    name,
-    client,
-    alsoLoadedBy,
-    scope,
-    state,
-    transport,
-    command,
-    url,
-    guarded,
-    envNames,
-    headerNames,
+    name: installation.name,
+    client: installation.client,
+    alsoLoadedBy: installation.alsoLoadedBy,
+    scope: installation.scope,
+    state: installation.state,
+    transport: installation.transport,
+    command: installation.command,
+    url: installation.url,
+    guarded: installation.guarded,
+    envNames: installation.envNames,
+    headerNames: installation.headerNames,
     overlap,
   };
 }

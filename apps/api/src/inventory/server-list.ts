@@ -87,6 +87,7 @@ function matchingServers(
     (server) =>
       (key === undefined || server.key === key) &&
       (kind === undefined || server.kind === kind) &&
+      server.people(group) > 0 &&
       hasReview(fleet, server, review) &&
       (client === undefined ||
         server
@@ -101,20 +102,19 @@ function matchingServers(
   );
 }
 
-function rankOf(fleet: Fleet, server: ServerRecord, people: number, { sort }: ServerQuery): Rank {
+function rankOf(fleet: Fleet, server: ServerRecord, { sort, group }: ServerQuery): Rank {
   if (sort === "name")
     return [0, 0, `${server.name.slice(0, RANKED_TEXT_LENGTH).toLowerCase()} ${server.id}`];
+  const people = server.people(group);
   if (sort === "severity") return [worstRank(openCausesOf(fleet, server)), -people, server.id];
   return [sort === "newest" ? -server.firstSeenAt : 0, -people, server.id];
 }
 
 export function listServers(fleet: Fleet, query: ServerQuery): Page<Server> {
   return rankedPage(
-    matchingServers(fleet, query)
-      .map((server) => ({ server, people: server.people(query.group) }))
-      .filter(({ people }) => people > 0),
+    matchingServers(fleet, query),
     query,
-    ({ server, people }) => rankOf(fleet, server, people, query),
-    ({ server }) => describeServer(fleet, server, query.group),
+    (server) => rankOf(fleet, server, query),
+    (server) => describeServer(fleet, server, query.group),
   );
 }

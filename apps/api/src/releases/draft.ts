@@ -7,7 +7,14 @@ import { readPins } from "../guard/pins.ts";
 import type { Database } from "../platform/database.ts";
 import { readServerNeeds } from "../reach/needs.ts";
 import { readAllRules, serverKeyOf } from "../rules/queries.ts";
-import { appliesTo, isExpired, policyText, type ScopedPolicy, settingsOf } from "./policies.ts";
+import {
+  appliesTo,
+  isExpired,
+  policyText,
+  type ScopedPolicy,
+  settingsOf,
+  textWithoutRules,
+} from "./policies.ts";
 
 /** Everything that an administrator edits, and that devices get only through a release. */
 export interface Draft {
@@ -83,7 +90,7 @@ const digestsOf = rememberByObject<Draft["rules"], Map<string, { key: string; di
 export function draftDigest(draft: Draft, group: string, settings: GroupSettings): string {
   const policy = draftPolicy(draft, group, settings);
   // Of the same draft rules, only expiry changes which ones a group has, and their number shows that.
-  const key = textDigest(`${policy.rules.length} ${policyText({ ...policy, rules: [] })}`);
+  const key = textDigest(`${policy.rules.length} ${textWithoutRules(policy)}`);
   const digests = digestsOf(draft.rules);
   const known = digests.get(group);
   const digest = known?.key === key ? known.digest : textDigest(policyText(policy));

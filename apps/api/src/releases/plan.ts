@@ -7,7 +7,7 @@ import { max } from "drizzle-orm";
 import { type Database, only } from "../platform/database.ts";
 import { buildVersion, isUpToDate, readVersion, type Version } from "./builds.ts";
 import { readCurrentReleases } from "./current.ts";
-import { isSamePolicy, policyText, ruleText, type ScopedPolicy } from "./policies.ts";
+import { isSamePolicy, ruleText, type ScopedPolicy, textWithoutRules } from "./policies.ts";
 import { type Build, releases } from "./tables.ts";
 import { Texts } from "./texts.ts";
 
@@ -88,7 +88,7 @@ export function fingerprintOf({ steps }: Plan): string {
     name,
     previousNumber,
     digestWithoutIds(policy.rules),
-    policyText({ ...policy, rules: [] }),
+    textWithoutRules(policy),
   ]);
   return textDigest(JSON.stringify(parts));
 }

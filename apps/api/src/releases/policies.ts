@@ -60,12 +60,16 @@ export function policyText({ rules, ...rest }: ScopedPolicy): string {
   return `{"rules":[\n${lines}],${canonicalJson(rest).slice(1)}`;
 }
 
+export function textWithoutRules(policy: ScopedPolicy): string {
+  return policyText({ ...policy, rules: [] });
+}
+
 /** Without writing the rules out. They are compared by object, so a copy counts as a difference. */
 export function isSamePolicy(first: ScopedPolicy, second: ScopedPolicy): boolean {
   return (
     first.rules.length === second.rules.length &&
     first.rules.every((rule, index) => rule === second.rules[index]) &&
-    policyText({ ...first, rules: [] }) === policyText({ ...second, rules: [] })
+    textWithoutRules(first) === textWithoutRules(second)
   );
 }
 
@@ -84,7 +88,7 @@ const sharedFormOf = rememberByObject((rule: Rule) => sharedRule(ruleText(rule))
 
 /** What `parsePolicy` would make of its text, without going through the rules' text for each group. */
 export function asStored(policy: ScopedPolicy): ScopedPolicy {
-  return { ...parsePolicy(policyText({ ...policy, rules: [] })), rules: policy.rules.map(sharedFormOf) };
+  return { ...parsePolicy(textWithoutRules(policy)), rules: policy.rules.map(sharedFormOf) };
 }
 
 /** Policies that hold the same rule get the same object, and so share its memory and the work done on it. */

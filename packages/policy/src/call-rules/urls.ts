@@ -15,14 +15,6 @@ function normalHost(host: string): string {
   return (host.endsWith(".") ? host.slice(0, -1) : host).toLowerCase();
 }
 
-function parseUrl(text: string): URL | undefined {
-  try {
-    return new URL(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Throws where the server's parser might find another host, as in `https://good.example\@bad.example`. */
 export function readUrl(text: string): UrlParts {
   const authority = /^[a-z][a-z0-9+.-]*:\/\/([^/?#]*)/i.exec(text)?.[1];
@@ -30,7 +22,7 @@ export function readUrl(text: string): UrlParts {
     authority === undefined ||
     /[\\\s]/.test(authority) ||
     authority.indexOf("@") !== authority.lastIndexOf("@");
-  const url = isAmbiguous ? undefined : parseUrl(text);
+  const url = isAmbiguous ? undefined : URL.parse(text);
   if (!url) throw new Error("An argument is not an unambiguous absolute URL");
   const scheme = url.protocol.slice(0, -1);
   const port = BigInt(url.port || (defaultPorts.get(scheme) ?? 0));
@@ -38,7 +30,8 @@ export function readUrl(text: string): UrlParts {
 }
 
 function hostOf(text: string): string[] {
-  return URL.canParse(text) ? [normalHost(new URL(text).hostname)] : [];
+  const url = URL.parse(text);
+  return url ? [normalHost(url.hostname)] : [];
 }
 
 /** Where parsers disagree about a host, every reading is listed. */
