@@ -10,6 +10,7 @@ import manifest from "../package.json" with { type: "json" };
 import { enforceAccess } from "./access/auth/access.ts";
 import { prepareFirstStart } from "./access/users/api-tokens.ts";
 import { features } from "./features.ts";
+import { isDeviceEnrolled } from "./fleet/devices/check-in.ts";
 import { monitor } from "./overview/operations/monitoring.ts";
 import { type Config, publicUrlOf } from "./platform/config.ts";
 import type { Database } from "./platform/database/database.ts";
@@ -21,7 +22,7 @@ import { BodyBudget, limitInFlight, TINY_BODY_BYTES } from "./platform/http/in-f
 import { acceptJsonBodies } from "./platform/http/json-body.ts";
 import { sendSecurityHeaders } from "./platform/http/security-headers.ts";
 import { compileValidator } from "./platform/http/validation.ts";
-import { createApi, type Registrations } from "./platform/service/api.ts";
+import { createApi } from "./platform/service/api.ts";
 import type { Context } from "./platform/service/context.ts";
 import type { Job } from "./platform/service/jobs.ts";
 
@@ -100,14 +101,14 @@ export async function buildService(
       }
     },
   };
-  const registrations: Registrations = { jobs: [], isDeviceActive: () => Promise.resolve(false) };
-  await enforceAccess(app, context, registrations);
+  await enforceAccess(app, context, (deviceId) => isDeviceEnrolled(db, deviceId));
   await describeApi(app);
   monitor(app, context);
   await serveDashboard(app);
   await prepareFirstStart(context);
-  const api = createApi(app, registrations);
+  const jobs: Job[] = [];
+  const api = createApi(app, jobs);
   for (const feature of features) await feature(api, context);
   await app.ready();
-  return { app, context, jobs: registrations.jobs, routeTable };
+  return { app, context, jobs, routeTable };
 }

@@ -4,7 +4,6 @@ import { ApiError } from "../../platform/errors.ts";
 import { nulRefusal } from "../../platform/http/json-body.ts";
 import { createRateLimiter } from "../../platform/http/rate-limits.ts";
 import { sameToken } from "../../platform/secrets.ts";
-import type { Registrations } from "../../platform/service/api.ts";
 import type { Actor, Context } from "../../platform/service/context.ts";
 import { actorOfToken } from "../users/api-tokens.ts";
 import { actorOfSession, csrfTokenFor, sessionTokenOf } from "./sessions.ts";
@@ -61,7 +60,7 @@ async function admitPerson(context: Context, request: FastifyRequest, needed: Ro
 export async function enforceAccess(
   app: FastifyInstance,
   context: Context,
-  registrations: Registrations,
+  isEnrolled: (deviceId: string) => Promise<boolean>,
 ): Promise<void> {
   const limitRate = await createRateLimiter(app);
   app.decorateRequest("actor");
@@ -73,7 +72,6 @@ export async function enforceAccess(
     if (access === "device") request.deviceId = deviceIdOf(context, request);
     else if (access !== "public") request.actor = await admitPerson(context, request, access);
     await limitRate(request);
-    if (request.deviceId && !checksRevocation && !(await registrations.isDeviceActive(request.deviceId)))
-      throw deviceRefusal();
+    if (request.deviceId && !checksRevocation && !(await isEnrolled(request.deviceId))) throw deviceRefusal();
   });
 }

@@ -75,9 +75,6 @@ export function authFeature(api: Api, context: Context): void {
       signIn(reply, await changePassword(context, actor, request.ip, body)),
     hashing,
   );
-  api.route("DELETE /session", async ({ actor, reply }) => {
-    await endSession(context, actor, reply);
-    return { ok: true } as const;
-  });
+  api.route("DELETE /session", ({ actor, reply }) => endSession(context, actor, reply));
   singleSignOnFeature(api, context);
 }

@@ -94,7 +94,6 @@ function peopleRoutes(api: Api, context: Context, erasePerson: ErasePerson): voi
       );
       await erasePerson(tx, id);
       audit("user.deleted", user.email);
-      return { ok: true } as const;
     }),
   );
 }
@@ -128,7 +127,6 @@ function apiTokenRoutes(api: Api, context: Context): void {
         "API token",
       );
       audit("api-token.revoked", name, { id });
-      return { ok: true } as const;
     }),
   );
 }

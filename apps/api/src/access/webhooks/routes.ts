@@ -120,7 +120,6 @@ export function webhookFeature(api: Api, context: Context): void {
         "webhook",
       );
       audit("webhook.deleted", name, { host });
-      return { ok: true } as const;
     }),
   );
 }

@@ -50,10 +50,7 @@ export function enrollmentFeature(api: Api, context: Context): void {
 
   api.route(
     "PUT /device/owner",
-    async ({ deviceId, body }) => {
-      await claimOwner(context, { id: deviceId, owner: body.owner });
-      return { ok: true as const };
-    },
+    ({ deviceId, body }) => claimOwner(context, { id: deviceId, owner: body.owner }),
     { concurrency: ENROLLMENTS_AT_ONCE },
   );
 
@@ -99,7 +96,6 @@ export function enrollmentFeature(api: Api, context: Context): void {
         .returning();
       const { name } = found(rows, "enrolment token");
       audit("enrollment-token.revoked", name || id, { id });
-      return { ok: true as const };
     }),
   );
 }

@@ -3,7 +3,7 @@ import { readSettings } from "../../access/settings/queries.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { HOUR_MS, MINUTE_MS } from "../../platform/time.ts";
-import { createCheckIn, isDeviceEnrolled } from "../devices/check-in.ts";
+import { createCheckIn } from "../devices/check-in.ts";
 import { recordProof } from "../devices/proof.ts";
 import { retireSilentDevices } from "../membership/changes.ts";
 import { createIngest, recordRefusal } from "./ingest.ts";
@@ -18,7 +18,6 @@ const smallRequest = { concurrency: 2000 };
 export function deviceProtocolFeature(api: Api, context: Context): void {
   const { db } = context;
   const inTurn = pLimit(WRITTEN_AT_ONCE);
-  api.admitDevices((id) => isDeviceEnrolled(db, id));
 
   const ingest = createIngest(db);
   const checkIn = createCheckIn(db);
@@ -27,21 +26,14 @@ export function deviceProtocolFeature(api: Api, context: Context): void {
     checksRevocation: true,
   });
 
-  api.route(
-    "PUT /device/report",
-    async ({ deviceId, body }) => {
-      await ingest(deviceId, body.hash, body.report);
-      return { ok: true as const };
-    },
-    { ...upload, onBodyRefused: (deviceId, message) => recordRefusal(db, deviceId, message) },
-  );
+  api.route("PUT /device/report", ({ deviceId, body }) => ingest(deviceId, body.hash, body.report), {
+    ...upload,
+    onBodyRefused: (deviceId, message) => recordRefusal(db, deviceId, message),
+  });
 
   api.route(
     "PUT /device/proof",
-    async ({ deviceId, body }) => {
-      await recordProof(context, deviceId, body.hash, body.proof);
-      return { ok: true as const };
-    },
+    ({ deviceId, body }) => recordProof(context, deviceId, body.hash, body.proof),
     smallRequest,
   );
 
@@ -50,7 +42,6 @@ export function deviceProtocolFeature(api: Api, context: Context): void {
     async ({ deviceId, body }) => {
       // A device may not have heard yet that collection was turned off.
       if ((await readSettings(db)).collectUsage) await inTurn(() => recordUsage(db, deviceId, body.usage));
-      return { ok: true as const };
     },
     upload,
   );

@@ -35,9 +35,8 @@ async function readIncident(db: Database, { title, isAffected }: Scope): Promise
 export function incidentFeature(api: Api, { db }: Context): void {
   api.list("GET /history", async ({ query }) => listHistory(db, await readScope(db, query), query));
   api.route("GET /incident", async ({ query }) => readIncident(db, await readScope(db, query)));
-  afterCatchingUp(api, db).list("GET /incident/timeline", async ({ query }) => ({
-    items: await readTimeline(db, await readScope(db, query)),
-    nextCursor: null,
-  }));
+  afterCatchingUp(api, db).list("GET /incident/timeline", async ({ query }) =>
+    readTimeline(db, await readScope(db, query)),
+  );
   api.job("expire history", DAY_MS, () => expireHistory(db));
 }

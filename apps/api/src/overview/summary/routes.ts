@@ -53,10 +53,7 @@ export function overviewFeature(plain: Api, { db }: Context): void {
     };
   });
 
-  api.list("GET /trend", async ({ query }) => ({
-    items: await readTrend(db, todaysPoint(await readFigures(db)), query.days),
-    nextCursor: null,
-  }));
+  api.list("GET /trend", async ({ query }) => readTrend(db, todaysPoint(await readFigures(db)), query.days));
 
   api.job("record trend", 10 * MINUTE_MS, () => recordTrend(db));
 }

@@ -1,6 +1,7 @@
 import {
   type Access,
   API_PREFIX,
+  done,
   type Page,
   type Parsed,
   type Role,
@@ -50,10 +51,16 @@ export interface Call<Key extends RouteKey> {
   reply: FastifyReply;
 }
 
-type Answer<Key extends RouteKey> = Routes[Key] extends { response: z.ZodType }
-  ? Sent<Key, "response">
-  : unknown;
-type Handler<Key extends RouteKey> = (call: Call<Key>) => Promise<Answer<Key>> | Answer<Key>;
+/** A route with nothing to say needs no answer from its handler. */
+type Answer<Key extends RouteKey> = Routes[Key] extends { response: typeof done }
+  ? unknown
+  : Routes[Key] extends { response: z.ZodType }
+    ? Sent<Key, "response">
+    : unknown;
+type ListAnswer<Key extends RouteKey> =
+  Answer<Key> | (Page<never> extends Answer<Key> ? ItemsOf<Answer<Key>> : never);
+type ItemsOf<Paged> = Paged extends Page<infer Item> ? Item[] : never;
+type Handler<Key extends RouteKey, Result> = (call: Call<Key>) => Promise<Result> | Result;
 
 export interface RouteOptions {
   /** The handler's own statement refuses a revoked device, which saves a query. The body must then be tiny. */
@@ -66,21 +73,14 @@ export interface RouteOptions {
 
 /** What a feature registers itself with. */
 export interface Api {
-  route: <Key extends RouteKey>(key: Key, handler: Handler<Key>, options?: RouteOptions) => void;
-  /** A route that answers `{items, nextCursor}`, and its twin ending in `.csv`, which streams every page. */
-  list: <Key extends RouteKey>(key: Key, handler: Handler<Key>) => void;
+  route: <Key extends RouteKey>(key: Key, handler: Handler<Key, Answer<Key>>, options?: RouteOptions) => void;
+  /** A route that answers a page, and its twin ending in `.csv`, which streams every page. An array is the only page. */
+  list: <Key extends RouteKey>(key: Key, handler: Handler<Key, ListAnswer<Key>>) => void;
   /** Runs about every `everyMs`, on one replica at a time. */
   job: (name: string, everyMs: number, run: () => Promise<unknown>) => void;
-  /** Says which devices may still call. Until a feature does, none may. */
-  admitDevices: (isActive: (deviceId: string) => Promise<boolean>) => void;
 }
 
 export type Feature = (api: Api, context: Context) => void | Promise<void>;
-
-export interface Registrations {
-  jobs: Job[];
-  isDeviceActive: (deviceId: string) => Promise<boolean>;
-}
 
 type AnyCall = Record<keyof Call<RouteKey>, unknown> & { reply: FastifyReply };
 type AnyHandler = (call: AnyCall) => unknown;
@@ -126,20 +126,25 @@ function addRoute(
         request,
         reply,
       });
-      return request.handling;
+      const answer = await request.handling;
+      return response === done ? { ok: true } : answer;
     },
   });
 }
 
-function addCsvTwin(app: FastifyInstance, key: string, contract: RouteContract, handler: AnyHandler): void {
+function addList(app: FastifyInstance, key: string, contract: RouteContract, handler: AnyHandler): void {
+  async function answerPage(call: AnyCall): Promise<Page<unknown>> {
+    const answer = (await handler(call)) as Page<unknown> | unknown[];
+    return Array.isArray(answer) ? { items: answer, nextCursor: null } : answer;
+  }
+  addRoute(app, key, contract, answerPage);
+
   const { response, ...rest } = contract;
   const item = (response as z.ZodObject<{ items: z.ZodArray<z.ZodObject> }>).shape.items.element;
   addRoute(app, `${key}.csv`, { ...rest, summary: `${contract.summary}, as CSV` }, async (call) => {
     async function readPage(cursor?: string): Promise<Page<unknown>> {
-      const page = (await handler({
-        ...call,
-        query: { ...(call.query as object), cursor, limit: EXPORT_PAGE_SIZE },
-      })) as Page<unknown>;
+      const query = { ...(call.query as object), cursor, limit: EXPORT_PAGE_SIZE };
+      const page = await answerPage({ ...call, query });
       return { items: page.items.map((row) => item.parse(row)), nextCursor: page.nextCursor };
     }
     // Read before the headers go out, so that a bad filter still gets its error.
@@ -149,16 +154,10 @@ function addCsvTwin(app: FastifyInstance, key: string, contract: RouteContract, 
   });
 }
 
-export function createApi(app: FastifyInstance, registrations: Registrations): Api {
+export function createApi(app: FastifyInstance, jobs: Job[]): Api {
   return {
     route: (key, handler, options) => addRoute(app, key, routes[key], handler as AnyHandler, options),
-    list(key, handler) {
-      addRoute(app, key, routes[key], handler as AnyHandler);
-      addCsvTwin(app, key, routes[key], handler as AnyHandler);
-    },
-    job: (name, everyMs, run) => void registrations.jobs.push({ name, everyMs, run }),
-    admitDevices(isActive) {
-      registrations.isDeviceActive = isActive;
-    },
+    list: (key, handler) => addList(app, key, routes[key], handler as AnyHandler),
+    job: (name, everyMs, run) => void jobs.push({ name, everyMs, run }),
   };
 }

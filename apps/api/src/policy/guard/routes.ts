@@ -15,20 +15,16 @@ import {
 export function callPoliciesFeature(api: Api, context: Context): void {
   const { db } = context;
 
-  api.list("GET /call-policies", async () => ({
-    items: (await readCallPolicies(db)).map(toDraftCallPolicy),
-    nextCursor: null,
-  }));
+  api.list("GET /call-policies", async () => (await readCallPolicies(db)).map(toDraftCallPolicy));
   api.route("POST /call-policies", async ({ body, actor }) =>
     toDraftCallPolicy(await editDraft(context, actor, (edit) => saveCallPolicy(edit, body))),
   );
   api.route("PUT /call-policies/:id", async ({ params, body, actor }) =>
     toDraftCallPolicy(await editDraft(context, actor, (edit) => saveCallPolicy(edit, body, params.id))),
   );
-  api.route("DELETE /call-policies/:id", async ({ params, actor }) => {
-    await editDraft(context, actor, (edit) => deleteCallPolicy(edit, params.id));
-    return { ok: true as const };
-  });
+  api.route("DELETE /call-policies/:id", ({ params, actor }) =>
+    editDraft(context, actor, (edit) => deleteCallPolicy(edit, params.id)),
+  );
 
   api.route("GET /call-policies/templates", () => ({
     items: callRuleTemplates.map(({ title, description, policy }) => ({ ...policy, title, description })),

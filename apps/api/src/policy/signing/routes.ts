@@ -5,9 +5,6 @@ import { createFirstKey, readKeysNewestFirst, rotateKey, toKeyRecord } from "./k
 export async function signingFeature(api: Api, context: Context): Promise<void> {
   await createFirstKey(context);
 
-  api.list("GET /signing-keys", async () => ({
-    items: (await readKeysNewestFirst(context.db)).map(toKeyRecord),
-    nextCursor: null,
-  }));
+  api.list("GET /signing-keys", async () => (await readKeysNewestFirst(context.db)).map(toKeyRecord));
   api.route("POST /signing-keys/rotate", ({ actor }) => rotateKey(context, actor));
 }

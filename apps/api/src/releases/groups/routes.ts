@@ -15,7 +15,7 @@ export function groupsFeature(api: Api, context: Context): void {
     return found(await listGroups(db, name), "group");
   }
 
-  api.list("GET /groups", async () => ({ items: await listGroups(db), nextCursor: null }));
+  api.list("GET /groups", () => listGroups(db));
   api.route("GET /groups/:name", ({ params }) => showGroup(params.name));
 
   api.route("POST /groups", async ({ body: { name, ...change }, actor }) => {
@@ -28,10 +28,9 @@ export function groupsFeature(api: Api, context: Context): void {
     return showGroup(params.name);
   });
 
-  api.route("DELETE /groups/:name", async ({ params, actor }) => {
-    await editDraft(context, actor, (edit) => deleteGroup(edit, params.name));
-    return { ok: true as const };
-  });
+  api.route("DELETE /groups/:name", ({ params, actor }) =>
+    editDraft(context, actor, (edit) => deleteGroup(edit, params.name)),
+  );
 
   serveFiles(api, db);
 }

@@ -63,7 +63,6 @@ export function rulesFeature(api: Api, context: Context): void {
 
   api.route("DELETE /rules/:id", async ({ params, actor }) => {
     found(await editDraft(context, actor, (edit) => deleteRules(edit, [params.id])), "rule");
-    return { ok: true as const };
   });
 
   api.route("POST /rules/bulk-delete", async ({ body, actor }) => ({

@@ -43,7 +43,6 @@ export function guardUploadsFeature(api: Api, { db }: Context): void {
         for (const key of [...byServer.keys()].filter((each) => each !== undefined).sort())
           await recordTools(transaction, key, byServer.get(key) ?? []);
       });
-      return { ok: true as const };
     },
     { concurrency: UPLOADS_AT_ONCE },
   );

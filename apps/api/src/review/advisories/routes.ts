@@ -68,10 +68,7 @@ export async function advisoryFeature(api: Api, context: Context): Promise<void>
     { concurrency: 1 },
   );
 
-  api.route("DELETE /advisories/:id", async ({ actor, params }) => {
-    await removeAdvisory(context, actor, params.id);
-    return { ok: true as const };
-  });
+  api.route("DELETE /advisories/:id", ({ actor, params }) => removeAdvisory(context, actor, params.id));
 
   api.job("refresh advisories", HOUR_MS, async () => {
     if (!(await readSettings(db)).refreshAdvisories) return;

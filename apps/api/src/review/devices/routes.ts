@@ -19,6 +19,5 @@ export function deviceFeature(plain: Api, context: Context): void {
   plain.route("DELETE /devices/:id", async ({ actor, params }) => {
     await deleteDevice(context, actor, params.id);
     await catchUp(db);
-    return { ok: true as const };
   });
 }

@@ -64,7 +64,6 @@ export function knownBadSkillRoutes(api: Api, context: Context): void {
       );
       await reassessHolders(tx, row);
       audit("known-bad-skill.removed", row.name ?? row.digest ?? row.id);
-      return { ok: true as const };
     }),
   );
 }

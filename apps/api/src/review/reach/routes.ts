@@ -29,14 +29,8 @@ export function reachFeature(plain: Api, context: Context): void {
   knownBadSkillRoutes(plain, context);
   serveUsage(api, db);
 
-  api.list("GET /gates", async ({ query }) => ({
-    items: gateCells(await readTraitCounts(db, query.group)),
-    nextCursor: null,
-  }));
-  api.list("GET /readiness", async ({ query }) => ({
-    items: readinessPoints(await readTraitCounts(db, query.group)),
-    nextCursor: null,
-  }));
+  api.list("GET /gates", async ({ query }) => gateCells(await readTraitCounts(db, query.group)));
+  api.list("GET /readiness", async ({ query }) => readinessPoints(await readTraitCounts(db, query.group)));
   api.list("GET /skills", ({ query }) => listSkills(db, query));
   api.list("GET /capabilities", ({ query }) => listCapabilities(db, query));
 

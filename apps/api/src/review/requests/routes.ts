@@ -50,7 +50,6 @@ export function requestsFeature(api: Api, context: Context, releaseApproval: Rel
       { id, requester: account, deviceId, client },
       asked,
     );
-    return { ok: true as const };
   });
 
   api.route("GET /device/requests", async ({ deviceId }) => ({ items: await listAnswers(db, deviceId) }));

@@ -5,13 +5,9 @@ import { editDraft } from "../../policy/groups/draft-edit.ts";
 import { allowAccesses, listMissingNeeds } from "./missing-needs.ts";
 
 export function sandboxFeature(api: Api, context: Context): void {
-  api.list("GET /guard/sandbox", async () => ({
-    items: await listMissingNeeds(context.db),
-    nextCursor: null,
-  }));
+  api.list("GET /guard/sandbox", () => listMissingNeeds(context.db));
 
-  api.route("POST /guard/sandbox/allow", async ({ body, actor }) => {
-    await editDraft(context, actor, (edit) => allowAccesses(edit, cleanText(body)));
-    return { ok: true as const };
-  });
+  api.route("POST /guard/sandbox/allow", ({ body, actor }) =>
+    editDraft(context, actor, (edit) => allowAccesses(edit, cleanText(body))),
+  );
 }
