@@ -1,16 +1,20 @@
 import type { Page } from "@ambit/schema";
-import type { SQL } from "drizzle-orm";
-import { asc, desc, sql } from "drizzle-orm";
+import { and, asc, desc, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import { z } from "zod";
 import { ApiError } from "./errors.ts";
 
+export interface PageQuery {
+  cursor?: string;
+  limit: number;
+}
+
 /** Makes a page from up to `limit + 1` rows; the extra one only shows that there is more. */
-export function toPage<Row, Item>(
+export function toPage<Row, Item = Row>(
   rows: Row[],
   limit: number,
   positionOf: (row: Row) => unknown,
-  toItem: (row: Row) => Item,
+  toItem = (row: Row): Item => row as unknown as Item,
 ): Page<Item> {
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return {
@@ -40,12 +44,12 @@ export function readCursor<Position>(
 
 export async function* everyItem<Item>(
   first: Page<Item>,
-  readPage: (cursor: string) => Promise<Page<Item>>,
+  readNext: (cursor: string) => Promise<Page<Item>>,
 ): AsyncGenerator<Item> {
   let page = first;
   yield* page.items;
   while (page.nextCursor !== null) {
-    page = await readPage(page.nextCursor);
+    page = await readNext(page.nextCursor);
     yield* page.items;
   }
 }
@@ -56,16 +60,26 @@ export interface Order {
   descending: boolean;
 }
 
+export function ascending(...columns: PgColumn[]): Order {
+  return { columns, descending: false };
+}
+
+export function descending(...columns: PgColumn[]): Order {
+  return { columns, descending: true };
+}
+
 interface Keyset {
   /** Keeps the rows that come after the cursor. */
   after: SQL | undefined;
   by: SQL[];
-  /** To select, and give to `toKeysetPage`. */
+  /** To select: the next cursor is made from it. */
   position: SQL<string[]>;
 }
 
+export const storableText = z.string().regex(/^[^\0]*$/);
+
 export function keyset({ columns, descending }: Order, cursor: string | undefined): Keyset {
-  const last = readCursor(cursor, z.array(z.string().regex(/^[^\0]*$/)).length(columns.length));
+  const last = readCursor(cursor, z.array(storableText).length(columns.length));
   const values = last?.map(
     (value, index) => sql`${value}::text::${sql.raw(columns[index]?.getSQLType() ?? "")}`,
   );
@@ -79,6 +93,26 @@ export function keyset({ columns, descending }: Order, cursor: string | undefine
       sql`, `,
     )})`,
   };
+}
+
+/** A query that has yet to be given its condition, its order and its limit. */
+interface Selection<Row> {
+  where(condition?: SQL): { orderBy(...by: SQL[]): { limit(most: number): PromiseLike<Row[]> } };
+}
+
+/** One page of the rows that meet a condition. `select` must put `position` among its fields. */
+export async function readPage<Row extends { position: string[] }>(
+  { cursor, limit }: PageQuery,
+  order: Order,
+  condition: SQL | undefined,
+  select: (position: Keyset["position"]) => Selection<Row>,
+): Promise<Page<Row>> {
+  const { after, by, position } = keyset(order, cursor);
+  const rows = await select(position)
+    .where(and(condition, after))
+    .orderBy(...by)
+    .limit(limit + 1);
+  return toPage(rows, limit, (row) => row.position);
 }
 
 /** Makes a page from rows that were selected with the `position` of a keyset. */

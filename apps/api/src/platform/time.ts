@@ -8,13 +8,32 @@ export function fromNow(milliseconds: number): Date {
   return new Date(Date.now() + milliseconds);
 }
 
+export function daysAgo(days: number): Date {
+  return fromNow(-days * DAY_MS);
+}
+
+/** By the database's clock, which all replicas share. */
+export function fromNowInDatabase(milliseconds: number): SQL {
+  return sql`now() + make_interval(secs => ${milliseconds / 1000}::float8)`;
+}
+
+type AsText<Value> = Value extends Date ? string : Value;
+
+/** A row as an answer has it. Only its own fields are converted, and not those of objects within it. */
+export function datesAsText<Row extends object>(row: Row): { [Field in keyof Row]: AsText<Row[Field]> } {
+  const fields = Object.entries(row).map(([name, value]) => [
+    name,
+    value instanceof Date ? value.toISOString() : value,
+  ]);
+  return Object.fromEntries(fields);
+}
+
 /**
  * Whether a wait of at most `longestMs` is over. One that ends further off than that began while the clock was wrong,
  * and counts as over. The extra minute allows for a statement that waited for a lock.
  */
 export function isDue(endsAt: Column, longestMs: number): SQL {
-  const latest = sql`now() + make_interval(secs => ${(longestMs + MINUTE_MS) / 1000}::float8)`;
-  return sql`(${endsAt} <= now() or ${endsAt} > ${latest})`;
+  return sql`(${endsAt} <= now() or ${endsAt} > ${fromNowInDatabase(longestMs + MINUTE_MS)})`;
 }
 
 export const LONGEST_RETRY_WAIT_MS = 5 * MINUTE_MS;

@@ -1,10 +1,8 @@
 import { Readable } from "node:stream";
-import { and, desc, lt } from "drizzle-orm";
-import { z } from "zod";
 import { only } from "../../platform/database/database.ts";
 import { ApiError } from "../../platform/errors.ts";
 import { asDownload } from "../../platform/http/downloads.ts";
-import { readCursor, toPage } from "../../platform/paging.ts";
+import { descending, readPage } from "../../platform/paging.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import {
@@ -24,15 +22,11 @@ async function* toLines(batches: AsyncIterable<AuditRow[]>): AsyncGenerator<stri
 
 export function auditFeature(api: Api, { db, secrets }: Context, names: DeviceNames): void {
   api.list("GET /audit-events", async ({ query }) => {
-    const before = readCursor(query.cursor, z.int());
-    const rows = await db
-      .select()
-      .from(auditEvents)
-      .where(and(matching(query, names), before ? lt(auditEvents.sequence, before) : undefined))
-      .orderBy(desc(auditEvents.sequence))
-      .limit(query.limit + 1);
-    const page = toPage(rows, query.limit, (row) => row.sequence, toAuditEvent);
-    return { ...page, items: await withDevices(db, page.items, names) };
+    const page = await readPage(query, descending(auditEvents.sequence), matching(query, names), (position) =>
+      db.select({ event: auditEvents, position }).from(auditEvents),
+    );
+    const events = page.items.map(({ event }) => toAuditEvent(event));
+    return { ...page, items: await withDevices(db, events, names) };
   });
 
   api.route("GET /audit-events.ndjson", async ({ query, reply }) => {

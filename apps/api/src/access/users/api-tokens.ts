@@ -6,7 +6,7 @@ import { instance } from "../../platform/database/tables.ts";
 import { ApiError } from "../../platform/errors.ts";
 import { hashToken } from "../../platform/secrets.ts";
 import { type Actor, type Context, SERVICE } from "../../platform/service/context.ts";
-import { DAY_MS, fromNow } from "../../platform/time.ts";
+import { DAY_MS, datesAsText, fromNow } from "../../platform/time.ts";
 import { audited, type Edit, FIRST_ACTION } from "../audit/record.ts";
 import { apiTokens, users } from "./tables.ts";
 
@@ -55,18 +55,10 @@ export async function actorOfToken(db: Database, token: string, config: Config):
 }
 
 export function toApiToken(row: typeof apiTokens.$inferSelect & { isPaused?: boolean | null }): ApiToken {
-  const { id, name, role, createdBy } = row;
+  const { id, name, role, createdBy, createdAt, expiresAt } = datesAsText(row);
   const unexpired = row.isPaused ? "paused" : "active";
   const unrevoked = row.expiresAt > new Date() ? unexpired : "expired";
-  return {
-    id,
-    name,
-    role,
-    createdBy,
-    createdAt: row.createdAt.toISOString(),
-    expiresAt: row.expiresAt.toISOString(),
-    status: row.revokedAt ? "revoked" : unrevoked,
-  };
+  return { id, name, role, createdBy, createdAt, expiresAt, status: row.revokedAt ? "revoked" : unrevoked };
 }
 
 interface NewToken {

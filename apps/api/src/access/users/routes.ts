@@ -1,8 +1,7 @@
-import { and, asc, eq, getTableColumns, gt, ilike, or } from "drizzle-orm";
-import { z } from "zod";
-import { containing, type Database } from "../../platform/database/database.ts";
+import { eq, getTableColumns } from "drizzle-orm";
+import { anyHolds, type Database } from "../../platform/database/database.ts";
 import { ApiError, found } from "../../platform/errors.ts";
-import { keyset, readCursor, toKeysetPage, toPage } from "../../platform/paging.ts";
+import { ascending, descending, readPage } from "../../platform/paging.ts";
 import { newToken } from "../../platform/secrets.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
@@ -18,19 +17,12 @@ type ErasePerson = (transaction: Database, personId: string) => Promise<void>;
 function peopleRoutes(api: Api, context: Context, erasePerson: ErasePerson): void {
   const { db, publicUrl } = context;
 
-  api.list("GET /users", async ({ query: { q, cursor, limit } }) => {
-    const rows = await db
-      .select()
-      .from(users)
-      .where(
-        and(
-          gt(users.email, readCursor(cursor, z.string()) ?? ""),
-          q ? or(ilike(users.email, containing(q)), ilike(users.name, containing(q))) : undefined,
-        ),
-      )
-      .orderBy(asc(users.email))
-      .limit(limit + 1);
-    return toPage(rows, limit, (row) => row.email, toUser);
+  api.list("GET /users", async ({ query }) => {
+    const named = anyHolds([users.email, users.name], query.q);
+    const page = await readPage(query, ascending(users.email), named, (position) =>
+      db.select({ user: users, position }).from(users),
+    );
+    return { ...page, items: page.items.map(({ user }) => toUser(user)) };
   });
 
   api.route("POST /users", ({ actor, body: { email, name = email, role } }) =>
@@ -101,16 +93,14 @@ function peopleRoutes(api: Api, context: Context, erasePerson: ErasePerson): voi
 function apiTokenRoutes(api: Api, context: Context): void {
   const { db, config } = context;
 
-  api.list("GET /api-tokens", async ({ query: { cursor, limit } }) => {
-    const page = keyset({ columns: [apiTokens.createdAt, apiTokens.id], descending: true }, cursor);
-    const rows = await db
-      .select({ ...getTableColumns(apiTokens), isPaused: isPaused(config), position: page.position })
-      .from(apiTokens)
-      .leftJoin(users, eq(users.id, apiTokens.userId))
-      .where(page.after)
-      .orderBy(...page.by)
-      .limit(limit + 1);
-    return toKeysetPage(rows, limit, toApiToken);
+  api.list("GET /api-tokens", async ({ query }) => {
+    const page = await readPage(query, descending(apiTokens.createdAt, apiTokens.id), undefined, (position) =>
+      db
+        .select({ ...getTableColumns(apiTokens), isPaused: isPaused(config), position })
+        .from(apiTokens)
+        .leftJoin(users, eq(users.id, apiTokens.userId)),
+    );
+    return { ...page, items: page.items.map(toApiToken) };
   });
 
   api.route("POST /api-tokens", async ({ actor, body }) => {

@@ -1,10 +1,11 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import type { Page, Webhook } from "@ambit/schema";
-import { and, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
+import { eq, getTableColumns, type SQL, sql } from "drizzle-orm";
 import { ApiError, found } from "../../platform/errors.ts";
-import { keyset, toKeysetPage } from "../../platform/paging.ts";
+import { ascending, type PageQuery, readPage } from "../../platform/paging.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
+import { datesAsText } from "../../platform/time.ts";
 import { audited } from "../audit/record.ts";
 import { auditHead } from "../audit/tables.ts";
 import { wantsAudit } from "./audit-feed.ts";
@@ -14,36 +15,29 @@ import { outbox, webhooks } from "./tables.ts";
 
 const latestAuditEvent = sql`(select sequence from ${auditHead})`;
 
-async function listWebhooks(
-  context: Context,
-  { cursor, limit }: { cursor?: string; limit: number },
-  where?: SQL,
-): Promise<Page<Webhook>> {
+async function listWebhooks(context: Context, query: PageQuery, where?: SQL): Promise<Page<Webhook>> {
   const { encryptedUrl: _url, encryptedSecret: _secret, ...columns } = getTableColumns(webhooks);
-  const { after, by, position } = keyset({ columns: [webhooks.id], descending: false }, cursor);
   const unqueued = sql`case when ${wantsAudit} then ${latestAuditEvent} - ${webhooks.auditSequence} else 0 end`;
-  const rows = await context.db
-    .select({
-      ...columns,
-      position,
-      waiting: sql<number>`count(${outbox.dueAt}) + ${unqueued}`,
-      waitingSince: sql`min(${outbox.createdAt}) filter (where ${outbox.dueAt} is not null)`.mapWith(
-        outbox.createdAt,
-      ),
-      failed: sql<number>`count(${outbox.id}) - count(${outbox.dueAt})`,
-    })
-    .from(webhooks)
-    .leftJoin(outbox, eq(outbox.webhookId, webhooks.id))
-    .where(and(where, after))
-    .groupBy(webhooks.id)
-    .orderBy(...by)
-    .limit(limit + 1);
-  return toKeysetPage(rows, limit, ({ encryptedHeaders, ...row }) => ({
-    ...row,
+  const page = await readPage(query, ascending(webhooks.id), where, (position) =>
+    context.db
+      .select({
+        ...columns,
+        position,
+        waiting: sql<number>`count(${outbox.dueAt}) + ${unqueued}`,
+        waitingSince: sql`min(${outbox.createdAt}) filter (where ${outbox.dueAt} is not null)`.mapWith(
+          outbox.createdAt,
+        ),
+        failed: sql<number>`count(${outbox.id}) - count(${outbox.dueAt})`,
+      })
+      .from(webhooks)
+      .leftJoin(outbox, eq(outbox.webhookId, webhooks.id))
+      .groupBy(webhooks.id),
+  );
+  const items = page.items.map(({ encryptedHeaders, ...row }) => ({
+    ...datesAsText(row),
     headerNames: Object.keys(headersOf(context, encryptedHeaders)),
-    waitingSince: row.waitingSince?.toISOString() ?? null,
-    lastDeliveredAt: row.lastDeliveredAt?.toISOString() ?? null,
   }));
+  return { ...page, items };
 }
 
 export function webhookFeature(api: Api, context: Context): void {

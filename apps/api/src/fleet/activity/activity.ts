@@ -8,11 +8,11 @@ import {
   type Page,
   type Parsed,
 } from "@ambit/schema";
-import { and, count, eq, gte, ilike, lt, lte, or, type SQL, sql, sum } from "drizzle-orm";
+import { and, count, eq, gte, lt, lte, type SQL, sql, sum } from "drizzle-orm";
 import { readSettings } from "../../access/settings/queries.ts";
-import { containing, type Database, only, rowsOf } from "../../platform/database/database.ts";
-import { keyset, toKeysetPage } from "../../platform/paging.ts";
-import { DAY_MS, fromNow } from "../../platform/time.ts";
+import { anyHolds, type Database, only, rowsOf } from "../../platform/database/database.ts";
+import { descending, readPage } from "../../platform/paging.ts";
+import { datesAsText, daysAgo } from "../../platform/time.ts";
 import { devices } from "../devices/tables.ts";
 import { announceRefusals } from "./refusals.ts";
 import { guardEvents, guardLosses } from "./tables.ts";
@@ -81,41 +81,37 @@ export async function listActivity(
   query: Parsed<"GET /guard/activity", "query">,
 ): Promise<Page<Activity>> {
   const { at, deviceId, id, server, tool, rule, account } = guardEvents;
-  const page = keyset({ columns: [at, deviceId, id], descending: true }, query.cursor);
-  const { q } = query;
+
   const exactly = (["decision", "stage", "server", "tool", "account", "session"] as const).map((field) =>
     query[field] ? eq(guardEvents[field], query[field]) : undefined,
   );
-  const rows = await db
-    .select({ event: guardEvents, hostname: devices.hostname, position: page.position })
-    .from(guardEvents)
-    .innerJoin(devices, eq(devices.id, deviceId))
-    .where(
-      and(
-        within(guardEvents, query),
-        ...exactly,
-        q ? or(...[server, tool, rule, account].map((column) => ilike(column, containing(q)))) : undefined,
-        page.after,
-      ),
-    )
-    .orderBy(...page.by)
-    .limit(query.limit + 1);
-  return toKeysetPage(rows, query.limit, ({ event, hostname }) => ({
-    ...event,
+  const matching = and(
+    within(guardEvents, query),
+    ...exactly,
+    anyHolds([server, tool, rule, account], query.q),
+  );
+  const page = await readPage(query, descending(at, deviceId, id), matching, (position) =>
+    db
+      .select({ event: guardEvents, hostname: devices.hostname, position })
+      .from(guardEvents)
+      .innerJoin(devices, eq(devices.id, deviceId)),
+  );
+  const items = page.items.map(({ event, hostname }) => ({
+    ...datesAsText(event),
     hostname,
-    at: event.at.toISOString(),
     tool: event.tool ?? undefined,
     rule: event.rule ?? undefined,
     access: event.access ?? undefined,
     serverKey: event.serverKey ?? undefined,
   }));
+  return { ...page, items };
 }
 
 export async function summarizeActivity(
   db: Database,
   query: Window,
 ): Promise<Parsed<"GET /guard/activity/summary", "response">> {
-  const window = { since: fromNow(-SUMMARY_DAYS * DAY_MS).toISOString(), ...query };
+  const window = { since: daysAgo(SUMMARY_DAYS).toISOString(), ...query };
   const rows = await db
     .select({ decision: guardEvents.decision, count: count() })
     .from(guardEvents)
@@ -133,7 +129,7 @@ export async function summarizeActivity(
 }
 
 export async function forgetOldActivity(db: Database): Promise<void> {
-  const oldest = fromNow(-(await readSettings(db)).activityDays * DAY_MS);
+  const oldest = daysAgo((await readSettings(db)).activityDays);
   await db.delete(guardLosses).where(lt(guardLosses.at, oldest));
   // In batches, so that the embedded database's one connection is never held for long.
   const deleteSome = sql`delete from ${guardEvents} where ctid = any(array(

@@ -1,68 +1,42 @@
-import type { EnrollmentToken } from "@ambit/schema";
-import { desc, eq, getTableColumns, lt, sql } from "drizzle-orm";
+import { eq, getTableColumns, sql } from "drizzle-orm";
 import { v7 as timeOrderedId } from "uuid";
-import { z } from "zod";
 import { audited } from "../../access/audit/record.ts";
 import { only } from "../../platform/database/database.ts";
 import { found } from "../../platform/errors.ts";
-import { readCursor, toPage } from "../../platform/paging.ts";
+import { descending, readPage } from "../../platform/paging.ts";
 import { hashToken, newToken } from "../../platform/secrets.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
-import { DAY_MS, fromNow } from "../../platform/time.ts";
+import { DAY_MS, datesAsText, fromNow } from "../../platform/time.ts";
 import { chooseGroups, readGroupNames } from "../../policy/groups/queries.ts";
 import { claimOwner } from "../owners/set-owners.ts";
 import { enroll, split } from "./enroll.ts";
 import { enrollmentTokens, tokenStatus } from "./tables.ts";
 
 /** Enrolments queue for the audit log, and must leave connections for everything else. */
-const ENROLLMENTS_AT_ONCE = 32;
+const enrolling = { concurrency: 32 };
 
-const columns = { ...getTableColumns(enrollmentTokens), status: tokenStatus };
-
-function toToken(
-  row: typeof enrollmentTokens.$inferSelect & Pick<EnrollmentToken, "status">,
-): EnrollmentToken {
-  const { id, name, groupName, status, uses, maxUses, createdBy } = row;
-  return {
-    id,
-    name,
-    group: groupName,
-    status,
-    uses,
-    maxUses,
-    createdBy,
-    expiresAt: row.expiresAt.toISOString(),
-    createdAt: row.createdAt.toISOString(),
-  };
-}
+const { hash: _hash, groupName, ...shown } = getTableColumns(enrollmentTokens);
+const columns = { ...shown, group: groupName, status: tokenStatus };
 
 export function enrollmentFeature(api: Api, context: Context): void {
   const { db } = context;
 
-  api.route("POST /device/enroll", ({ body }) => enroll(context, body), {
-    concurrency: ENROLLMENTS_AT_ONCE,
-  });
+  api.route("POST /device/enroll", ({ body }) => enroll(context, body), enrolling);
 
-  api.route("POST /device/split", ({ deviceId, body }) => split(context, deviceId, body), {
-    concurrency: ENROLLMENTS_AT_ONCE,
-  });
+  api.route("POST /device/split", ({ deviceId, body }) => split(context, deviceId, body), enrolling);
 
   api.route(
     "PUT /device/owner",
     ({ deviceId, body }) => claimOwner(context, { id: deviceId, owner: body.owner }),
-    { concurrency: ENROLLMENTS_AT_ONCE },
+    enrolling,
   );
 
-  api.list("GET /enrollment-tokens", async ({ query: { cursor, limit } }) => {
-    const before = readCursor(cursor, z.uuid());
-    const rows = await db
-      .select(columns)
-      .from(enrollmentTokens)
-      .where(before ? lt(enrollmentTokens.id, before) : undefined)
-      .orderBy(desc(enrollmentTokens.id))
-      .limit(limit + 1);
-    return toPage(rows, limit, (row) => row.id, toToken);
+  api.list("GET /enrollment-tokens", async ({ query }) => {
+    const page = await readPage(query, descending(enrollmentTokens.id), undefined, (position) =>
+      db.select({ ...columns, position }).from(enrollmentTokens),
+    );
+    return { ...page, items: page.items.map(datesAsText) };
   });
 
   api.route("POST /enrollment-tokens", ({ actor, body }) =>
@@ -83,7 +57,7 @@ export function enrollmentFeature(api: Api, context: Context): void {
         })
         .returning(columns);
       audit("enrollment-token.created", name || id, { id, ...body });
-      return { ...toToken(only(rows)), token };
+      return { ...datesAsText(only(rows)), token };
     }),
   );
 

@@ -10,7 +10,7 @@ import type { Database } from "../../platform/database/database.ts";
 import { only } from "../../platform/database/database.ts";
 import { columnList, selectGiven } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import { DAY_MS, fromNow } from "../../platform/time.ts";
+import { daysAgo } from "../../platform/time.ts";
 import { isEnrolled } from "../devices/status.ts";
 import { devices } from "../devices/tables.ts";
 import { identifyInstallation } from "../inventory/identified.ts";
@@ -34,9 +34,7 @@ function withServerIds(report: AccountReport, usage: Usage[]): (Usage & { server
 }
 
 function recentNames(usage: Usage[]): string[] {
-  const since = fromNow(-USAGE_WINDOW_DAYS * DAY_MS)
-    .toISOString()
-    .slice(0, 10);
+  const since = daysAgo(USAGE_WINDOW_DAYS).toISOString().slice(0, 10);
   return [
     ...new Set(usage.filter(({ lastUsedOn }) => lastUsedOn >= since).map(({ server }) => server)),
   ].sort();

@@ -8,7 +8,7 @@ import { accounts, entries, installations, launches, servers } from "../../fleet
 import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import { readCursor, toPage } from "../../platform/paging.ts";
+import { type PageQuery, readCursor, toPage } from "../../platform/paging.ts";
 import { createSecretFinder, mergeSecrets, type Stay } from "./exposed-secrets.ts";
 import { everyInstallation, type Scope } from "./scope.ts";
 
@@ -52,7 +52,7 @@ function cacheState({ stays, endedAt }: Period<CachedStay>): HistoryItem["cache"
 export async function listHistory(
   db: Database,
   { isAffected, match }: Scope,
-  { cursor, limit }: { cursor?: string; limit: number },
+  { cursor, limit }: PageQuery,
 ): Promise<Page<HistoryItem & { personId: number }>> {
   const after = readCursor(cursor, z.int32());
   const holders = await rowsOf<{ id: number }>(

@@ -7,7 +7,7 @@ import { auditEvents } from "../../access/audit/tables.ts";
 import { findings } from "../../fleet/inventory/tables.ts";
 import { anyHolds, type Database, rowsOf } from "../../platform/database/database.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import { MINUTE_MS } from "../../platform/time.ts";
+import { datesAsText, MINUTE_MS } from "../../platform/time.ts";
 import { readPolicy } from "../../releases/stored/builds.ts";
 import { releaseGroups, releases } from "../../releases/stored/tables.ts";
 import { Texts } from "../../releases/stored/texts.ts";
@@ -121,7 +121,5 @@ export async function readTimeline(db: Database, scope: Scope): Promise<Timeline
     ...audited,
     ...(since ? await readReleased(db, scope, since) : []),
   ];
-  return events
-    .sort((one, other) => Number(one.at) - Number(other.at))
-    .map((event) => ({ ...event, at: event.at.toISOString() }));
+  return events.sort((one, other) => Number(one.at) - Number(other.at)).map(datesAsText);
 }

@@ -9,7 +9,7 @@ import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { attempts } from "../../platform/database/tables.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
-import { DAY_MS, fromNow, HOUR_MS, MINUTE_MS } from "../../platform/time.ts";
+import { daysAgo, HOUR_MS, MINUTE_MS } from "../../platform/time.ts";
 
 /** The embedded database has no autovacuum. Without this it would grow for ever and plan from no statistics. */
 async function vacuumChangedTables(db: Database): Promise<void> {
@@ -27,8 +27,8 @@ export function housekeepingFeature(api: Api, { db, config }: Context): void {
     await db.delete(sessions).where(lt(sessions.expiresAt, now));
     await db.delete(setupTokens).where(lt(setupTokens.expiresAt, now));
     await db.delete(attempts).where(lt(attempts.resetsAt, now));
-    await db.delete(outbox).where(and(isNull(outbox.dueAt), lt(outbox.createdAt, fromNow(-30 * DAY_MS))));
-    const longAgo = fromNow(-(await readSettings(db)).historyDays * DAY_MS);
+    await db.delete(outbox).where(and(isNull(outbox.dueAt), lt(outbox.createdAt, daysAgo(30))));
+    const longAgo = daysAgo((await readSettings(db)).historyDays);
     await db.delete(mails).where(lt(mails.createdAt, longAgo));
     await db.delete(requests).where(lt(requests.answeredAt, longAgo));
   });

@@ -40,7 +40,7 @@ export async function listPeople(db: Database, filter: DeviceFilter): Promise<Pa
       )
       order by hostname, "deviceId", account limit ${filter.limit + 1}`,
   );
-  const page = toPage(people, filter.limit, positionOfAccount, (person) => person);
+  const page = toPage(people, filter.limit, positionOfAccount);
   const ids = page.items.map(({ id }) => id);
   const theirs = and(matching, isAmong(accounts.personId, ids));
   const byPerson = groupBy(await readAccountRows(db, filter, theirs), ({ personId }) => personId);

@@ -41,6 +41,6 @@ export function containing(text: string): string {
 }
 
 /** For a list's search box. Without text there is no condition. */
-export function anyHolds(columns: Column[], text: string | undefined): SQL | undefined {
+export function anyHolds(columns: (Column | SQL)[], text: string | undefined): SQL | undefined {
   return text ? or(...columns.map((column) => ilike(column, containing(text)))) : undefined;
 }

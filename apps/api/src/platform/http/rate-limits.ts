@@ -4,7 +4,7 @@ import type { FastifyInstance, FastifyRequest } from "fastify";
 import { type Database, only } from "../database/database.ts";
 import { attempts } from "../database/tables.ts";
 import { ApiError } from "../errors.ts";
-import { isDue, MINUTE_MS } from "../time.ts";
+import { fromNowInDatabase, isDue, MINUTE_MS } from "../time.ts";
 
 /** Per minute and replica. Devices count by credential, since thousands may share one address. */
 export const requestsPerMinute = { device: 600, person: 30_000, address: 60_000 } as const;
@@ -40,12 +40,12 @@ export async function createRateLimiter(
   };
 }
 
-const ATTEMPT_MINUTES = 15;
+const ATTEMPT_WINDOW_MS = 15 * MINUTE_MS;
 
 /** Counts a guess at a password in the database, so that the limit holds across replicas and restarts. */
 export async function countAttempt(db: Database, key: string, allowed: number): Promise<void> {
-  const resetsAt = sql`now() + make_interval(mins => ${ATTEMPT_MINUTES}::int)`;
-  const lapsed = isDue(attempts.resetsAt, ATTEMPT_MINUTES * MINUTE_MS);
+  const resetsAt = fromNowInDatabase(ATTEMPT_WINDOW_MS);
+  const lapsed = isDue(attempts.resetsAt, ATTEMPT_WINDOW_MS);
   const row = only(
     await db
       .insert(attempts)

@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout } from "node:timers/promises";
-import { eq, sql } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import type { Database } from "../database/database.ts";
 import { jobs } from "../database/tables.ts";
 import { loggable } from "../errors.ts";
-import { isDue } from "../time.ts";
+import { fromNowInDatabase, isDue } from "../time.ts";
 import type { Context } from "./context.ts";
 
 export interface Job {
@@ -17,24 +17,21 @@ export interface Job {
 const LEASE_MS = 30_000;
 const LONGEST_POLL_MS = 60_000;
 
-function after(milliseconds: number): ReturnType<typeof sql> {
-  return sql`now() + make_interval(secs => ${milliseconds / 1000}::float8)`;
-}
-
 async function postpone(db: Database, job: Job, milliseconds: number): Promise<void> {
   await db
     .update(jobs)
-    .set({ dueAt: after(milliseconds) })
+    .set({ dueAt: fromNowInDatabase(milliseconds) })
     .where(eq(jobs.name, job.name));
 }
 
 export async function runIfDue(db: Database, job: Job): Promise<void> {
+  const lease = { dueAt: fromNowInDatabase(LEASE_MS) };
   const claimed = await db
     .insert(jobs)
-    .values({ name: job.name, dueAt: after(LEASE_MS) })
+    .values({ name: job.name, ...lease })
     .onConflictDoUpdate({
       target: jobs.name,
-      set: { dueAt: after(LEASE_MS) },
+      set: lease,
       setWhere: isDue(jobs.dueAt, Math.max(job.everyMs, LEASE_MS)),
     })
     .returning();

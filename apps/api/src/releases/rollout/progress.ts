@@ -8,11 +8,12 @@ import {
   type RolloutState,
   rolloutStates,
 } from "@ambit/schema";
-import { and, count, eq, ilike, type SQL, sql } from "drizzle-orm";
+import { and, count, eq, type SQL, sql } from "drizzle-orm";
 import { isCounted, isStale } from "../../fleet/devices/status.ts";
 import { devices, type Unenforced } from "../../fleet/devices/tables.ts";
-import { containing, type Database } from "../../platform/database/database.ts";
-import { keyset, toKeysetPage } from "../../platform/paging.ts";
+import { anyHolds, type Database } from "../../platform/database/database.ts";
+import { ascending, readPage } from "../../platform/paging.ts";
+import { datesAsText } from "../../platform/time.ts";
 import { readGroupNames } from "../../policy/groups/queries.ts";
 import { judgeDevices } from "../exposure/unenforced.ts";
 import { type CurrentRelease, provesRelease, readCurrentReleases } from "../stored/current.ts";
@@ -145,25 +146,25 @@ async function byProgress(
 
 export async function listRolloutDevices(db: Database, query: DeviceQuery): Promise<Page<DeviceRollout>> {
   const { id, hostname, platform, groupName: group, proof, unenforced, lastSeenAt } = devices;
-  const { after, by, position } = keyset({ columns: [hostname, id], descending: false }, query.cursor);
+
   const stale = sql<boolean>`${isStale}`;
   await judgeDevices(db);
   const current = await readCurrentReleases(db);
   const isAskedFor = and(
     query.group ? eq(group, query.group) : undefined,
     query.only === "stale" ? isStale : undefined,
-    query.q ? ilike(hostname, containing(query.q)) : undefined,
+    anyHolds([hostname], query.q),
   );
-  const rows = await db
-    .select({ id, hostname, platform, group, proof, unenforced, lastSeenAt, stale, position })
-    .from(devices)
-    .where(and(isCounted, isAskedFor, await byProgress(db, current, query, isAskedFor), after))
-    .orderBy(...by)
-    .limit(query.limit + 1);
-  return toKeysetPage(rows, query.limit, (row) => ({
-    ...row,
+  const matching = and(isCounted, isAskedFor, await byProgress(db, current, query, isAskedFor));
+  const page = await readPage(query, ascending(hostname, id), matching, (position) =>
+    db
+      .select({ id, hostname, platform, group, proof, unenforced, lastSeenAt, stale, position })
+      .from(devices),
+  );
+  const items = page.items.map((row) => ({
+    ...datesAsText(row),
     ...progressOf(row, current),
     release: row.proof?.release ?? null,
-    lastSeenAt: row.lastSeenAt?.toISOString() ?? null,
   }));
+  return { ...page, items };
 }

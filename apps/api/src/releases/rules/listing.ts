@@ -1,14 +1,12 @@
 import type { DraftRule, Page, Parsed } from "@ambit/schema";
-import { and, asc, desc, eq, gt, ilike, inArray, lt, or, sql } from "drizzle-orm";
-import { z } from "zod";
-import { containing, type Database } from "../../platform/database/database.ts";
-import { readCursor, toPage } from "../../platform/paging.ts";
+import { and, eq, getTableColumns, inArray, or, sql } from "drizzle-orm";
+import { anyHolds, type Database } from "../../platform/database/database.ts";
+import { readPage } from "../../platform/paging.ts";
 import { readGroupNames } from "../../policy/groups/queries.ts";
 import { appliesTo, isExpired } from "../../policy/groups/scope.ts";
 import { type RuleRow, toRule } from "../../policy/rules/queries.ts";
 import { VariableReaders } from "../../policy/rules/shared-variables.ts";
 import { rules } from "../../policy/rules/tables.ts";
-import { readPolicy } from "../stored/builds.ts";
 import { readCurrentReleases } from "../stored/current.ts";
 import { ruleText } from "../stored/policies.ts";
 import { Texts } from "../stored/texts.ts";
@@ -30,7 +28,7 @@ export async function describeRules(
   const groups = [...(await readGroupNames(db))];
   const released = new Map<string, Set<string>>();
   for (const [group, { build }] of await readCurrentReleases(db)) {
-    const policy = await readPolicy(texts, build.policy);
+    const policy = await texts.readPolicy(build.policy);
     released.set(group, new Set(policy.rules.filter((rule) => ids.has(rule.id)).map(ruleText)));
   }
   return (row) => {
@@ -58,24 +56,18 @@ export async function listRules(
   db: Database,
   query: Parsed<"GET /rules", "query">,
 ): Promise<Page<DraftRule>> {
-  const { q, action, group, serverKey, sort, limit } = query;
-  const after = readCursor(query.cursor, z.uuid());
-  const [beyond, order] = sort === "newest" ? [lt, desc] : [gt, asc];
+  const { q, action, group, serverKey, sort } = query;
   const readers = await VariableReaders.read(db);
-  const rows = await db
-    .select()
-    .from(rules)
-    .where(
-      and(
-        after ? beyond(rules.id, after) : undefined,
-        q ? ilike(searchedText, containing(q)) : undefined,
-        query.variables && inArray(rules.id, readers.sharingRuleIds()),
-        action && eq(rules.action, action),
-        serverKey ? eq(rules.serverKey, serverKey) : undefined,
-        group ? or(sql`${rules.rule}->'groups' is null`, sql`${rules.rule}->'groups' ? ${group}`) : undefined,
-      ),
-    )
-    .orderBy(order(rules.id))
-    .limit(limit + 1);
-  return toPage(rows, limit, (row) => row.id, await describeRules(db, rows, readers));
+  const matching = and(
+    anyHolds([searchedText], q),
+    query.variables && inArray(rules.id, readers.sharingRuleIds()),
+    action && eq(rules.action, action),
+    serverKey ? eq(rules.serverKey, serverKey) : undefined,
+    group ? or(sql`${rules.rule}->'groups' is null`, sql`${rules.rule}->'groups' ? ${group}`) : undefined,
+  );
+  const order = { columns: [rules.id], descending: sort === "newest" };
+  const page = await readPage(query, order, matching, (position) =>
+    db.select({ ...getTableColumns(rules), position }).from(rules),
+  );
+  return { ...page, items: page.items.map(await describeRules(db, page.items, readers)) };
 }

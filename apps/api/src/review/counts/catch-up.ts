@@ -8,7 +8,7 @@ import type { Database } from "../../platform/database/database.ts";
 import { lockUntilCommit, only, rowsOf } from "../../platform/database/database.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
-import { DAY_MS, fromNow } from "../../platform/time.ts";
+import { DAY_MS, daysAgo } from "../../platform/time.ts";
 import { hasRuleChanges } from "../assessment/rule-changes.ts";
 import { acceptances } from "../assessment/tables.ts";
 import { announce } from "./announce.ts";
@@ -75,7 +75,7 @@ export async function countsFeature(api: Api, context: Context): Promise<void> {
   api.job("recount", RECOUNT_EVERY_MS, recountChanges);
   api.job("announce", ANNOUNCE_EVERY_MS, () => recountChanges().then(() => announce(db)));
   api.job("expire findings", DAY_MS, async () => {
-    const longAgo = fromNow(-(await readSettings(db)).historyDays * DAY_MS);
+    const longAgo = daysAgo((await readSettings(db)).historyDays);
     await db.delete(acceptances).where(lt(acceptances.expiresAt, longAgo));
     const expired = await db.select({ id: findings.id }).from(findings).where(lt(findings.closedAt, longAgo));
     await recordChange(db, { findings: expired.map(({ id }) => id) }, { isDecision: false });

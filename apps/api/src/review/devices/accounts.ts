@@ -7,7 +7,8 @@ import { accounts, findings } from "../../fleet/inventory/tables.ts";
 import { contentId } from "../../platform/database/content-id.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import { readCursor, toPage } from "../../platform/paging.ts";
+import { readCursor, storableText, toPage } from "../../platform/paging.ts";
+import { datesAsText } from "../../platform/time.ts";
 import { namesAdvisory } from "../counts/findings.ts";
 import { viewAccounts } from "./account-view.ts";
 import {
@@ -18,7 +19,7 @@ import {
   isListed,
   narrowByName,
 } from "./filters.ts";
-import { deviceColumns, storableText } from "./list.ts";
+import { deviceColumns } from "./list.ts";
 
 type Matched = Pick<AccountRow, "installations" | "findings">;
 
@@ -108,9 +109,8 @@ export async function readAccountRows(
     .orderBy(devices.hostname, devices.id, accounts.name)
     .limit(limit);
   const matched = await readMatched(db, rows, filter);
-  return rows.map(({ id, lastSeenAt, ...row }) => ({
-    ...row,
-    lastSeenAt: lastSeenAt?.toISOString() ?? null,
+  return rows.map(({ id, ...row }) => ({
+    ...datesAsText(row),
     ...(matched.get(id) ?? { installations: [], findings: [] }),
   }));
 }
@@ -133,10 +133,5 @@ export function afterAccount(cursor: string | undefined): SQL | undefined {
 
 export async function listAccounts(db: Database, filter: DeviceFilter): Promise<Page<AccountRow>> {
   const where = and(await matchingAccounts(db, filter), afterAccount(filter.cursor));
-  return toPage(
-    await readAccountRows(db, filter, where, filter.limit + 1),
-    filter.limit,
-    positionOfAccount,
-    (row) => row,
-  );
+  return toPage(await readAccountRows(db, filter, where, filter.limit + 1), filter.limit, positionOfAccount);
 }

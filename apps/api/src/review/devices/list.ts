@@ -8,7 +8,8 @@ import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { found } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import { readCursor, toPage } from "../../platform/paging.ts";
+import { readCursor, storableText, toPage } from "../../platform/paging.ts";
+import { datesAsText } from "../../platform/time.ts";
 import {
   accountCondition,
   accountNamed,
@@ -19,8 +20,6 @@ import {
 } from "./filters.ts";
 
 type DeviceQuery = Parsed<"GET /devices", "query">;
-
-export const storableText = z.string().regex(/^[^\0]*$/);
 
 interface Ordering {
   by: SQL[];
@@ -105,12 +104,9 @@ export async function readDevices(
   return rows.map((row) => {
     const own = byDevice.get(row.id) ?? [];
     return {
-      ...row,
+      ...datesAsText(row),
       accounts: own.map(({ name }) => name),
       servers: own.reduce((total, { serverCount }) => total + serverCount, 0),
-      enrolledAt: row.enrolledAt.toISOString(),
-      lastSeenAt: row.lastSeenAt?.toISOString() ?? null,
-      reportedAt: row.reportedAt?.toISOString() ?? null,
     };
   });
 }
@@ -129,10 +125,5 @@ export async function listDevices(db: Database, query: DeviceQuery): Promise<Pag
     await narrowByName(db, query.q),
     after(query.cursor),
   );
-  return toPage(
-    await readDevices(db, where, by, query.limit + 1),
-    query.limit,
-    positionOf,
-    (device) => device,
-  );
+  return toPage(await readDevices(db, where, by, query.limit + 1), query.limit, positionOf);
 }

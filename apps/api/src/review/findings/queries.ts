@@ -8,8 +8,8 @@ import { holds } from "../../fleet/inventory/search.ts";
 import { accounts, findings, occurrences, servers } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import type { Order } from "../../platform/paging.ts";
-import { keyset, toKeysetPage } from "../../platform/paging.ts";
+import { descending, type Order, readPage } from "../../platform/paging.ts";
+import { datesAsText } from "../../platform/time.ts";
 import { acceptances } from "../assessment/tables.ts";
 import { serverNameOf } from "../counts/announce.ts";
 import { isItsAcceptance, namesAdvisory } from "../counts/findings.ts";
@@ -21,9 +21,9 @@ type FindingQuery = Omit<Parsed<"GET /findings", "query">, "status"> & { status?
 const { findingId, groupName, status, people, weight, neighbourId, firstSeenAt } = findingCounts;
 
 const orders: Record<FindingQuery["sort"], Order> = {
-  people: { columns: [people, weight, neighbourId, findingId], descending: true },
-  severity: { columns: [weight, people, neighbourId, findingId], descending: true },
-  newest: { columns: [firstSeenAt, findingId], descending: true },
+  people: descending(people, weight, neighbourId, findingId),
+  severity: descending(weight, people, neighbourId, findingId),
+  newest: descending(firstSeenAt, findingId),
 };
 
 const RECENT_DEVICES = 200;
@@ -75,14 +75,14 @@ export async function readFindings(
     const { why, fix } = findingCatalogue[finding.code];
     const seenAt = counts.closedAt ?? lastSeen.get(finding.id);
     return {
-      ...finding,
+      ...datesAsText(finding),
       title: findingTitle(finding),
       why,
       fix: finding.fix ?? fix,
       server: serverNameOf(serverKey, finding.bridge),
       status: counts.status,
       people: counts.people,
-      firstSeenAt: finding.firstSeenAt.toISOString(),
+
       lastSeenAt: new Date(Math.max(Number(finding.firstSeenAt), Number(seenAt ?? 0))).toISOString(),
       closedAt: counts.closedAt?.toISOString() ?? null,
       newestAt: counts.newestAt?.toISOString() ?? null,
@@ -113,34 +113,27 @@ function findingHolds(text: string): SQL | undefined {
 }
 
 export async function listFindings(db: Database, query: FindingQuery): Promise<Page<FleetFinding>> {
-  const { q, code, severity, server, subject, group = WHOLE_FLEET, limit } = query;
-  const { after, by, position } = keyset(orders[query.sort], query.cursor);
-  const rows = await db
-    .select({ findingId, position })
-    .from(findingCounts)
-    .leftJoin(findings, eq(findings.id, findingId))
-    .where(
-      and(
-        eq(groupName, group),
-        after,
-        query.status && inArray(status, query.status),
-        code && eq(findingCounts.code, code),
-        severity && eq(weight, weightOf(severity)),
-        query.atLeast && gte(weight, weightOf(query.atLeast)),
-        server === undefined ? undefined : eq(findings.serverId, server),
-        subject === undefined
-          ? undefined
-          : or(
-              eq(findings.subject, subject),
-              and(eq(findings.code, "known-vulnerability"), namesAdvisory([subject])),
-            ),
-        q ? findingHolds(q) : undefined,
-      ),
-    )
-    .orderBy(...by)
-    .limit(limit + 1);
-  const page = toKeysetPage(rows, limit, (row) => row.findingId);
-  return { ...page, items: await readFindings(db, page.items, group) };
+  const { q, code, severity, server, subject, group = WHOLE_FLEET } = query;
+  const matching = and(
+    eq(groupName, group),
+    query.status && inArray(status, query.status),
+    code && eq(findingCounts.code, code),
+    severity && eq(weight, weightOf(severity)),
+    query.atLeast && gte(weight, weightOf(query.atLeast)),
+    server === undefined ? undefined : eq(findings.serverId, server),
+    subject === undefined
+      ? undefined
+      : or(
+          eq(findings.subject, subject),
+          and(eq(findings.code, "known-vulnerability"), namesAdvisory([subject])),
+        ),
+    q ? findingHolds(q) : undefined,
+  );
+  const page = await readPage(query, orders[query.sort], matching, (position) =>
+    db.select({ findingId, position }).from(findingCounts).leftJoin(findings, eq(findings.id, findingId)),
+  );
+  const ids = page.items.map((row) => row.findingId);
+  return { ...page, items: await readFindings(db, ids, group) };
 }
 
 /** A condition on `findingCounts`. */

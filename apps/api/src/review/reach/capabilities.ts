@@ -15,7 +15,7 @@ import { findings, launches, servers } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { commonestFirst, groupBy } from "../../platform/group-by.ts";
-import { keyset, toPage } from "../../platform/paging.ts";
+import { descending, keyset, toPage } from "../../platform/paging.ts";
 import { readNeeds, skillKey } from "../../policy/needs/needs.ts";
 import { readDraftFor } from "../assessment/draft.ts";
 import { commonestLaunchesOf, commonestNames } from "../counts/read-launches.ts";
@@ -144,7 +144,7 @@ export async function listCapabilities(
   query: Parsed<"GET /capabilities", "query">,
 ): Promise<Page<Capability>> {
   const { q, type, group = WHOLE_FLEET, cursor, limit } = query;
-  const serverOrder = { columns: [serverCounts.people, serverCounts.serverId], descending: true };
+  const serverOrder = descending(serverCounts.people, serverCounts.serverId);
   const [ofServers, ofSkills] = [keyset(serverOrder, cursor), keyset(skillOrder, cursor)];
   const serverRows = await db
     .select({ id: serverCounts.serverId, people: serverCounts.people })
@@ -168,12 +168,8 @@ export async function listCapabilities(
   const rows = [...serverRows, ...skillRows].sort(
     (one, other) => other.people - one.people || (one.id < other.id ? 1 : -1),
   );
-  const { items: ids, nextCursor } = toPage(
-    rows,
-    limit,
-    ({ people, id }) => [String(people), id],
-    ({ id }) => id,
-  );
+  const { items, nextCursor } = toPage(rows, limit, ({ people, id }) => [String(people), id]);
+  const ids = items.map(({ id }) => id);
   const described = [...(await describeServers(db, ids, group)), ...(await describeSkills(db, ids, group))];
   return { items: described.sort((one, other) => ids.indexOf(one.id) - ids.indexOf(other.id)), nextCursor };
 }

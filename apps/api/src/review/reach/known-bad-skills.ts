@@ -1,20 +1,15 @@
-import type { KnownBadSkill } from "@ambit/schema";
-import { desc, eq, lt, sql } from "drizzle-orm";
+import { eq, getTableColumns, sql } from "drizzle-orm";
 import { v7 as timeOrderedId } from "uuid";
-import { z } from "zod";
 import { audited } from "../../access/audit/record.ts";
 import { recordChange } from "../../fleet/inventory/changes.ts";
 import { accountSkills, skills } from "../../fleet/inventory/tables.ts";
 import { type Database, only } from "../../platform/database/database.ts";
 import { found } from "../../platform/errors.ts";
-import { readCursor, toPage } from "../../platform/paging.ts";
+import { descending, readPage } from "../../platform/paging.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
+import { datesAsText } from "../../platform/time.ts";
 import { knownBadSkills } from "../assessment/tables.ts";
-
-function toKnownBadSkill(row: typeof knownBadSkills.$inferSelect): KnownBadSkill {
-  return { ...row, createdAt: row.createdAt.toISOString() };
-}
 
 async function reassessHolders(
   transaction: Database,
@@ -31,15 +26,11 @@ async function reassessHolders(
 }
 
 export function knownBadSkillRoutes(api: Api, context: Context): void {
-  api.list("GET /known-bad-skills", async ({ query: { cursor, limit } }) => {
-    const before = readCursor(cursor, z.uuid());
-    const rows = await context.db
-      .select()
-      .from(knownBadSkills)
-      .where(before ? lt(knownBadSkills.id, before) : undefined)
-      .orderBy(desc(knownBadSkills.id))
-      .limit(limit + 1);
-    return toPage(rows, limit, (row) => row.id, toKnownBadSkill);
+  api.list("GET /known-bad-skills", async ({ query }) => {
+    const page = await readPage(query, descending(knownBadSkills.id), undefined, (position) =>
+      context.db.select({ ...getTableColumns(knownBadSkills), position }).from(knownBadSkills),
+    );
+    return { ...page, items: page.items.map(datesAsText) };
   });
 
   api.route("POST /known-bad-skills", ({ actor, body }) =>
@@ -52,7 +43,7 @@ export function knownBadSkillRoutes(api: Api, context: Context): void {
       );
       await reassessHolders(tx, row);
       audit("known-bad-skill.added", row.name ?? row.digest ?? row.id, body);
-      return toKnownBadSkill(row);
+      return datesAsText(row);
     }),
   );
 

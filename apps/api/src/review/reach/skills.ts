@@ -6,8 +6,7 @@ import { skills } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import type { Order } from "../../platform/paging.ts";
-import { keyset, toKeysetPage } from "../../platform/paging.ts";
+import { descending, type Order, readPage } from "../../platform/paging.ts";
 import { isKnownBad } from "../assessment/reassess.ts";
 import { skillCounts, WHOLE_FLEET } from "../counts/tables.ts";
 
@@ -71,19 +70,15 @@ export function skillsMatching({
   );
 }
 
-export const skillOrder: Order = { columns: [skillCounts.people, skillCounts.versionId], descending: true };
+export const skillOrder: Order = descending(skillCounts.people, skillCounts.versionId);
 
 export async function listSkills(
   db: Database,
   query: Parsed<"GET /skills", "query">,
 ): Promise<Page<FleetSkill>> {
-  const { after, by, position } = keyset(skillOrder, query.cursor);
-  const rows = await db
-    .select({ id: skillCounts.versionId, position })
-    .from(skillCounts)
-    .where(and(skillsMatching(query), after))
-    .orderBy(...by)
-    .limit(query.limit + 1);
-  const page = toKeysetPage(rows, query.limit, (row) => row.id);
-  return { ...page, items: await readSkills(db, page.items, query.group) };
+  const page = await readPage(query, skillOrder, skillsMatching(query), (position) =>
+    db.select({ id: skillCounts.versionId, position }).from(skillCounts),
+  );
+  const ids = page.items.map(({ id }) => id);
+  return { ...page, items: await readSkills(db, ids, query.group) };
 }

@@ -4,8 +4,9 @@ import { devices } from "../../fleet/devices/tables.ts";
 import { requests } from "../../fleet/requests/tables.ts";
 import { anyHolds, type Database } from "../../platform/database/database.ts";
 import { found } from "../../platform/errors.ts";
-import { keyset, toKeysetPage } from "../../platform/paging.ts";
+import { descending, type PageQuery, readPage } from "../../platform/paging.ts";
 import type { Actor } from "../../platform/service/context.ts";
+import { datesAsText } from "../../platform/time.ts";
 import { isOwnRequest } from "./own.ts";
 import { checkedSuggestion } from "./suggestion.ts";
 
@@ -16,33 +17,27 @@ export async function selectRequests(
   db: Database,
   actor: Actor,
   where: SQL | undefined,
-  { cursor, limit }: { cursor?: string; limit: number },
+  query: PageQuery,
 ): Promise<Page<ServerRequest>> {
-  const { after, by, position } = keyset(
-    { columns: [requests.createdAt, requests.id], descending: true },
-    cursor,
+  const page = await readPage(query, descending(requests.createdAt, requests.id), where, (position) =>
+    db
+      .select({
+        request: requests,
+        presentOwner: devices.owner,
+        device: { id: devices.id, hostname: devices.hostname, group: devices.groupName },
+        position,
+      })
+      .from(requests)
+      .leftJoin(devices, eq(devices.id, requests.deviceId)),
   );
-  const rows = await db
-    .select({
-      request: requests,
-      presentOwner: devices.owner,
-      device: { id: devices.id, hostname: devices.hostname, group: devices.groupName },
-      position,
-    })
-    .from(requests)
-    .leftJoin(devices, eq(devices.id, requests.deviceId))
-    .where(and(where, after))
-    .orderBy(...by)
-    .limit(limit + 1);
-  return toKeysetPage(rows, limit, ({ request, presentOwner, device }) => ({
-    ...request,
+  const items = page.items.map(({ request, presentOwner, device }) => ({
+    ...datesAsText(request),
     ...request.launch,
     ...checkedSuggestion(request),
     device,
     own: isOwnRequest(request, presentOwner, actor),
-    answeredAt: request.answeredAt?.toISOString() ?? null,
-    createdAt: request.createdAt.toISOString(),
   }));
+  return { ...page, items };
 }
 
 export async function readRequest(db: Database, actor: Actor, id: string): Promise<ServerRequest> {
@@ -72,5 +67,5 @@ export async function listAnswers(db: Database, deviceId: string): Promise<Reque
     .where(eq(requests.deviceId, deviceId))
     .orderBy(desc(requests.createdAt))
     .limit(ANSWERS_PER_DEVICE);
-  return rows.map((row) => ({ ...row, createdAt: row.createdAt.toISOString() }));
+  return rows.map(datesAsText);
 }

@@ -12,7 +12,7 @@ import {
 import type { Database } from "../../platform/database/database.ts";
 import { ApiError } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import { DAY_MS, fromNow } from "../../platform/time.ts";
+import { daysAgo } from "../../platform/time.ts";
 import type { DraftEdit } from "../../policy/groups/draft-edit.ts";
 import { appliesTo } from "../../policy/groups/scope.ts";
 import { readNeeds, saveNeeds } from "../../policy/needs/needs.ts";
@@ -59,7 +59,7 @@ function acrossGroups(sightings: [Sighting, ...Sighting[]]): MissingNeeds["acces
 export async function listMissingNeeds(db: Database): Promise<MissingNeeds[]> {
   const guarded = await readGuardedRules(db);
   const stated = await readNeeds(db, [...guarded.keys()]);
-  const seen = groupBy(await readSightings(db, fromNow(-SHOWN_DAYS * DAY_MS)), ({ serverKey }) => serverKey);
+  const seen = groupBy(await readSightings(db, daysAgo(SHOWN_DAYS)), ({ serverKey }) => serverKey);
   return [...guarded].flatMap(([serverKey, rules]) => {
     const lacks = (rule: Rule, sighting: Sighting): boolean =>
       appliesTo(rule, sighting.group) &&

@@ -3,10 +3,11 @@ import { toolDigest } from "@ambit/guard/tool-digests";
 import { redactText } from "@ambit/launch/redaction";
 import type { ObservedTool, Page, Parsed, ToolReview } from "@ambit/schema";
 import { parseConfig } from "@ambit/text/formats";
-import { and, asc, desc, eq, ilike, inArray, ne, or, sql } from "drizzle-orm";
+import { and, asc, desc, eq, inArray, ne, sql } from "drizzle-orm";
 import { z } from "zod";
-import { containing, type Database, lockUntilCommit } from "../../platform/database/database.ts";
+import { anyHolds, type Database, lockUntilCommit } from "../../platform/database/database.ts";
 import { readCursor, toPage } from "../../platform/paging.ts";
+import { datesAsText } from "../../platform/time.ts";
 import { unifiedDiff } from "../../platform/unified-diff.ts";
 import { toolId } from "../../policy/guard/pins.ts";
 import { observedTools } from "../../policy/guard/tables.ts";
@@ -94,11 +95,9 @@ function toToolReview(row: ToolRow, approved: ToolRow[]): ToolReview {
     (other) => other.serverKey === row.serverKey && other.tool === row.tool && other.id !== row.id,
   );
   return {
-    ...row,
+    ...datesAsText(row),
     definition,
     diff: earlier && row.status !== "approved" ? unifiedDiff(readable(earlier.definition), definition) : null,
-    firstSeenAt: row.firstSeenAt.toISOString(),
-    lastSeenAt: row.lastSeenAt.toISOString(),
   };
 }
 
@@ -108,7 +107,7 @@ export async function listTools(
 ): Promise<Page<ToolReview>> {
   const { server, serverKey, tool, id, status } = observedTools;
   const after = readCursor(query.cursor, z.uuid());
-  const { q } = query;
+
   const rows = await db
     .select()
     .from(observedTools)
@@ -119,7 +118,7 @@ export async function listTools(
           : undefined,
         query.status && eq(status, query.status),
         query.serverKey ? eq(serverKey, query.serverKey) : undefined,
-        q ? or(...[server, serverKey, tool].map((column) => ilike(column, containing(q)))) : undefined,
+        anyHolds([server, serverKey, tool], query.q),
       ),
     )
     .orderBy(asc(serverKey), asc(tool), asc(id))
@@ -139,10 +138,6 @@ export async function listTools(
       ),
     )
     .orderBy(serverKey, tool, desc(observedTools.reviewedAt));
-  return toPage(
-    rows,
-    query.limit,
-    (row) => row.id,
-    (row) => toToolReview(row, approved),
-  );
+  const page = toPage(rows, query.limit, (row) => row.id);
+  return { ...page, items: page.items.map((row) => toToolReview(row, approved)) };
 }
