@@ -1,14 +1,13 @@
-import { auditFeature } from "./access/audit/routes.ts";
 import { authFeature } from "./access/auth/routes.ts";
 import { mailFeature } from "./access/mail/routes.ts";
 import { settingsFeature } from "./access/settings/routes.ts";
 import { userFeature } from "./access/users/routes.ts";
 import { webhookFeature } from "./access/webhooks/routes.ts";
 import { activityFeature } from "./fleet/activity/routes.ts";
-import { deviceNames } from "./fleet/enrollment/hostnames.ts";
 import { enrollmentFeature } from "./fleet/enrollment/routes.ts";
 import { deviceProtocolFeature } from "./fleet/reports/routes.ts";
 import { eraseRequestsOf } from "./fleet/requests/follow.ts";
+import { auditFeature } from "./overview/audit/routes.ts";
 import { incidentFeature } from "./overview/incident/routes.ts";
 import { housekeepingFeature } from "./overview/operations/housekeeping.ts";
 import { peopleFeature } from "./overview/people/routes.ts";
@@ -42,7 +41,7 @@ import { toolsFeature } from "./review/tools/routes.ts";
 export const features: Feature[] = [
   authFeature,
   (api, context) => userFeature(api, context, eraseRequestsOf),
-  (api, context) => auditFeature(api, context, deviceNames),
+  auditFeature,
   webhookFeature,
   mailFeature,
   housekeepingFeature,

@@ -19,6 +19,10 @@ export class ApiError extends Error {
   }
 }
 
+export function invalid(message: string, cause?: unknown): ApiError {
+  return new ApiError(400, "invalid", message, { cause });
+}
+
 export function notFound(what: string): ApiError {
   return new ApiError(
     404,
@@ -53,11 +57,7 @@ export function withoutParameters(error: unknown): Error & { code?: string } {
 }
 
 /** The fields of an error that may be logged. A driver's error also carries the parameters. */
-export function loggable(error: unknown): {
-  code: string | undefined;
-  message: string;
-  stack: string | undefined;
-} {
+export function loggable(error: unknown): { code?: string; message: string; stack?: string } {
   const { code, message, stack } = withoutParameters(error);
   return { code, message, stack };
 }

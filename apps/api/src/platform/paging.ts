@@ -2,7 +2,7 @@ import type { Page } from "@ambit/schema";
 import { and, asc, desc, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import { z } from "zod";
-import { ApiError } from "./errors.ts";
+import { invalid } from "./errors.ts";
 
 export interface PageQuery {
   cursor?: string;
@@ -33,12 +33,7 @@ export function readCursor<Position>(
   try {
     return schema.parse(JSON.parse(Buffer.from(cursor, "base64url").toString()));
   } catch (cause) {
-    throw new ApiError(
-      400,
-      "invalid",
-      "The cursor is not one that this list gave. Start again from the first page.",
-      { cause },
-    );
+    throw invalid("The cursor is not one that this list gave. Start again from the first page.", cause);
   }
 }
 

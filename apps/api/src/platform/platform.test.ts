@@ -3,7 +3,7 @@ import { sql } from "drizzle-orm";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startTestService, type TestService } from "../testing/test-service.ts";
 import { readConfig } from "./config.ts";
-import { refuseNewerDatabase } from "./database/migrations.ts";
+import { refuseNewerDatabase } from "./database/open-database.ts";
 import { loadSecrets } from "./database/secret-key.ts";
 import { runIfDue } from "./service/jobs.ts";
 

@@ -1,8 +1,8 @@
 import {
   createCipheriv,
   createDecipheriv,
-  createHash,
   createHmac,
+  hash,
   hkdfSync,
   randomBytes,
   timingSafeEqual,
@@ -56,7 +56,7 @@ export function newToken(kind: string): string {
 
 /** Tokens are random and long, so a quick hash is enough to store them by. */
 export function hashToken(token: string): string {
-  return createHash("sha256").update(token).digest("hex");
+  return hash("sha256", token);
 }
 
 export function sameToken(first: string, second: string): boolean {

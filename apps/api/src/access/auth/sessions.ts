@@ -69,8 +69,7 @@ export async function endSession(context: Context, actor: Actor, reply: FastifyR
   const hash = hashToken(sessionTokenOf(reply.request) ?? "");
   await audited(context, actor, async ({ tx, audit }) => {
     const ended = await tx.delete(sessions).where(eq(sessions.hash, hash)).returning();
-    if (ended.length === 0) return;
-    audit("session.ended", actor.label);
+    if (ended.length > 0) audit("session.ended", actor.label);
   });
   reply.clearCookie(SESSION_COOKIE, cookieOptions(context, reply.request));
 }

@@ -1,11 +1,12 @@
 import type { Parsed } from "@ambit/schema";
 import { and, eq, gt } from "drizzle-orm";
-import { type Database, lockUntilCommit, only } from "../../platform/database/database.ts";
+import { type Database, lockUntilCommit } from "../../platform/database/database.ts";
 import { ApiError } from "../../platform/errors.ts";
 import { hashToken, newToken } from "../../platform/secrets.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { DAY_MS, fromNow } from "../../platform/time.ts";
 import { audited } from "../audit/record.ts";
+import { saveLocalAdmin } from "../users/people.ts";
 import { type UserRow, users } from "../users/tables.ts";
 import { hashPassword } from "./passwords.ts";
 import { setupTokens } from "./tables.ts";
@@ -46,14 +47,7 @@ export async function createFirstAdmin(
         "This link is not valid, or is over a day old. Restart the service to print a new one.",
       );
     await tx.delete(setupTokens);
-    const fields = { name, role: "admin", passwordHash, ssoSubject: null, revokedAt: null } as const;
-    const user = only(
-      await tx
-        .insert(users)
-        .values({ email, ...fields })
-        .onConflictDoUpdate({ target: users.email, set: fields })
-        .returning(),
-    );
+    const user = await saveLocalAdmin(tx, email, { name, passwordHash });
     audit("user.created", email, { role: "admin", with: "setup link" });
     return user;
   });

@@ -33,16 +33,8 @@ async function discover(config: Config): Promise<[typeof OpenId, OpenId.Configur
     execute: isLoopback(issuer) ? [openId.allowInsecureRequests] : [],
     [openId.customFetch]: callProvider,
   };
-  return [
-    openId,
-    await openId.discovery(
-      issuer,
-      config.AMBIT_OIDC_CLIENT_ID ?? "",
-      config.AMBIT_OIDC_CLIENT_SECRET,
-      undefined,
-      options,
-    ),
-  ];
+  const { AMBIT_OIDC_CLIENT_ID: clientId = "", AMBIT_OIDC_CLIENT_SECRET: secret } = config;
+  return [openId, await openId.discovery(issuer, clientId, secret, undefined, options)];
 }
 
 async function start(context: Context, reply: FastifyReply): Promise<string> {

@@ -1,6 +1,6 @@
 import type { User } from "@ambit/schema";
 import { and, eq, isNotNull, isNull, or } from "drizzle-orm";
-import { type Database, lockUntilCommit } from "../../platform/database/database.ts";
+import { type Database, lockUntilCommit, only } from "../../platform/database/database.ts";
 import { ApiError } from "../../platform/errors.ts";
 import { hashToken, newToken } from "../../platform/secrets.ts";
 import { DAY_MS, fromNow } from "../../platform/time.ts";
@@ -22,7 +22,7 @@ export function toUser(row: UserRow): User {
   };
 }
 
-export interface Invitation {
+interface Invitation {
   columns: { invitationHash: string; invitationExpiresAt: Date };
   shown: { link: string; expiresAt: string };
 }
@@ -36,6 +36,21 @@ export function newInvitation(publicUrl: string): Invitation {
     columns: { invitationHash: hashToken(token), invitationExpiresAt: expiresAt },
     shown: { link: `${publicUrl}/invite#${token}`, expiresAt: expiresAt.toISOString() },
   };
+}
+
+/** Makes a local admin, or turns whoever has the address into one. */
+export async function saveLocalAdmin(
+  transaction: Database,
+  email: string,
+  given: Partial<UserRow> & Pick<UserRow, "passwordHash">,
+): Promise<UserRow> {
+  const fields = { role: "admin", ssoSubject: null, revokedAt: null, ...given } as const;
+  const rows = await transaction
+    .insert(users)
+    .values({ email, name: email, ...fields })
+    .onConflictDoUpdate({ target: users.email, set: fields })
+    .returning();
+  return only(rows);
 }
 
 export async function endSessionsOf(transaction: Database, userId: string): Promise<void> {

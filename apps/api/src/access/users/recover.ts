@@ -1,12 +1,10 @@
 import { emailSchema } from "@ambit/schema";
 import { type Config, publicUrlOf } from "../../platform/config.ts";
-import { only } from "../../platform/database/database.ts";
 import { withServedDatabase } from "../../platform/database/open-database.ts";
 import { loadSecrets } from "../../platform/database/secret-key.ts";
 import { OperatorError } from "../../platform/errors.ts";
 import { audited } from "../audit/record.ts";
-import { endSessionsOf, newInvitation } from "./people.ts";
-import { users } from "./tables.ts";
+import { endSessionsOf, newInvitation, saveLocalAdmin } from "./people.ts";
 
 /** The way back in. It makes a local account, so that it works while the identity provider is down. */
 export async function recoverAdmin(config: Config, address: string): Promise<void> {
@@ -17,20 +15,7 @@ export async function recoverAdmin(config: Config, address: string): Promise<voi
     const secrets = await loadSecrets(db, config);
     await audited({ db, secrets }, { label: "command line" }, async ({ tx, audit }) => {
       // Whoever holds the old password or a session may be the reason for this, and must not become an admin.
-      const fields = {
-        role: "admin",
-        revokedAt: null,
-        ssoSubject: null,
-        passwordHash: null,
-        ...invitation.columns,
-      } as const;
-      const { id } = only(
-        await tx
-          .insert(users)
-          .values({ email, name: email, ...fields })
-          .onConflictDoUpdate({ target: users.email, set: fields })
-          .returning(),
-      );
+      const { id } = await saveLocalAdmin(tx, email, { passwordHash: null, ...invitation.columns });
       await endSessionsOf(tx, id);
       audit("user.recovered", email);
     });

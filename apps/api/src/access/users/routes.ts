@@ -14,8 +14,8 @@ import { apiTokens, users } from "./tables.ts";
 /** Deletes what the features above this one keep about a person. */
 type ErasePerson = (transaction: Database, personId: string) => Promise<void>;
 
-function peopleRoutes(api: Api, context: Context, erasePerson: ErasePerson): void {
-  const { db, publicUrl } = context;
+export function userFeature(api: Api, context: Context, erasePerson: ErasePerson): void {
+  const { db, config, publicUrl } = context;
 
   api.list("GET /users", async ({ query }) => {
     const named = anyHolds([users.email, users.name], query.q);
@@ -88,10 +88,6 @@ function peopleRoutes(api: Api, context: Context, erasePerson: ErasePerson): voi
       audit("user.deleted", user.email);
     }),
   );
-}
-
-function apiTokenRoutes(api: Api, context: Context): void {
-  const { db, config } = context;
 
   api.list("GET /api-tokens", async ({ query }) => {
     const page = await readPage(query, descending(apiTokens.createdAt, apiTokens.id), undefined, (position) =>
@@ -119,9 +115,4 @@ function apiTokenRoutes(api: Api, context: Context): void {
       audit("api-token.revoked", name, { id });
     }),
   );
-}
-
-export function userFeature(api: Api, context: Context, erasePerson: ErasePerson): void {
-  peopleRoutes(api, context, erasePerson);
-  apiTokenRoutes(api, context);
 }

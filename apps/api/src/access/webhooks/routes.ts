@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import type { Page, Webhook } from "@ambit/schema";
 import { eq, getTableColumns, type SQL, sql } from "drizzle-orm";
-import { ApiError, found } from "../../platform/errors.ts";
+import { ApiError, found, invalid } from "../../platform/errors.ts";
 import { ascending, type PageQuery, readPage } from "../../platform/paging.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
@@ -53,9 +53,7 @@ export function webhookFeature(api: Api, context: Context): void {
   api.route("POST /webhooks", async ({ actor, body: { url, headers, ...fields } }) => {
     const { host, hostname, username, password } = new URL(url);
     if (username || password)
-      throw new ApiError(
-        400,
-        "invalid",
+      throw invalid(
         "A user name or password in the URL is not sent. Remove it, and give an Authorization header instead.",
       );
     if (!config.AMBIT_WEBHOOKS_ALLOW_LOCAL && (hostname === "localhost" || isLocalAddress(hostname)))

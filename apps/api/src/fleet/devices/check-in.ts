@@ -4,8 +4,7 @@ import { type SQL, sql } from "drizzle-orm";
 import { deviceRefusal } from "../../access/auth/access.ts";
 import { Batches } from "../../platform/database/batches.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
-import type { Database } from "../../platform/database/database.ts";
-import { prepared } from "../../platform/database/prepared.ts";
+import { type Database, prepared } from "../../platform/database/database.ts";
 import { ApiError } from "../../platform/errors.ts";
 
 const findEnrolled = prepared<{ id: string }, unknown>(

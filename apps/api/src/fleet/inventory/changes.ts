@@ -24,9 +24,10 @@ export async function recordChange(
 /** For when accounts move, leave, come back or change owners. Of those about to be deleted, it names all that they had. */
 export async function recordAccountsChanged(
   transaction: Database,
-  ids: number[],
+  changed: { id: number }[],
   { isDecision, isDeletion }: { isDecision: boolean; isDeletion?: true },
 ): Promise<void> {
+  const ids = changed.map(({ id }) => id);
   if (ids.length === 0) return;
   const { serverId: servers, launchId: launches, entryId: entries } = installations;
   const columns = {

@@ -19,7 +19,7 @@ const serviceCodes = new Set<FindingCode>([
 
 const MOST_SERVERS_PER_NAME = 16;
 
-export interface CausedFinding {
+interface CausedFinding {
   finding: Finding;
   cause: Cause;
 }

@@ -3,7 +3,7 @@ import { audited, type Edit } from "../../access/audit/record.ts";
 import { readSettings } from "../../access/settings/queries.ts";
 import { type Database, lockUntilCommit } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import { notFound } from "../../platform/errors.ts";
+import { found } from "../../platform/errors.ts";
 import type { Author, Context } from "../../platform/service/context.ts";
 import { chooseGroups, readGroupNames } from "../../policy/groups/queries.ts";
 import { countedGroup, isCounted, isEnrolled, isSilentFor } from "../devices/status.ts";
@@ -41,11 +41,7 @@ export async function placeAccounts(
     .from(devices)
     .where(and(eq(devices.id, accounts.deviceId), isAmong(devices.id, deviceIds), isNull(accounts.endedAt)))
     .returning({ id: accounts.id });
-  await recordAccountsChanged(
-    transaction,
-    placed.map(({ id }) => id),
-    origin,
-  );
+  await recordAccountsChanged(transaction, placed, origin);
 }
 
 /** A device refuses a release that is dated before the one that it holds, even if that date came from a wrong clock. */
@@ -102,13 +98,9 @@ export async function retireSilentDevices(db: Database): Promise<void> {
 export function deleteDevice(context: Context, author: Author, id: string): Promise<void> {
   return audited(context, author, async ({ tx, audit }) => {
     await lockUntilCommit(tx, COUNTING_LOCK);
-    if ((await lockDevices(tx, eq(devices.id, id))).length === 0) throw notFound("device");
+    found(await lockDevices(tx, eq(devices.id, id)), "device");
     const own = await tx.select({ id: accounts.id }).from(accounts).where(eq(accounts.deviceId, id));
-    await recordAccountsChanged(
-      tx,
-      own.map((account) => account.id),
-      { isDecision: true, isDeletion: true },
-    );
+    await recordAccountsChanged(tx, own, { isDecision: true, isDeletion: true });
     await tx.delete(devices).where(eq(devices.id, id));
     audit("device.deleted", id);
   });

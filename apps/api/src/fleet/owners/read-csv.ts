@@ -3,7 +3,7 @@
 import { MOST_OWNER_ROWS, type OwnerColumns, type OwnerField, ownerFields } from "@ambit/schema";
 import { CsvError } from "csv-parse";
 import { parse } from "csv-parse/sync";
-import { ApiError } from "../../platform/errors.ts";
+import { invalid } from "../../platform/errors.ts";
 
 /** As written. An empty cell is absent. */
 export type OwnerRow = { line: number } & Partial<Record<OwnerField, string>>;
@@ -72,10 +72,6 @@ function bare(heading: string): string {
   return heading.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }
 
-function refusal(message: string, cause?: unknown): ApiError {
-  return new ApiError(400, "invalid", message, { cause });
-}
-
 function readLines(text: string, delimiter: string, most: number): Line[] {
   const lines: Line[] = [];
   parse(text, {
@@ -123,7 +119,7 @@ function findHeadings(text: string, chosen: OwnerColumns): Line & { delimiter: s
     (one, other) => other.fields - one.fields || other.cells.length - one.cells.length,
   );
   if (!best)
-    throw refusal(
+    throw invalid(
       "The file is empty, or a quote in its first lines is never closed. Export it again as CSV.",
     );
   return best;
@@ -135,12 +131,12 @@ function readAll(text: string, delimiter: string): Line[] {
     if (lines.length <= MOST_OWNER_ROWS) return lines;
   } catch (cause) {
     if (!(cause instanceof CsvError)) throw cause;
-    throw refusal(
+    throw invalid(
       `The file cannot be read as CSV at line ${String(cause.lines)}. Check that each quote is closed.`,
       cause,
     );
   }
-  throw refusal(`The file has more than ${MOST_OWNER_ROWS} rows. Split it, and import each part.`);
+  throw invalid(`The file has more than ${MOST_OWNER_ROWS} rows. Split it, and import each part.`);
 }
 
 /** `chosen` overrules the columns that would be recognised. */
@@ -150,7 +146,7 @@ export function readOwnerCsv(text: string, chosen: OwnerColumns): OwnerList {
   const places = ownerFields.map((field) => {
     const candidates = candidatesFor(field, headings, chosen);
     if (chosen[field] && candidates.length === 0)
-      throw refusal(
+      throw invalid(
         `The file has no column "${chosen[field]}". Choose one of: ${headings.join(", ").slice(0, 500)}.`,
       );
     // An export may have a person's name under "Owner", and their address in another column.

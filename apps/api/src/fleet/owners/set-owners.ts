@@ -2,7 +2,7 @@ import { and, eq, not, sql } from "drizzle-orm";
 import { audited } from "../../access/audit/record.ts";
 import { type Database, lockUntilCommit, rowsOf } from "../../platform/database/database.ts";
 import { selectGiven } from "../../platform/database/many-rows.ts";
-import { notFound } from "../../platform/errors.ts";
+import { found } from "../../platform/errors.ts";
 import type { Author, Context } from "../../platform/service/context.ts";
 import { devices } from "../devices/tables.ts";
 import { recordAccountsChanged } from "../inventory/changes.ts";
@@ -51,17 +51,15 @@ export async function setOwners(
       from owned where device_id = owned.id and accounts.person_id is distinct from owned.person_id returning accounts.id`,
   );
   await giveRequestsTheirOwners(transaction);
-  await recordAccountsChanged(
-    transaction,
-    changed.map(({ id }) => id),
-    { isDecision: isAssigned && changed.length <= MANY_ACCOUNTS },
-  );
+  await recordAccountsChanged(transaction, changed, {
+    isDecision: isAssigned && changed.length <= MANY_ACCOUNTS,
+  });
 }
 
 export function assignOwner(context: Context, author: Author, { id, owner }: Ownership): Promise<void> {
   return audited(context, author, async ({ tx, audit }) => {
     await lockOwners(tx);
-    if ((await lockDevices(tx, eq(devices.id, id))).length === 0) throw notFound("device");
+    found(await lockDevices(tx, eq(devices.id, id)), "device");
     await setOwners(tx, [{ id, owner }], { isAssigned: true });
     audit("device.owner-set", id, { owner });
   });

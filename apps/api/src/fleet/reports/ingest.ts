@@ -8,7 +8,7 @@ import { Batches } from "../../platform/database/batches.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { selectGiven } from "../../platform/database/many-rows.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { invalid } from "../../platform/errors.ts";
 import { devices } from "../devices/tables.ts";
 import type { AccountState } from "../inventory/account-rows.ts";
 import { placeAccounts } from "../membership/changes.ts";
@@ -88,7 +88,7 @@ export function createIngest(db: Database): (id: string, hash: string, received:
   return (id, reportHash, received) => {
     const reported = cleanText(redactReport(received)).accounts.map(withoutDoubtfulValues);
     if (new Set(reported.map(({ name }) => name)).size < reported.length)
-      throw new ApiError(400, "invalid", "The report lists an account twice. Send each account once.");
+      throw invalid("The report lists an account twice. Send each account once.");
     return batches.run({ id, reportHash, reported });
   };
 }

@@ -55,15 +55,13 @@ export function recordUsage(db: Database, deviceId: string, received: Usage[] | 
   return db.transaction(async (transaction) => {
     const { device } = only(await lockForUploads(transaction, [{ id: deviceId }]));
     const reports = [...device.accounts.values()].map(({ report }) => report);
-    const rows = reports.flatMap((report) => withServerIds(report, byAccount.get(report.name) ?? []));
+    const rows = reports
+      .flatMap((report) => withServerIds(report, byAccount.get(report.name) ?? []))
+      .map((row) => ({ deviceId, ...row }));
     const fields = ["deviceId", "account", "server", "serverId", "tool", "calls", "lastUsedOn"] as const;
     await transaction.delete(toolUsage).where(eq(toolUsage.deviceId, deviceId));
     await transaction.execute(
-      sql`insert into ${toolUsage} (${columnList(fields)}) ${selectGiven(
-        toolUsage,
-        fields,
-        rows.map((row) => ({ deviceId, ...row })),
-      )}`,
+      sql`insert into ${toolUsage} (${columnList(fields)}) ${selectGiven(toolUsage, fields, rows)}`,
     );
     const next = reports.map((report) => ({
       report,

@@ -9,7 +9,7 @@ import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
 
-export const secretLists = ["secrets", "otherVariables", "credentialFiles", "exportedVariables"] as const;
+const secretLists = ["secrets", "otherVariables", "credentialFiles", "exportedVariables"] as const;
 export type ExposedSecrets = Pick<HistoryItem, (typeof secretLists)[number]>;
 
 export interface Stay {

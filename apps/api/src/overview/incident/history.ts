@@ -60,8 +60,8 @@ export async function listHistory(
     sql`select distinct accounts.person_id as id from ${everyInstallation}
       where ${and(isAffected, after === undefined ? undefined : gt(accounts.personId, after))} order by 1 limit ${limit + 1}`,
   );
-  const idOf = ({ id }: { id: number }): number => id;
-  const page = toPage(holders, limit, idOf, idOf);
+  const page = toPage(holders, limit, ({ id }) => id);
+  const personIds = page.items.map(({ id }) => id);
 
   const rows = await db
     .select({
@@ -88,7 +88,7 @@ export async function listHistory(
     .innerJoin(servers, eq(servers.id, installations.serverId))
     .innerJoin(accounts, eq(accounts.id, installations.accountId))
     .innerJoin(devices, eq(devices.id, accounts.deviceId))
-    .where(and(isAffected, isAmong(accounts.personId, page.items)))
+    .where(and(isAffected, isAmong(accounts.personId, personIds)))
     .orderBy(
       accounts.personId,
       accounts.id,

@@ -9,7 +9,7 @@ import { devices } from "../../fleet/devices/tables.ts";
 import { accounts, entries, installations, launches, servers } from "../../fleet/inventory/tables.ts";
 import { contentId } from "../../platform/database/content-id.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
-import { ApiError, found } from "../../platform/errors.ts";
+import { found, invalid } from "../../platform/errors.ts";
 import { packageKeysOf } from "../../review/advisories/store.ts";
 import { advisories } from "../../review/assessment/tables.ts";
 
@@ -78,7 +78,7 @@ async function scopeOfServer(db: Database, key: string, versions: string | undef
     const remedy = syntax
       ? `Write a range such as ${syntax.examples}.`
       : "This kind of server has none, so leave them out.";
-    throw new ApiError(400, "invalid", `The versions cannot be read. ${remedy}`);
+    throw invalid(`The versions cannot be read. ${remedy}`);
   }
   const match: Scope["match"] = (launch, installedVersion) => {
     const { version = installedVersion } = identifyServer(launch);

@@ -8,7 +8,6 @@ import { findings } from "../../fleet/inventory/tables.ts";
 import { anyHolds, type Database, rowsOf } from "../../platform/database/database.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { datesAsText, MINUTE_MS } from "../../platform/time.ts";
-import { readPolicy } from "../../releases/stored/builds.ts";
 import { releaseGroups, releases } from "../../releases/stored/tables.ts";
 import { Texts } from "../../releases/stored/texts.ts";
 import { namesAdvisory } from "../../review/counts/findings.ts";
@@ -94,7 +93,7 @@ async function readReleased(db: Database, { keys }: Scope, since: Date): Promise
   for (const { release, group, policy } of rows) {
     const after =
       byPolicy.get(policy) ??
-      (await readPolicy(new Texts(db), policy)).rules.filter(deniesIt).map(describeRule);
+      (await new Texts(db).readPolicy(policy)).rules.filter(deniesIt).map(describeRule);
     const before = byGroup.get(group) ?? [];
     byPolicy.set(policy, after);
     byGroup.set(group, after);

@@ -5,8 +5,7 @@ import { createGzip } from "node:zlib";
 import { sql } from "drizzle-orm";
 import type { Config } from "../../platform/config.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
-import { countMigrations } from "../../platform/database/migrations.ts";
-import { withServedDatabase } from "../../platform/database/open-database.ts";
+import { countMigrations, withServedDatabase } from "../../platform/database/open-database.ts";
 import { listTables } from "./backup-file.ts";
 
 async function* lines(snapshot: Database, written: { rowCount: number }): AsyncGenerator<string> {

@@ -7,7 +7,7 @@ import { type OwnerList, readOwnerCsv } from "../../fleet/owners/read-csv.ts";
 import { lockOwners, type Ownership, setOwners } from "../../fleet/owners/set-owners.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import { ApiError, confirmationNeeded } from "../../platform/errors.ts";
+import { confirmationNeeded, invalid } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { Actor, Context } from "../../platform/service/context.ts";
 import { editDraft } from "../../policy/groups/draft-edit.ts";
@@ -29,7 +29,7 @@ async function planImport(db: Database, { rows, headings, columns }: OwnerList):
     .select({ id, hostname, serial, owner, isOwnerAssigned, groupName, enrolledAt, lastSeenAt })
     .from(devices)
     .where(isEnrolled);
-  const { wanted, problems } = matchRows(rows, known, new Set(await readGroupNames(db)));
+  const { wanted, problems } = matchRows(rows, known, await readGroupNames(db));
   // In the table's order, in which it is quickest to write.
   const matched = known.flatMap((device) => {
     const row = wanted.get(device);
@@ -66,9 +66,7 @@ async function planImport(db: Database, { rows, headings, columns }: OwnerList):
 function refuseUnusableFile({ headings, columns: { serial, hostname, owner, group } }: OwnerList): void {
   if ((serial || hostname) && (owner || group)) return;
   const missing = serial || hostname ? "the owner's email address" : "a serial number or host name";
-  throw new ApiError(
-    400,
-    "invalid",
+  throw invalid(
     `No column is known to hold ${missing}. Say which in columns; the file has: ${headings.join(", ").slice(0, 500)}.`,
   );
 }

@@ -1,5 +1,5 @@
 import { type DeviceFilter, hasRole, type Page, type Person, type PersonDetail } from "@ambit/schema";
-import { and, eq, getTableColumns, isNull, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import { isEnrolled } from "../../fleet/devices/status.ts";
 import { devices } from "../../fleet/devices/tables.ts";
 import { accounts } from "../../fleet/inventory/tables.ts";
@@ -66,18 +66,12 @@ export async function readPerson(db: Database, actor: Actor, owner: string): Pro
     MOST_PER_PERSON,
   );
   const ids = owned.map(({ id }) => id);
-  const stored = await db
-    .select({ ...getTableColumns(accounts), group: devices.groupName, hostname: devices.hostname })
-    .from(accounts)
-    .innerJoin(devices, eq(devices.id, accounts.deviceId))
-    .where(and(isAmong(devices.id, ids), isNull(accounts.endedAt)))
-    .orderBy(devices.hostname, accounts.name);
-  const views = await viewAccounts(db, stored);
+  const views = await viewAccounts(db, isAmong(devices.id, ids));
   return {
     owner,
     devices: owned,
-    findings: stored.flatMap(({ deviceId, hostname, name: account }, index) =>
-      (views[index]?.findings ?? []).map((finding) => ({ ...finding, deviceId, hostname, account })),
+    findings: views.flatMap(({ deviceId, hostname, name: account, findings }) =>
+      findings.map((finding) => ({ ...finding, deviceId, hostname, account })),
     ),
     requests: (await selectRequests(db, actor, eq(requests.owner, owner), { limit: MOST_PER_PERSON })).items,
   };

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { mkdtemp, realpath, rm, symlink } from "node:fs/promises";
 import { connect, createServer, type Server } from "node:net";
@@ -48,9 +48,7 @@ export async function lockFolder(folder: string): Promise<() => void> {
   const short = await mkdtemp(join(tmpdir(), "ambit-"));
   try {
     await symlink(folder, join(short, "d"), "junction");
-    const pipe = `\\\\.\\pipe\\ambit-${createHash("sha256")
-      .update(await realpath(folder))
-      .digest("hex")}`;
+    const pipe = `\\\\.\\pipe\\ambit-${hash("sha256", await realpath(folder))}`;
     const server = await listenAlone(
       process.platform === "win32" ? pipe : join(short, "d/lock.sock"),
       folder,

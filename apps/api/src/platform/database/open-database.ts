@@ -1,12 +1,25 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { sql } from "drizzle-orm";
+import { readMigrationFiles } from "drizzle-orm/migrator";
 import type { Config } from "../config.ts";
 import { OperatorError } from "../errors.ts";
 import { migrationsFolder } from "../package-files.ts";
-import type { Database, OpenDatabase } from "./database.ts";
-import { refuseNewerDatabase } from "./migrations.ts";
+import { type Database, type OpenDatabase, rowsOf } from "./database.ts";
 import { openPostgres } from "./postgres-database.ts";
 import { instance } from "./tables.ts";
+
+export async function countMigrations(db: Database): Promise<number> {
+  return (await rowsOf(db, sql`select 1 from drizzle.__drizzle_migrations`)).length;
+}
+
+/** An older version would write rows that the newer one's tables do not expect, or back up only some of them. */
+export async function refuseNewerDatabase(db: Database): Promise<void> {
+  if ((await countMigrations(db)) <= readMigrationFiles({ migrationsFolder }).length) return;
+  throw new OperatorError(
+    "A newer Ambit has migrated this database. Run that version, or restore a backup from before the upgrade.",
+  );
+}
 
 /** Opens and migrates the configured database. */
 async function openDatabase(config: Config, migrations: string = migrationsFolder): Promise<OpenDatabase> {

@@ -1,6 +1,6 @@
 import type { ErrorBody } from "@ambit/schema";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
-import { ApiError, loggable, readOnlyRefusal, withoutParameters } from "../errors.ts";
+import { ApiError, invalid, loggable, readOnlyRefusal, withoutParameters } from "../errors.ts";
 
 /** SQLSTATE classes for a lost connection, a deadlock, no resources and a shutdown, and the driver's own codes. */
 const TRANSIENT =
@@ -27,9 +27,7 @@ export function toApiError(error: FastifyError, request: FastifyRequest): ApiErr
 
   const code = withoutParameters(error).code ?? "";
   if (BAD_VALUE.test(code))
-    return new ApiError(
-      400,
-      "invalid",
+    return invalid(
       "A value is malformed or too large to store. Check the request's text, numbers and cursor.",
     );
   if (CONFLICT.test(code))

@@ -1,7 +1,7 @@
 import { gunzipSync } from "node:zlib";
 import { limits } from "@ambit/schema";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { ApiError } from "../errors.ts";
+import { ApiError, invalid } from "../errors.ts";
 import { type BodyBudget, busyRefusal } from "./in-flight.ts";
 
 const MAX_DEPTH = 64;
@@ -12,11 +12,7 @@ const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_BRACE, OPEN_BRACKET, CLOSE_BRACE, CL
 const utf8 = new TextDecoder();
 
 export function nulRefusal(): ApiError {
-  return new ApiError(
-    400,
-    "invalid",
-    "The request holds a NUL character, which cannot be stored. Remove it.",
-  );
+  return invalid("The request holds a NUL character, which cannot be stored. Remove it.");
 }
 
 function endOfString(bytes: Buffer, start: number): number {

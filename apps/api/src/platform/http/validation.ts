@@ -1,6 +1,6 @@
 import type { FastifySchemaCompiler } from "fastify";
 import { z } from "zod";
-import { ApiError } from "../errors.ts";
+import { ApiError, invalid } from "../errors.ts";
 
 const SHOWN_ISSUES = 3;
 
@@ -36,11 +36,7 @@ function findDroppedKey(given: unknown, kept: unknown): string[] | undefined {
 export function unknownKeyRefusal(given: unknown, kept: unknown): ApiError | undefined {
   const key = findDroppedKey(given, kept)?.join(".").slice(0, 200);
   if (key === undefined) return undefined;
-  return new ApiError(
-    400,
-    "invalid",
-    `${key}: This route does not know that key. Check its spelling, or leave it out.`,
-  );
+  return invalid(`${key}: This route does not know that key. Check its spelling, or leave it out.`);
 }
 
 /** A script may page through any list alike, also through one that always fits on a page. */
@@ -71,6 +67,6 @@ export function compileValidator({ schema, httpPart }: RoutePart): Validator {
         (issue) =>
           `${z.core.toDotPath(issue.path).slice(0, 200) || httpPart}: ${issue.message.slice(0, 400)}`,
       );
-    return { error: new ApiError(400, "invalid", `${faults.join("; ")}.`) };
+    return { error: invalid(`${faults.join("; ")}.`) };
   };
 }

@@ -1,7 +1,7 @@
 import { type GroupChange, platforms } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
 import { eq } from "drizzle-orm";
-import { ApiError, found } from "../../platform/errors.ts";
+import { ApiError, found, invalid } from "../../platform/errors.ts";
 import { refuseUnseenChanges } from "../../platform/unseen-changes.ts";
 import type { DraftEdit } from "./draft-edit.ts";
 import { groups } from "./tables.ts";
@@ -14,11 +14,7 @@ export function refuseBadReporterPaths({ reporterPaths = {} }: GroupChange): voi
     const path = reporterPaths[platform];
     const isAbsolute = platform === "windows" ? /^[A-Za-z]:[\\/]/ : /^\//;
     if (path === undefined || (isAbsolute.test(path) && !/[$%\p{Cc}]/u.test(path))) continue;
-    throw new ApiError(
-      400,
-      "invalid",
-      `reporterPaths.${platform}: write the whole path to ambit, with no variable in it.`,
-    );
+    throw invalid(`reporterPaths.${platform}: write the whole path to ambit, with no variable in it.`);
   }
 }
 

@@ -2,6 +2,7 @@ import type { ToolPin } from "@ambit/schema";
 import { ne } from "drizzle-orm";
 import { v5 as derivedId } from "uuid";
 import type { Database } from "../../platform/database/database.ts";
+import { groupBy } from "../../platform/group-by.ts";
 import { observedTools } from "./tables.ts";
 
 export function toolId(serverKey: string, tool: string, digest: string): string {
@@ -22,11 +23,6 @@ export async function readPins(db: Database): Promise<Map<string, ToolPin[]>> {
     .select({ serverKey, tool, digest, status })
     .from(observedTools)
     .where(ne(status, "pending"));
-  const pins = new Map<string, ToolPin[]>();
-  for (const row of rows) {
-    const list = pins.get(row.serverKey) ?? [];
-    list.push({ tool: row.tool, digests: row.status === "approved" ? [row.digest] : [] });
-    pins.set(row.serverKey, list);
-  }
-  return new Map([...pins].map(([key, list]) => [key, tidyPins(list)]));
+  const pins = rows.map((row) => ({ ...row, digests: row.status === "approved" ? [row.digest] : [] }));
+  return new Map([...groupBy(pins, (pin) => pin.serverKey)].map(([key, list]) => [key, tidyPins(list)]));
 }

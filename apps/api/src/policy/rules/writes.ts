@@ -5,6 +5,7 @@ import { eq, inArray, sql } from "drizzle-orm";
 import { v7 as timeOrderedId } from "uuid";
 import { type Database, only } from "../../platform/database/database.ts";
 import { ApiError, found } from "../../platform/errors.ts";
+import { chunksOf, groupBy } from "../../platform/group-by.ts";
 import { refuseUnseenChanges } from "../../platform/unseen-changes.ts";
 import type { DraftEdit } from "../groups/draft-edit.ts";
 import { readGroupNames } from "../groups/queries.ts";
@@ -19,10 +20,8 @@ const RULES_PER_EVENT = 100;
 
 /** An event for each rule would hold the audit log for seconds during a large import. */
 function auditRules(edit: DraftEdit, action: string, list: (Rule & { before?: RuleInput })[]): void {
-  for (let start = 0; start < list.length; start += RULES_PER_EVENT) {
-    const some = list.slice(start, start + RULES_PER_EVENT);
+  for (const some of chunksOf(list, RULES_PER_EVENT))
     edit.audit(action, some.length === 1 ? only(some).id : `${some.length} rules`, { rules: some });
-  }
 }
 
 export function withId({ id, ...rule }: RuleInput & { id?: string }): Rule {
@@ -44,8 +43,8 @@ export function duplicateRule(ruleId: string): ApiError {
 export async function saveRules(edit: DraftEdit, list: Rule[]): Promise<RuleRow[]> {
   const { tx, author } = edit;
   const saved: RuleRow[] = [];
-  for (let start = 0; start < list.length; start += ROWS_PER_INSERT) {
-    const values = list.slice(start, start + ROWS_PER_INSERT).map(({ id, ...rule }) => ({
+  for (const some of chunksOf(list, ROWS_PER_INSERT)) {
+    const values = some.map(({ id, ...rule }) => ({
       id,
       rule,
       action: rule.action,
@@ -53,15 +52,8 @@ export async function saveRules(edit: DraftEdit, list: Rule[]): Promise<RuleRow[
       identity: ruleIdentity(rule),
       createdBy: author.label,
     }));
-    const before = await tx
-      .select()
-      .from(rules)
-      .where(
-        inArray(
-          rules.id,
-          values.map(({ id }) => id),
-        ),
-      );
+    const ids = some.map(({ id }) => id);
+    const before = await tx.select().from(rules).where(inArray(rules.id, ids));
     const earlier = new Map(before.map((row) => [row.id, row.rule]));
     const rows = await tx
       .insert(rules)
@@ -78,16 +70,9 @@ export async function saveRules(edit: DraftEdit, list: Rule[]): Promise<RuleRow[
       })
       .returning();
     const written = rows.map((row) => ({ ...toRule(row), before: earlier.get(row.id) }));
-    auditRules(
-      edit,
-      "rule.created",
-      written.filter((rule) => !rule.before),
-    );
-    auditRules(
-      edit,
-      "rule.changed",
-      written.filter((rule) => rule.before),
-    );
+    const byAction = groupBy(written, (rule) => (rule.before ? "rule.changed" : "rule.created"));
+    for (const action of ["rule.created", "rule.changed"] as const)
+      auditRules(edit, action, byAction.get(action) ?? []);
     saved.push(...rows);
   }
   if ((await tx.$count(rules)) > MAX_RULES) {

@@ -95,30 +95,28 @@ async function groupOf(db: Database, owner: string | null): Promise<string | nul
 }
 
 export function catalogueFeature(api: Api, { db }: Context): void {
-  api.list(
-    "GET /catalogue",
-    async ({ actor, query: { q = "", group = DEFAULT_GROUP, platform, cursor, limit } }) => {
-      const after = readCursor(cursor, z.string()) ?? "";
-      const policy = (await currentPolicy(db, group)) ?? EMPTY_POLICY;
-      const approvedLaunch = createApprovedLaunches({
-        rules: policy.rules,
-        platform,
-        reporterPath: policy.reporterPaths[platform],
-      });
-      const listings = policy.rules
-        .flatMap((rule) => listingOf(rule, policy, platform, approvedLaunch) ?? [])
-        .filter((listing) => positionOf(listing) > after)
-        .filter((listing) =>
-          `${listing.name} ${formatLaunch(listing)} ${listing.reason}`
-            .toLowerCase()
-            .includes(q.toLowerCase()),
-        )
-        .sort((first, second) => (positionOf(first) < positionOf(second) ? -1 : 1));
-      return {
-        ...toPage(listings, limit, positionOf, (listing) => withConfigs(listing, approvedLaunch)),
-        groups: [...(await readCurrentReleases(db)).keys()],
-        ownGroup: await groupOf(db, actor.email),
-      };
-    },
-  );
+  api.list("GET /catalogue", async ({ actor, query }) => {
+    const { q = "", group = DEFAULT_GROUP, platform, cursor, limit } = query;
+    const after = readCursor(cursor, z.string()) ?? "";
+    const policy = (await currentPolicy(db, group)) ?? EMPTY_POLICY;
+    const approvedLaunch = createApprovedLaunches({
+      rules: policy.rules,
+      platform,
+      reporterPath: policy.reporterPaths[platform],
+    });
+    const listings = policy.rules
+      .flatMap((rule) => listingOf(rule, policy, platform, approvedLaunch) ?? [])
+      .filter((listing) => positionOf(listing) > after)
+      .filter((listing) =>
+        `${listing.name} ${formatLaunch(listing)} ${listing.reason}`.toLowerCase().includes(q.toLowerCase()),
+      )
+      .sort((first, second) => (positionOf(first) < positionOf(second) ? -1 : 1));
+    const page = toPage(listings, limit, positionOf);
+    return {
+      ...page,
+      items: page.items.map((listing) => withConfigs(listing, approvedLaunch)),
+      groups: [...(await readCurrentReleases(db)).keys()],
+      ownGroup: await groupOf(db, actor.email),
+    };
+  });
 }

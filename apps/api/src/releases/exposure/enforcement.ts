@@ -9,7 +9,7 @@ import {
 } from "@ambit/policy/release";
 import { clientLabels, type Exposure, type GroupPolicy, REDACTED, type Rule } from "@ambit/schema";
 import { giveWay } from "../../platform/give-way.ts";
-import { readFiles, readPolicy } from "../stored/builds.ts";
+import { readFiles } from "../stored/builds.ts";
 import type { CurrentRelease } from "../stored/current.ts";
 import type { Texts } from "../stored/texts.ts";
 import type { Loaded } from "./installations.ts";
@@ -74,7 +74,7 @@ async function createEnforcer(
   { build }: CurrentRelease,
   { platform }: Loaded,
 ): Promise<Enforcer> {
-  const policy = await readPolicy(texts, build.policy);
+  const policy = await texts.readPolicy(build.policy);
   const files = await readFiles(texts, build.outputs[platform].files.filter(isInForce));
   const findDeny = createRuleFinder(policy.rules, platform);
   const judge = createGroupJudge({ ...policy, automaticGuard: false }, platform, files);

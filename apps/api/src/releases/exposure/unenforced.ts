@@ -6,6 +6,7 @@ import { accounts, launches } from "../../fleet/inventory/tables.ts";
 import { lockDevices } from "../../fleet/membership/changes.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { isAmong, selectGiven } from "../../platform/database/many-rows.ts";
+import { chunksOf } from "../../platform/group-by.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { mayMatch } from "../../review/assessment/draft.ts";
 import { type CurrentRelease, readCurrentReleases } from "../stored/current.ts";
@@ -58,8 +59,7 @@ export async function judgeDevices(db: Database): Promise<void> {
     isAmong(groups.name, [...new Set(waiting.map(({ group }) => group))]),
   );
   const findUnenforced = await createUnenforcedFinder(db, current);
-  while (waiting.length > 0) {
-    const some = waiting.splice(0, DEVICES_AT_ONCE);
+  for (const some of chunksOf(waiting, DEVICES_AT_ONCE)) {
     const ids = some.map(({ id }) => id);
     const found = await findUnenforced(ids);
     const rows = some.map(({ id, judgedOn }) => {

@@ -1,6 +1,6 @@
 import type { Judge } from "@ambit/policy/release";
 import type { AccountDetail, DeviceDetail, Occurrence, PlacedInstallation } from "@ambit/schema";
-import { and, desc, eq, inArray, isNull, ne, or } from "drizzle-orm";
+import { and, desc, eq, inArray, ne, or } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
 import { skillId } from "../../fleet/inventory/ids.ts";
 import { accounts, toolUsage } from "../../fleet/inventory/tables.ts";
@@ -73,11 +73,7 @@ export async function readDeviceDetail(db: Database, id: string): Promise<Device
     .innerJoin(groups, eq(groups.name, devices.groupName))
     .where(eq(devices.id, id));
   const { proof, splitFrom, release } = found(rows, "device");
-  const stored = await db
-    .select()
-    .from(accounts)
-    .where(and(eq(accounts.deviceId, id), isNull(accounts.endedAt)))
-    .orderBy(accounts.name);
+
   const calls = groupBy(
     await db.select().from(toolUsage).where(eq(toolUsage.deviceId, id)).orderBy(desc(toolUsage.calls)),
     (row) => row.account,
@@ -86,10 +82,7 @@ export async function readDeviceDetail(db: Database, id: string): Promise<Device
   const current = await readCurrentReleases(db, eq(groups.name, device.group));
   // Not the stored one, since this page also speaks of a release that the device has yet to prove.
   const unenforced = await (await createUnenforcedFinder(db, current))([id]);
-  const views = await viewAccounts(
-    db,
-    stored.map((account) => ({ ...account, group: device.group })),
-  );
+  const views = await viewAccounts(db, eq(accounts.deviceId, id));
   return {
     ...device,
     proof: proof && { ...proof, clients: withUnenforced(proof.clients, unenforced.get(id)) },

@@ -3,7 +3,7 @@
 import { identifyServer } from "@ambit/launch/identity";
 import type { GuardPolicy } from "@ambit/schema";
 import { eq } from "drizzle-orm";
-import { recordActivity } from "../../fleet/activity/activity.ts";
+import { recordActivity } from "../../fleet/activity/record.ts";
 import { devices } from "../../fleet/devices/tables.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import type { Database } from "../../platform/database/database.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ApiError } from "../../platform/errors.ts";
+import { chunksOf } from "../../platform/group-by.ts";
 import { openOutbound } from "../../platform/outbound.ts";
 
 const QUERIES_PER_BATCH = 1000;
@@ -78,13 +79,8 @@ export async function fetchOsvRecords(
   try {
     const ids = [...new Set([...(await readIds(ask, packageKeys)), ...heldIds])];
     const records: unknown[] = [];
-    while (ids.length > 0) {
-      records.push(
-        ...(await Promise.all(
-          ids.splice(0, RECORDS_AT_ONCE).map((id) => ask(`/v1/vulns/${encodeURIComponent(id)}`)),
-        )),
-      );
-    }
+    for (const some of chunksOf(ids, RECORDS_AT_ONCE))
+      records.push(...(await Promise.all(some.map((id) => ask(`/v1/vulns/${encodeURIComponent(id)}`)))));
     return records.filter(Boolean);
   } catch (cause) {
     const reason = cause instanceof SyntaxError ? "its answer is not JSON" : (cause as Error).message;

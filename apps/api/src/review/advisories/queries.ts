@@ -1,7 +1,6 @@
-import type { Advisory } from "@ambit/findings/advisories";
-import { matchAdvisories } from "@ambit/findings/advisories";
+import { type Advisory, affectedRange, matchAdvisories } from "@ambit/findings/advisories";
 import { identifyServer, splitKey } from "@ambit/launch/identity";
-import type { FleetAdvisory, Page, Parsed } from "@ambit/schema";
+import type { FleetAdvisory, Page, Parsed, RuleInput } from "@ambit/schema";
 import { and, desc, eq, gt, isNotNull, isNull, sql } from "drizzle-orm";
 import { z } from "zod";
 import { findings, servers } from "../../fleet/inventory/tables.ts";
@@ -14,13 +13,13 @@ import { advisories } from "../assessment/tables.ts";
 import { namesAdvisory } from "../counts/findings.ts";
 import type { CountedLaunch } from "../counts/read-launches.ts";
 import { commonestLaunchesOf, readLaunches } from "../counts/read-launches.ts";
-import { weightIn } from "../counts/sql.ts";
+import { isFindingCountIn, weightIn } from "../counts/sql.ts";
 import { advisoryCounts, findingCounts, launchCounts, WHOLE_FLEET } from "../counts/tables.ts";
-import { deniesOf } from "./denies.ts";
 import { packageKeysOf } from "./store.ts";
 
 /** Of each server, commonest first. */
 const MOST_LAUNCHES = 200;
+const REASON_LENGTH = 500;
 
 type ListedAdvisory = Omit<FleetAdvisory, "affected">;
 
@@ -46,10 +45,7 @@ export async function withAffected(
       people: findingCounts.people,
     })
     .from(findings)
-    .innerJoin(
-      findingCounts,
-      and(eq(findingCounts.findingId, findings.id), eq(findingCounts.groupName, group)),
-    )
+    .innerJoin(findingCounts, isFindingCountIn(group))
     .innerJoin(servers, eq(servers.id, findings.serverId))
     .where(
       and(
@@ -59,19 +55,10 @@ export async function withAffected(
       ),
     )
     .orderBy(desc(findingCounts.people), findings.id);
-  const records = await db
-    .select()
-    .from(advisories)
-    .where(
-      isAmong(
-        advisories.id,
-        rows.flatMap(({ advisoryIds }) => advisoryIds),
-      ),
-    );
-  const ofServers = sql`${launchCounts.launchId} in (${commonestLaunchesOf(
-    rows.map(({ serverId }) => serverId),
-    MOST_LAUNCHES,
-  )})`;
+  const namedIds = rows.flatMap(({ advisoryIds }) => advisoryIds);
+  const records = await db.select().from(advisories).where(isAmong(advisories.id, namedIds));
+  const serverIds = rows.map(({ serverId }) => serverId);
+  const ofServers = sql`${launchCounts.launchId} in (${commonestLaunchesOf(serverIds, MOST_LAUNCHES)})`;
   const counted = groupBy(
     await readLaunches(db, ofServers, rows.length * MOST_LAUNCHES),
     ({ serverId }) => serverId,
@@ -87,6 +74,17 @@ export async function withAffected(
   return listed.map((advisory) => ({
     ...advisory,
     affected: affected.filter(({ advisoryIds }) => advisoryIds.includes(advisory.id)),
+  }));
+}
+
+/** A deny of the affected range for each of the advisory's packages, whether or not anyone has it yet. */
+function deniesOf(advisory: Advisory): RuleInput[] {
+  const reason = Array.from(`${advisory.id}: ${advisory.summary}`).slice(0, REASON_LENGTH).join("");
+  return packageKeysOf(advisory).map((server) => ({
+    action: "deny",
+    server,
+    versions: affectedRange(advisory, server),
+    reason,
   }));
 }
 
@@ -119,15 +117,12 @@ export async function listAdvisories(
     )
     .orderBy(desc(weight), desc(people), desc(possiblyAffected), advisories.id)
     .limit(limit + 1);
-  return toPage(
-    rows,
-    limit,
-    (row) => [row.weight, row.people, row.possiblyAffected, row.advisory.id],
-    ({ advisory, ...row }) => ({
-      ...advisory,
-      ...row,
-      packages: packageKeysOf(advisory),
-      denies: deniesOf(advisory),
-    }),
-  );
+  const page = toPage(rows, limit, (row) => [row.weight, row.people, row.possiblyAffected, row.advisory.id]);
+  const items = page.items.map(({ advisory, ...row }) => ({
+    ...advisory,
+    ...row,
+    packages: packageKeysOf(advisory),
+    denies: deniesOf(advisory),
+  }));
+  return { ...page, items };
 }

@@ -21,22 +21,6 @@ export function packageKeysOf({ affected }: Advisory): string[] {
   return [...new Set(affected.map(({ key }) => key))];
 }
 
-function toRow(advisory: Advisory): {
-  id: string;
-  advisory: Advisory;
-  packages: string[];
-  searchText: string;
-} {
-  const { id, aliases, summary } = advisory;
-  const packages = packageKeysOf(advisory);
-  return {
-    id,
-    advisory,
-    packages,
-    searchText: [id, ...aliases, ...packages, summary].join("\n").toLowerCase(),
-  };
-}
-
 /** Removes the advisories with these ids and stores the new ones, then has everyone on their packages assessed again. Hold `COUNTING_LOCK`. */
 async function replaceAdvisories(
   transaction: Database,
@@ -44,7 +28,12 @@ async function replaceAdvisories(
   origin: Origin,
   added: readonly Advisory[],
 ): Promise<void> {
-  const rows = added.map(toRow);
+  const rows = added.map((advisory) => {
+    const { id, aliases, summary } = advisory;
+    const packages = packageKeysOf(advisory);
+    const searchText = [id, ...aliases, ...packages, summary].join("\n").toLowerCase();
+    return { id, advisory, packages, searchText };
+  });
   const ids = [...removed, ...rows.map(({ id }) => id)];
   const earlier = await transaction
     .select()
@@ -72,28 +61,16 @@ async function replaceAdvisories(
 /** Makes the stored bundled advisories those of this version, wherever no import has taken their place. */
 export async function storeBundled(transaction: Database): Promise<void> {
   await lockUntilCommit(transaction, COUNTING_LOCK);
+  const bundledIds = bundledAdvisories.map(({ id }) => id);
   const stored = await transaction
     .select()
     .from(advisories)
-    .where(
-      or(
-        eq(advisories.origin, "bundled"),
-        isAmong(
-          advisories.id,
-          bundledAdvisories.map(({ id }) => id),
-        ),
-      ),
-    );
-  const missing = bundledAdvisories.filter(
-    (bundled) =>
-      !stored.some(
-        ({ id, origin, advisory }) =>
-          id === bundled.id && (origin !== "bundled" || canonicalJson(advisory) === canonicalJson(bundled)),
-      ),
-  );
-  const dropped = stored
-    .map(({ id }) => id)
-    .filter((id) => !bundledAdvisories.some((bundled) => bundled.id === id));
+    .where(or(eq(advisories.origin, "bundled"), isAmong(advisories.id, bundledIds)));
+  const missing = bundledAdvisories.filter((bundled) => {
+    const row = stored.find(({ id }) => id === bundled.id);
+    return !row || (row.origin === "bundled" && canonicalJson(row.advisory) !== canonicalJson(bundled));
+  });
+  const dropped = stored.map(({ id }) => id).filter((id) => !bundledIds.includes(id));
   if (missing.length + dropped.length > 0) await replaceAdvisories(transaction, dropped, "bundled", missing);
 }
 

@@ -9,8 +9,7 @@ import { findings, servers } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { lockUntilCommit } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import type { Ids } from "./sql.ts";
-import { isIn } from "./sql.ts";
+import { type Ids, isFindingCountIn, isIn, isServerCountIn } from "./sql.ts";
 import { announcements, findingCounts, serverCounts, WHOLE_FLEET } from "./tables.ts";
 
 /** On the day of a rollout everything is new, and one message with a count serves better than thousands. */
@@ -34,35 +33,15 @@ export async function noteNews(transaction: Database, serverIds: Ids, findingIds
 const isUnsent = sql`not ${announcements.isSent}`;
 const total = sql<number>`count(*) over ()`;
 
-async function send(
-  transaction: Database,
-  news: (Notice & { total: number })[],
-  rest: { noun: string; page: string },
-): Promise<void> {
-  await notify(
-    transaction,
-    news.map(({ total: _total, ...notice }) => notice),
-  );
-  const [first] = news;
-  const more = (first?.total ?? 0) - news.length;
-  if (first && more > 0)
-    await notify(transaction, {
-      event: first.event,
-      summary: `And more ${rest.noun}: ${more}.`,
-      page: rest.page,
-      data: { more },
-    });
-}
+/** The first of an event's notices, each with how many there are in all. */
+type News = (Notice & { total: number })[];
 
-async function newServers(transaction: Database): Promise<(Notice & { total: number })[]> {
+async function newServers(transaction: Database): Promise<News> {
   const rows = await transaction
     .select({ id: servers.id, key: servers.key, people: serverCounts.people, total })
     .from(announcements)
     .innerJoin(servers, eq(servers.id, announcements.id))
-    .innerJoin(
-      serverCounts,
-      and(eq(serverCounts.serverId, servers.id), eq(serverCounts.groupName, WHOLE_FLEET)),
-    )
+    .innerJoin(serverCounts, isServerCountIn(WHOLE_FLEET))
     .where(isUnsent)
     .orderBy(desc(serverCounts.people))
     .limit(MOST_NOTICES_PER_EVENT);
@@ -86,20 +65,14 @@ const findingEvents = {
   finding: { which: undefined, most: Number.MAX_SAFE_INTEGER },
 };
 
-async function newFindings(
-  transaction: Database,
-  event: keyof typeof findingEvents,
-): Promise<(Notice & { total: number })[]> {
+async function newFindings(transaction: Database, event: keyof typeof findingEvents): Promise<News> {
   if (!(await isWanted(transaction, event))) return [];
   const { which, most } = findingEvents[event];
   const rows = await transaction
     .select({ finding: findings, serverKey: servers.key, people: findingCounts.people, total })
     .from(announcements)
     .innerJoin(findings, eq(findings.id, announcements.id))
-    .innerJoin(
-      findingCounts,
-      and(eq(findingCounts.findingId, findings.id), eq(findingCounts.groupName, WHOLE_FLEET)),
-    )
+    .innerJoin(findingCounts, isFindingCountIn(WHOLE_FLEET))
     .leftJoin(servers, eq(servers.id, findings.serverId))
     .where(and(isUnsent, which))
     .orderBy(desc(findingCounts.people))
@@ -124,26 +97,25 @@ export function serverNameOf(serverKey: string | null, bridge: string | null): s
   return bridge ? `${bridge} (to ${splitKey(serverKey).name})` : splitKey(serverKey).name;
 }
 
+/** In the order that they are sent, each with the words and the page for those that are only counted. */
+const events = [
+  ["server.new", "new servers", "/servers?sort=newest"],
+  ["finding.critical", "critical findings", "/findings?severity=critical"],
+  ["drift", "cases of drift", "/findings?sort=newest"],
+  ["finding", "findings", "/findings"],
+] as const;
+
 /** Tells the webhooks all the news since the last time. */
 export function announce(db: Database): Promise<void> {
   return db.transaction(async (transaction) => {
     await lockUntilCommit(transaction, COUNTING_LOCK);
-    await send(transaction, await newServers(transaction), {
-      noun: "new servers",
-      page: "/servers?sort=newest",
-    });
-    await send(transaction, await newFindings(transaction, "finding.critical"), {
-      noun: "critical findings",
-      page: "/findings?severity=critical",
-    });
-    await send(transaction, await newFindings(transaction, "drift"), {
-      noun: "cases of drift",
-      page: "/findings?sort=newest",
-    });
-    await send(transaction, await newFindings(transaction, "finding"), {
-      noun: "findings",
-      page: "/findings",
-    });
+    for (const [event, noun, page] of events) {
+      const news = await (event === "server.new" ? newServers(transaction) : newFindings(transaction, event));
+      const notices: Notice[] = news.map(({ total: _total, ...notice }) => notice);
+      const more = (news[0]?.total ?? 0) - news.length;
+      if (more > 0) notices.push({ event, summary: `And more ${noun}: ${more}.`, page, data: { more } });
+      await notify(transaction, notices);
+    }
     await transaction.update(announcements).set({ isSent: true }).where(isUnsent);
   });
 }

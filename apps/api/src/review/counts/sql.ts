@@ -2,12 +2,12 @@
 
 import type { Severity } from "@ambit/schema";
 import { severities } from "@ambit/schema";
-import type { SQL, SQLWrapper } from "drizzle-orm";
-import { sql } from "drizzle-orm";
+import { and, eq, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
-import { findings } from "../../fleet/inventory/tables.ts";
+import { findings, servers } from "../../fleet/inventory/tables.ts";
 import { withoutDashes } from "../../platform/database/content-id.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
+import { findingCounts, serverCounts } from "./tables.ts";
 
 /** Some ids, or all that there are. */
 export type Ids = readonly string[] | "all";
@@ -26,6 +26,16 @@ export function byGroupAndFleet(key: string): SQL {
 }
 
 export const groupOrFleet = sql.raw("coalesce(counted_in, '') as group_name");
+
+/** Joins a finding to its counts in a group. */
+export function isFindingCountIn(group: string): SQL | undefined {
+  return and(eq(findingCounts.findingId, findings.id), eq(findingCounts.groupName, group));
+}
+
+/** Joins a server to its counts in a group. */
+export function isServerCountIn(group: string): SQL | undefined {
+  return and(eq(serverCounts.serverId, servers.id), eq(serverCounts.groupName, group));
+}
 
 export function weightOf(severity: Severity): number {
   return severities.length - severities.indexOf(severity);

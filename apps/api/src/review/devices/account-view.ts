@@ -2,7 +2,8 @@
 
 import { findingTitle } from "@ambit/findings/catalogue";
 import type { Occurrence, PlacedInstallation } from "@ambit/schema";
-import { and, eq, getTableColumns, gt, isNull, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, gt, isNull, type SQL, sql } from "drizzle-orm";
+import { devices } from "../../fleet/devices/tables.ts";
 import type { Identified } from "../../fleet/inventory/identified.ts";
 import { identifyInstallation } from "../../fleet/inventory/identified.ts";
 import { causeId, launchId, placeId } from "../../fleet/inventory/ids.ts";
@@ -19,9 +20,8 @@ import { acceptances, knownBadSkills } from "../assessment/tables.ts";
 import { isCovered } from "../counts/findings.ts";
 import { weightOf } from "../counts/sql.ts";
 
-type Account = typeof accounts.$inferSelect & { group: string };
-
-export interface AccountView extends Account {
+interface AccountView extends Pick<typeof accounts.$inferSelect, "id" | "deviceId" | "name" | "report"> {
+  hostname: string;
   usage: AccountUsage;
   installations: PlacedInstallation[];
   /** Worst first. */
@@ -44,26 +44,28 @@ async function readOccurrences(
   return new Map(rows.map((row) => [`${row.accountId} ${row.findingId} ${row.placeId}`, row]));
 }
 
-/** `isWanted` picks the installations that are shown and assessed. */
+/** The accounts that meet a condition, by host name. `isWanted` picks the installations that are shown and assessed. */
 export async function viewAccounts(
   db: Database,
-  list: Account[],
+  where: SQL | undefined,
   isWanted: (server: Identified) => boolean = () => true,
 ): Promise<AccountView[]> {
+  const list = await db
+    .select({ ...getTableColumns(accounts), group: devices.groupName, hostname: devices.hostname })
+    .from(accounts)
+    .innerJoin(devices, eq(devices.id, accounts.deviceId))
+    .where(and(where, isNull(accounts.endedAt)))
+    .orderBy(devices.hostname, accounts.name);
   const identified = list.map((account) => {
     const all = account.report.servers.map(identifyInstallation);
     return { account, all, wanted: all.filter(isWanted) };
   });
+  const launches = identified.flatMap(({ wanted }) => wanted.map(({ launch }) => launch));
+  const ids = list.map(({ id }) => id);
   const [grounds, badSkills, stored] = await Promise.all([
-    readGrounds(
-      db,
-      identified.flatMap(({ wanted }) => wanted.map(({ launch }) => launch)),
-    ),
+    readGrounds(db, launches),
     db.select().from(knownBadSkills).orderBy(knownBadSkills.id),
-    readOccurrences(
-      db,
-      list.map(({ id }) => id),
-    ),
+    readOccurrences(db, ids),
   ]);
 
   return identified.map(({ account, all, wanted }) => {

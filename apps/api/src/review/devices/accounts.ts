@@ -34,11 +34,7 @@ async function serverOf(db: Database, { server, finding }: DeviceFilter): Promis
 }
 
 /** By account id: the installations and occurrences that the filter is about. */
-async function readMatched(
-  db: Database,
-  listed: { id: number; group: string }[],
-  filter: DeviceFilter,
-): Promise<Map<number, Matched>> {
+async function readMatched(db: Database, ids: number[], filter: DeviceFilter): Promise<Map<number, Matched>> {
   const { server, launch, digest, finding, advisory, possibleAdvisory } = filter;
   const showsInstallations = (server ?? launch ?? digest) !== undefined;
   const advisoryId = advisory ?? possibleAdvisory;
@@ -53,14 +49,9 @@ async function readMatched(
           .from(findings)
           .where(namesAdvisory([advisoryId]));
   const findingIds = new Set([finding, ...naming.map(({ id }) => id)]);
-  const groups = new Map(listed.map(({ id, group }) => [id, group]));
-  const stored = await db
-    .select()
-    .from(accounts)
-    .where(isAmong(accounts.id, [...groups.keys()]));
   const views = await viewAccounts(
     db,
-    stored.map((account) => ({ ...account, group: groups.get(account.id) ?? "" })),
+    isAmong(accounts.id, ids),
     (each) =>
       (serverId === undefined || serverId === contentId(each.identity.key)) &&
       (launch === undefined || launch === launchId(each.launch)) &&
@@ -108,7 +99,8 @@ export async function readAccountRows(
     .where(where)
     .orderBy(devices.hostname, devices.id, accounts.name)
     .limit(limit);
-  const matched = await readMatched(db, rows, filter);
+  const ids = rows.map(({ id }) => id);
+  const matched = await readMatched(db, ids, filter);
   return rows.map(({ id, ...row }) => ({
     ...datesAsText(row),
     ...(matched.get(id) ?? { installations: [], findings: [] }),

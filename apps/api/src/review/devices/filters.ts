@@ -17,7 +17,7 @@ import {
   traits,
 } from "../../fleet/inventory/tables.ts";
 import { checkTrait, clientTrait, EXPOSED_TRAIT, gateTrait } from "../../fleet/inventory/traits.ts";
-import { type Database } from "../../platform/database/database.ts";
+import { type Database, isIf } from "../../platform/database/database.ts";
 import { namesAdvisory } from "../counts/findings.ts";
 import { holdersOfTraits } from "../counts/traits.ts";
 
@@ -106,11 +106,6 @@ export function isListed({ status }: DeviceFilter): SQL {
 export function accountCondition(filter: DeviceFilter): SQL | undefined {
   const conditions = [...accountConditions(filter)];
   return conditions.length === 0 ? undefined : and(isListed(filter), ...conditions);
-}
-
-function isIf(wanted: boolean | undefined, condition: SQL): SQL | undefined {
-  if (wanted === undefined) return undefined;
-  return wanted ? condition : not(condition);
 }
 
 /** A condition on `devices`. */

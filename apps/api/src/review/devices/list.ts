@@ -1,5 +1,5 @@
 import type { Device, Page, Parsed } from "@ambit/schema";
-import { and, desc, eq, isNull, lt, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, isNull, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { deviceStatus, lastContact } from "../../fleet/devices/status.ts";
 import { devices } from "../../fleet/devices/tables.ts";
@@ -8,7 +8,7 @@ import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { found } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import { readCursor, storableText, toPage } from "../../platform/paging.ts";
+import { ascending, descending, keyset, readCursor, toPage } from "../../platform/paging.ts";
 import { datesAsText } from "../../platform/time.ts";
 import {
   accountCondition,
@@ -23,41 +23,27 @@ type DeviceQuery = Parsed<"GET /devices", "query">;
 
 interface Ordering {
   by: SQL[];
-  after: (cursor: string | undefined) => SQL | undefined;
+  after: SQL | undefined;
   positionOf: (device: Device) => unknown;
 }
 
-const orderings: Record<DeviceQuery["sort"], Ordering> = {
-  hostname: {
-    by: [sql`${devices.hostname}`, sql`${devices.id}`],
-    after(cursor) {
-      const position = readCursor(cursor, z.tuple([storableText, z.uuid()]));
-      return position && sql`(${devices.hostname}, ${devices.id}) > (${position[0]}, ${position[1]}::uuid)`;
-    },
-    positionOf: ({ hostname, id }) => [hostname, id],
-  },
-  newest: {
-    by: [desc(devices.id)],
-    after(cursor) {
-      const id = readCursor(cursor, z.uuid());
-      return id ? lt(devices.id, id) : undefined;
-    },
-    positionOf: ({ id }) => id,
-  },
-  "longest-unseen": {
+function orderingOf({ sort, cursor }: DeviceQuery): Ordering {
+  if (sort === "newest") return { ...keyset(descending(devices.id), cursor), positionOf: ({ id }) => [id] };
+  if (sort === "hostname") {
+    const order = ascending(devices.hostname, devices.id);
+    return { ...keyset(order, cursor), positionOf: ({ hostname, id }) => [hostname, id] };
+  }
+  const last = readCursor(cursor, z.tuple([z.iso.datetime().startsWith("2"), z.uuid()]));
+  return {
     // The index on the day narrows the sorting to the first days.
     by: [sql`${devices.lastContactOn}`, lastContact, sql`${devices.id}`],
-    after(cursor) {
-      const position = readCursor(cursor, z.tuple([z.iso.datetime().startsWith("2"), z.uuid()]));
-      return (
-        position &&
-        sql`${devices.lastContactOn} >= ${position[0].slice(0, 10)}::date
-          and (${lastContact}, ${devices.id}) > (${position[0]}::timestamptz, ${position[1]}::uuid)`
-      );
-    },
+    after:
+      last &&
+      sql`${devices.lastContactOn} >= ${last[0].slice(0, 10)}::date
+        and (${lastContact}, ${devices.id}) > (${last[0]}::timestamptz, ${last[1]}::uuid)`,
     positionOf: ({ lastSeenAt, enrolledAt, id }) => [lastSeenAt ?? enrolledAt, id],
-  },
-};
+  };
+}
 
 export const deviceColumns = {
   hostname: devices.hostname,
@@ -87,18 +73,11 @@ export async function readDevices(
     .from(devices)
     .where(sql`${id} = any(array(${page}))`)
     .orderBy(...order);
+  const ids = rows.map((row) => row.id);
   const members = await db
     .select({ deviceId: accounts.deviceId, name: accounts.name, serverCount: accounts.serverCount })
     .from(accounts)
-    .where(
-      and(
-        isAmong(
-          accounts.deviceId,
-          rows.map((row) => row.id),
-        ),
-        isNull(accounts.endedAt),
-      ),
-    )
+    .where(and(isAmong(accounts.deviceId, ids), isNull(accounts.endedAt)))
     .orderBy(accounts.name);
   const byDevice = groupBy(members, ({ deviceId }) => deviceId);
   return rows.map((row) => {
@@ -116,14 +95,14 @@ export async function readDevice(db: Database, id: string): Promise<Device> {
 }
 
 export async function listDevices(db: Database, query: DeviceQuery): Promise<Page<Device>> {
-  const { by, after, positionOf } = orderings[query.sort];
+  const { by, after, positionOf } = orderingOf(query);
   const named = query.q ? or(deviceNamed(query.q), hasAccount(accountNamed(query.q))) : undefined;
   const where = and(
     deviceCondition(query),
     hasAccount(accountCondition(query)),
     named,
     await narrowByName(db, query.q),
-    after(query.cursor),
+    after,
   );
   return toPage(await readDevices(db, where, by, query.limit + 1), query.limit, positionOf);
 }

@@ -13,7 +13,7 @@ import { datesAsText } from "../../platform/time.ts";
 import { acceptances } from "../assessment/tables.ts";
 import { serverNameOf } from "../counts/announce.ts";
 import { isItsAcceptance, namesAdvisory } from "../counts/findings.ts";
-import { weightOf } from "../counts/sql.ts";
+import { isFindingCountIn, weightOf } from "../counts/sql.ts";
 import { findingCounts, WHOLE_FLEET } from "../counts/tables.ts";
 
 type FindingQuery = Omit<Parsed<"GET /findings", "query">, "status"> & { status?: FleetFinding["status"][] };
@@ -64,7 +64,7 @@ export async function readFindings(
     db
       .select({ finding: findings, counts: findingCounts, serverKey: servers.key, acceptance: acceptances })
       .from(findings)
-      .innerJoin(findingCounts, and(eq(findingId, findings.id), eq(groupName, group)))
+      .innerJoin(findingCounts, isFindingCountIn(group))
       .leftJoin(servers, eq(servers.id, findings.serverId))
       .leftJoin(acceptances, isItsAcceptance)
       .where(isAmong(findings.id, ids)),

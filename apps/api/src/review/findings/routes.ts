@@ -2,7 +2,7 @@ import type { FleetFinding } from "@ambit/schema";
 import { eq } from "drizzle-orm";
 import { audited } from "../../access/audit/record.ts";
 import { recordChange } from "../../fleet/inventory/changes.ts";
-import { ApiError, found } from "../../platform/errors.ts";
+import { found, invalid } from "../../platform/errors.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { acceptances } from "../assessment/tables.ts";
@@ -33,7 +33,7 @@ export function findingFeature(plain: Api, context: Context): void {
   plain.route("PUT /findings/:id/acceptance", async ({ params: { id }, body, actor }) => {
     const expiresAt = new Date(body.expiresAt);
     if (expiresAt.getTime() <= Date.now())
-      throw new ApiError(400, "invalid", "The expiry has passed already. Give a date in the future.");
+      throw invalid("The expiry has passed already. Give a date in the future.");
     const finding = await showFinding(id);
     const coversUntil = coverageOf(finding, body.newestAt);
     await audited(context, actor, async ({ tx, audit }) => {

@@ -4,7 +4,7 @@ import { and, eq, gte, notInArray } from "drizzle-orm";
 import { findings } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import { weightOf } from "../counts/sql.ts";
+import { isFindingCountIn, weightOf } from "../counts/sql.ts";
 import { findingCounts } from "../counts/tables.ts";
 
 export interface SeriousFinding {
@@ -30,7 +30,7 @@ export function readSeriousFindings(
   return db
     .select({ id, serverId, code, severity, subject, isMalicious, people: findingCounts.people })
     .from(findings)
-    .innerJoin(findingCounts, and(eq(findingCounts.findingId, id), eq(findingCounts.groupName, group)))
+    .innerJoin(findingCounts, isFindingCountIn(group))
     .where(
       and(
         isAmong(serverId, serverIds),

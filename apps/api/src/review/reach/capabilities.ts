@@ -19,6 +19,7 @@ import { descending, keyset, toPage } from "../../platform/paging.ts";
 import { readNeeds, skillKey } from "../../policy/needs/needs.ts";
 import { readDraftFor } from "../assessment/draft.ts";
 import { commonestLaunchesOf, commonestNames } from "../counts/read-launches.ts";
+import { isServerCountIn } from "../counts/sql.ts";
 import { findingCounts, launchCounts, serverCounts, skillCounts, WHOLE_FLEET } from "../counts/tables.ts";
 import { readTraitCounts } from "../counts/traits.ts";
 import { readSkills, skillOrder, skillsMatching } from "./skills.ts";
@@ -62,7 +63,7 @@ export async function describeServers(
         clients: serverCounts.clients,
       })
       .from(servers)
-      .leftJoin(serverCounts, and(eq(serverCounts.serverId, servers.id), eq(serverCounts.groupName, group)))
+      .leftJoin(serverCounts, isServerCountIn(group))
       .where(isAmong(servers.id, ids)),
     db
       .select({ serverId: launches.serverId, launch: launches.launch })

@@ -1,9 +1,9 @@
 import type { FleetSkill, Page, Parsed } from "@ambit/schema";
 import type { SQL } from "drizzle-orm";
-import { and, eq, getTableColumns, not, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, sql } from "drizzle-orm";
 import { skillHolds } from "../../fleet/inventory/search.ts";
 import { skills } from "../../fleet/inventory/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, isIf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { descending, type Order, readPage } from "../../platform/paging.ts";
@@ -62,11 +62,7 @@ export function skillsMatching({
   return and(
     eq(skillCounts.groupName, group),
     q ? isVersionWhere(skillHolds(q)) : undefined,
-    knownBad === undefined
-      ? undefined
-      : knownBad
-        ? isVersionWhere(isKnownBad)
-        : not(isVersionWhere(isKnownBad)),
+    isIf(knownBad, isVersionWhere(isKnownBad)),
   );
 }
 

@@ -5,6 +5,7 @@ import { findings, servers } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { descending, readPage } from "../../platform/paging.ts";
 import type { Api } from "../../platform/service/api.ts";
+import { isFindingCountIn } from "../counts/sql.ts";
 import { findingCounts, serverCounts, WHOLE_FLEET } from "../counts/tables.ts";
 
 export function serveUsage(api: Api, db: Database): void {
@@ -40,7 +41,7 @@ export function serveUsage(api: Api, db: Database): void {
       db
         .select({ name: sql<string>`${findings.subject}`, people, position })
         .from(findings)
-        .innerJoin(findingCounts, and(eq(findingId, findings.id), eq(findingCounts.groupName, group))),
+        .innerJoin(findingCounts, isFindingCountIn(group)),
     );
   });
 }

@@ -18,7 +18,7 @@ import { notify } from "../../access/webhooks/notify.ts";
 import { devices } from "../../fleet/devices/tables.ts";
 import { requests } from "../../fleet/requests/tables.ts";
 import { type Database, only } from "../../platform/database/database.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { ApiError, invalid } from "../../platform/errors.ts";
 import type { Actor, Author, Context } from "../../platform/service/context.ts";
 import { type DraftEdit, editDraft } from "../../policy/groups/draft-edit.ts";
 import { addRules } from "../../policy/rules/writes.ts";
@@ -35,7 +35,7 @@ type Origin = { id: string; requester: string } & (
 
 function redactAsked(launch: Launch): Launch {
   if ((launch.command === undefined) === (launch.url === undefined))
-    throw new ApiError(400, "invalid", "Give either the server's command or its url.");
+    throw invalid("Give either the server's command or its url.");
   return redactLaunch(launch).launch;
 }
 
@@ -160,7 +160,7 @@ export function approveRequest(
       );
     const rule = body.rule ?? request.suggestedRule;
     if (rule.action !== "allow")
-      throw new ApiError(400, "invalid", "Approving needs an allow rule. To say no, decline the request.");
+      throw invalid("Approving needs an allow rule. To say no, decline the request.");
     const denies = await findBlockingDenies(edit.tx, request, rule);
     await liftDenies(edit, denies, body.liftDenies);
     const { added, existing, repeats } = await addRules(edit, [rule]);

@@ -2,6 +2,7 @@ import type { ToolPin, ToolStatus } from "@ambit/schema";
 import { and, eq, inArray, notInArray, or, sql } from "drizzle-orm";
 import type { Database } from "../../platform/database/database.ts";
 import { ApiError, notFound } from "../../platform/errors.ts";
+import { groupBy } from "../../platform/group-by.ts";
 import type { DraftEdit } from "../../policy/groups/draft-edit.ts";
 import { readPins, toolId } from "../../policy/guard/pins.ts";
 import { observedTools } from "../../policy/guard/tables.ts";
@@ -10,17 +11,14 @@ import { closeAlerts } from "./alerts.ts";
 const MAX_DIGESTS_PER_TOOL = 50;
 
 /** Closes the findings of the tools that have nothing left to review, and counts the definitions that do. */
-async function settle(tx: Database, serverKey: string, tools: string[]): Promise<number> {
+async function settle(tx: Database, serverKey: string, reviewed: { tool: string }[]): Promise<number> {
   const pending = await tx
     .select({ tool: observedTools.tool })
     .from(observedTools)
     .where(and(eq(observedTools.serverKey, serverKey), eq(observedTools.status, "pending")));
   const open = new Set(pending.map(({ tool }) => tool));
-  await closeAlerts(
-    tx,
-    serverKey,
-    tools.filter((tool) => !open.has(tool)),
-  );
+  const settled = reviewed.map(({ tool }) => tool).filter((tool) => !open.has(tool));
+  await closeAlerts(tx, serverKey, settled);
   return pending.length;
 }
 
@@ -40,7 +38,7 @@ export async function reviewTools(
   if (rows.length < new Set(ids).size) throw notFound("tool definition");
   const pins = await readPins(tx);
   let stillPending = 0;
-  for (const key of new Set(rows.map((row) => row.serverKey))) {
+  for (const [key, reviewed] of groupBy(rows, (row) => row.serverKey)) {
     const crowded = pins.get(key)?.find((pin) => pin.digests.length > MAX_DIGESTS_PER_TOOL);
     if (crowded) {
       throw new ApiError(
@@ -49,14 +47,8 @@ export async function reviewTools(
         `${crowded.tool} can have ${MAX_DIGESTS_PER_TOOL} approved definitions. Reject old ones first.`,
       );
     }
-    const tools = rows
-      .filter((row) => row.serverKey === key)
-      .map((row) => ({ tool: row.tool, digest: row.digest }));
-    stillPending += await settle(
-      tx,
-      key,
-      tools.map((item) => item.tool),
-    );
+    const tools = reviewed.map((row) => ({ tool: row.tool, digest: row.digest }));
+    stillPending += await settle(tx, key, tools);
     audit("tools.reviewed", key, { status, tools });
   }
   return stillPending;
@@ -93,6 +85,6 @@ export async function replacePins(
     }));
     await tx.insert(observedTools).values(rows).onConflictDoUpdate({ target: observedTools.id, set: review });
   }
-  await settle(tx, serverKey, tools);
+  await settle(tx, serverKey, pins);
   audit("tools.pinned", serverKey, { pins });
 }
