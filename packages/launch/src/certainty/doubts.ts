@@ -7,12 +7,12 @@ import {
 } from "../identity/identify.ts";
 import { isLauncher, launcherName } from "../identity/launchers.ts";
 import { splitAssignment } from "../identity/overrides.ts";
+import { rememberLast } from "../identity/remember-last.ts";
 import { isRegistryName, isWebAddress, splitUrl } from "../identity/sources.ts";
 import { oneOf, textsOf } from "../identity/words.ts";
 import { cleanPath, pathWithin } from "../paths/index.ts";
 import { knownOptions } from "./known-options.ts";
 import { hasVariableForCmd, isInstalled, withoutPlainWrappers } from "./plain-wrappers.ts";
-import { rememberLast } from "./remember-last.ts";
 
 /** A server's name with a version, a tag or a range, and so with no alias, file or address in their place. */
 const PLAIN_REFERENCES: Partial<Record<ServerIdentity["kind"], RegExp>> = {

@@ -9,6 +9,7 @@ import {
   splitKey,
 } from "../identity/identify.ts";
 import { isLauncher, launcherName } from "../identity/launchers.ts";
+import { rememberLast } from "../identity/remember-last.ts";
 import { splitScript } from "../identity/shell-script.ts";
 import {
   imageSource,
@@ -21,7 +22,6 @@ import {
 } from "../identity/sources.ts";
 import { oneOf, programName } from "../identity/words.ts";
 import { doubtAbout } from "./doubts.ts";
-import { rememberLast } from "./remember-last.ts";
 
 export interface PossibleServer {
   key: string;
@@ -35,6 +35,8 @@ const isNpmLauncher = oneOf("npx pnpx bunx npm pnpm yarn bun deno");
 const isPythonLauncher = oneOf("uvx uv pipx pip pip3 poetry python");
 const isEngine = oneOf("docker podman nerdctl");
 const isRunningSubcommand = oneOf("run exec dlx x");
+const SCRIPT_SIGN = /[\s;&|'"`(]/;
+
 const MAX_DEPTH = 4;
 const MAX_COMMANDS = 32;
 /** Far more than any real launch has. Past them, only the launch's main server is known. */
@@ -51,10 +53,11 @@ function possible({
 }
 
 /** The words of a command, with those of each script in it, and with each variable as its fallback. */
-function wordsIn(texts: readonly string[], depth = 0): string[] {
+function wordsIn(texts: readonly string[], depth = 0): readonly string[] {
+  if (!texts.some((text) => SCRIPT_SIGN.test(text) || text.includes(":-"))) return texts;
   return texts.flatMap((written) => {
     const text = written.replace(/\$\{\w+:-([^${}]*)\}/g, "$1");
-    if (depth === MAX_DEPTH || !/[\s;&|'"`(]/.test(text)) return [text];
+    if (depth === MAX_DEPTH || !SCRIPT_SIGN.test(text)) return [text];
     const script = text.replace(/[()`]/g, " ; ");
     const words = splitScript(script, /\\[\w.]/.test(text) ? "windows" : "posix").flat(2);
     return [
@@ -80,10 +83,11 @@ const CONTAINED: [kind: string, pattern: RegExp][] = [
 ];
 
 function packagesBehind({ key }: PossibleServer): PossibleServer[] {
-  const containers = CONTAINED.flatMap(([kind, pattern]) => {
+  const containers: PossibleServer[] = [];
+  for (const [kind, pattern] of CONTAINED) {
     const name = pattern.exec(key)?.[1];
-    return name ? [{ key: `${kind}:${kind === "pypi" ? pypiName(name) : name}` }] : [];
-  });
+    if (name) containers.push({ key: `${kind}:${kind === "pypi" ? pypiName(name) : name}` });
+  }
   const { kind, name } = splitKey(key);
   if (kind !== "local" || containers.length > 0) return containers;
   // Installing a package puts a program of its name on the disk, and for Python a module.
@@ -109,18 +113,20 @@ function identified(launch: PlacedLaunch): PossibleServer[] {
   const identity = identifyServer(launch);
   const source = launch.command && parseCommand(launch.command)?.source;
   // An own script also answers to its path, and a bridge to its package.
-  return [identity, ...(source ? [source] : [])].map(possible);
+  const isOther = source && (source.kind !== identity.kind || source.name !== identity.name);
+  return (isOther ? [identity, source] : [identity]).map(possible);
 }
 
 /** A program that Ambit does not know, such as `npx-for-claude` or `finch run`. */
 function mayBeLauncher({ launcher, source, serverArguments }: ParsedCommand): boolean {
+  if (launcher !== undefined) return false;
   const isNamedAfterOne = programName(source.name).split(/[-_.]/).some(fetchesPackages);
-  return launcher === undefined && (isNamedAfterOne || isRunningSubcommand(serverArguments[0]?.text ?? ""));
+  return isNamedAfterOne || isRunningSubcommand(serverArguments[0]?.text ?? "");
 }
 
 /** Every word is tried as whatever the launchers before it can fetch, and as the start of a command. */
 function guessed(
-  words: string[],
+  words: readonly string[],
   project: string | undefined,
   readers = new Set<Reader>(),
 ): PossibleServer[] {
@@ -156,7 +162,7 @@ export function possibleServers(launch: PlacedLaunch): readonly PossibleServer[]
 
 const serversOfCommand = rememberLast(findServers);
 
-function findServers(command: string[], project: string | undefined): PossibleServer[] {
+function findServers(command: string[], project?: string): PossibleServer[] {
   let characters = 0;
   const words = wordsIn(
     command.filter(({ length }) => (characters += length) <= MAX_SCRIPT_CHARACTERS),

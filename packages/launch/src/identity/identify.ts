@@ -2,6 +2,7 @@ import { type Launch, type ServerKind, serverKinds } from "@ambit/schema";
 import { findTarget, type Target } from "./launchers.ts";
 import { overridesLaunch, splitAssignment } from "./overrides.ts";
 import { ownScriptName } from "./own-scripts.ts";
+import { rememberLast } from "./remember-last.ts";
 import { isWebAddress, type Source, urlSource } from "./sources.ts";
 import { oneOf, optionValues, textsOf, type Word } from "./words.ts";
 import { unwrap } from "./wrappers.ts";
@@ -54,19 +55,7 @@ export function smitheryAddress(name: string): string {
   return `https://server.smithery.ai/${name}/mcp`;
 }
 
-/** The service holds its fleet's commands for good, and has no room to hold what they parse to as well. */
-const MOST_PARSED = 2000;
-let parsedCommands = new WeakMap<readonly string[], ParsedCommand | undefined>();
-let parsedCount = 0;
-
-/** Findings, digests and advisories all ask about the same argv, so the answer is kept with it for a while. */
-export function parseCommand(argv: readonly string[]): ParsedCommand | undefined {
-  if (parsedCommands.has(argv)) return parsedCommands.get(argv);
-  if (++parsedCount % MOST_PARSED === 0) parsedCommands = new WeakMap();
-  const parsed = readCommand(argv);
-  parsedCommands.set(argv, parsed);
-  return parsed;
-}
+export const parseCommand = rememberLast(readCommand);
 
 /** From `run NAME` or `mcp run NAME`. */
 function hostedName(words: Word[]): Word | undefined {
@@ -116,11 +105,17 @@ function identityOf(source: Source, serverArguments: string[], launcher?: string
   };
 }
 
-export function identifyServer(launch: PlacedLaunch): ServerIdentity {
-  const parsed = launch.command && parseCommand(launch.command);
-  if (!parsed) return identityOf(urlSource(launch.url ?? ""), []);
+export function identifyServer({ command, url = "", project }: PlacedLaunch): ServerIdentity {
+  return (command && identityOfCommand(command, project)) ?? identityOf(urlSource(url), []);
+}
+
+const identityOfCommand = rememberLast(identifyCommand);
+
+function identifyCommand(command: string[], project?: string): ServerIdentity | undefined {
+  const parsed = parseCommand(command);
+  if (!parsed) return undefined;
   const serverArguments = textsOf(parsed.serverArguments);
-  const guarded = guardedCommand(launch) ? undefined : guardedName(launch);
+  const guarded = guardedCommand({ command }) ? undefined : guardedName({ command });
   if (guarded)
     return identityOf({ kind: "local", name: `ambit guard ${guarded}`, pinned: true }, [], "ambit");
   const identity = identityOf(parsed.source, serverArguments, parsed.launcher);
@@ -135,7 +130,7 @@ export function identifyServer(launch: PlacedLaunch): ServerIdentity {
     const formerKey = identity.name === "mcp-proxy-for-aws" ? identity.key : undefined;
     return { ...remote, formerKey, pinned: identity.pinned, bridge: identity };
   }
-  const name = ownScriptName(parsed.source, parsed.launcher, launch.project);
+  const name = ownScriptName(parsed.source, parsed.launcher, project);
   if (name === undefined) return identity;
   return { ...identity, key: `script:${name}`, formerKey: identity.key, kind: "script", name };
 }
@@ -181,7 +176,7 @@ export function pinLaunch(launch: Launch, version: string): Launch | undefined {
 }
 
 function guardArguments({ command = [] }: Launch): string[] {
-  const isGuard = /(?:^|[\\/])ambit(?:\.(?:exe|cmd|cjs))?$/i.test(command[0] ?? "") && command[1] === "guard";
+  const isGuard = command[1] === "guard" && /(?:^|[\\/])ambit(?:\.(?:exe|cmd|cjs))?$/i.test(command[0] ?? "");
   return isGuard ? command.slice(2) : [];
 }
 
@@ -200,6 +195,7 @@ export function guardedCommand(launch: Launch): string[] | undefined {
 
 /** `npm:@scope/x` as its kind and name. The kind is undefined for text that is no server's key. */
 export function splitKey(key: string): { kind: ServerKind | undefined; name: string } {
-  const kind = serverKinds.find((each) => key.startsWith(`${each}:`));
+  const prefix = key.slice(0, Math.max(key.indexOf(":"), 0));
+  const kind = serverKinds.find((each) => each === prefix);
   return { kind, name: kind ? key.slice(kind.length + 1) : key };
 }

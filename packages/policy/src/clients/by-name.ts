@@ -115,9 +115,9 @@ function excludeByName(
       ...uses.filter(({ deny }) => !deny).map(({ name }) => name),
     ].map((name) => name.toLowerCase()),
   );
-  const inUse = new Map<Rule, string[]>();
+  const inUse = new Map<Rule, Set<string>>();
   for (const { deny, name, isNameShared } of uses)
-    if (deny && !isNameShared) inUse.set(deny, [...(inUse.get(deny) ?? []), name]);
+    if (deny && !isNameShared) inUse.set(deny, (inUse.get(deny) ?? new Set<string>()).add(name));
   const named = [...denies.values()].map((rule) => {
     // A server rule's own name is only a label: a typosquat goes by the name of what it imitates.
     const own = isServerRule(rule) ? [] : [rule.name ?? "", ...(rule.aliases ?? [])];

@@ -7,7 +7,7 @@ import { LIST_KEYS } from "../clients/server-lists.ts";
 import type { Evaluator } from "../clients/types.ts";
 import { type ClientVerdict, UNLISTED } from "../clients/verdicts.ts";
 import { mayExpand } from "../rules/variables.ts";
-import { createRuleFinder, type Ruling, releasedName } from "./rule-finder.ts";
+import { createRuleFinder, type RuleFinder, type Ruling, releasedName } from "./rule-finder.ts";
 import { governorOf, type ServerInUse } from "./spell-out.ts";
 
 export interface Judgement extends ClientVerdict {
@@ -42,7 +42,10 @@ export function createJudge(
   platform: Platform,
   acceptances?: Acceptance[],
 ): Judge {
-  const findRule = createRuleFinder(rules, platform, acceptances);
+  return judgeByFiles(files, platform, createRuleFinder(rules, platform, acceptances));
+}
+
+export function judgeByFiles(files: PolicyFile[], platform: Platform, findRule: RuleFinder): Judge {
   const evaluate = createEvaluator(files, platform);
   const settings = readJson(filesOf(files, referenceClient.id).get(referenceClient.settingsFile));
   const hasAllowlist = valueAt(settings, LIST_KEYS.allow) !== undefined;

@@ -5,6 +5,7 @@ import {
   type Launch,
   type Platform,
   REDACTED,
+  type Rule,
   type Spelling,
 } from "@ambit/schema";
 import { managedPaths, policyClient } from "../clients/list.ts";
@@ -55,9 +56,20 @@ export function spellOut(
   if (policy.delivery === "reporter") return spellings;
   // A release goes to the whole group, so it holds only what its files need.
   const serverRules = new Set(policy.rules.filter(isServerRule).map(({ id }) => id));
-  return spellings.filter(
+  const listed = spellings.filter(
     ({ ruleId, plugin }) => ruleId !== undefined && (serverRules.has(ruleId) || plugin !== undefined),
   );
+  return policy.mode === "monitor" ? withOneLaunchForEachAllowedName(listed, policy.rules) : listed;
+}
+
+/** With no allowlist, an allowed launch matters only for its name, which tool choices take and denies must spare. */
+function withOneLaunchForEachAllowedName(spellings: Spelling[], rules: Rule[]): Spelling[] {
+  const allows = new Set(rules.filter(({ action }) => action === "allow").map(({ id }) => id));
+  const seen = new Set<string>();
+  return spellings.filter(({ ruleId = "", client, name }) => {
+    const place = `${ruleId} ${client} ${name}`;
+    return !allows.has(ruleId) || (!seen.has(place) && seen.add(place));
+  });
 }
 
 export function createSpeller(
@@ -150,15 +162,16 @@ export function withSpellings(plan: RulePlan, spellings: readonly Spelling[]): R
       // A command with a secret cannot be listed, and an exact deny's own pattern covers its URLs.
       const isListed = command ? !command.some((word) => word.includes(REDACTED)) : isServerRule(deny);
       if (isListed) denials.set(keyOf(denial), denial);
-      return { ...spelling, deny };
+      // It was spelt out as allowed, so nothing says that its name is not another allowed launch's.
+      return allow ? { ...spelling, deny, isNameShared: true } : { ...spelling, deny };
     }
     if (!allow) return spelling;
     if (!isServerRule(allow.rule) || isGuarded(allow.rule))
       return { ...spelling, approval: ofExactRule.get(ruleId) };
     const added = approvalOf(allow, asEntry(spelling));
-    const approval = listed.get(keyOf(added)) ?? added;
-    listed.set(keyOf(added), approval);
-    return { ...spelling, approval };
+    const key = keyOf(added);
+    if (!listed.has(key)) listed.set(key, added);
+    return { ...spelling, approval: listed.get(key) };
   }
 
   const uses = spellings.map(useOf);

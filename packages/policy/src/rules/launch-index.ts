@@ -1,3 +1,4 @@
+import { rememberLast } from "@ambit/launch/identity";
 import type { Launch } from "@ambit/schema";
 import {
   parseUrlPattern,
@@ -87,9 +88,7 @@ function commandKey(command: string[], env: Environment | undefined): string {
 }
 
 /** No process can be given a NUL, so it cannot be part of an argument. */
-function spellingOf(command: string[]): string {
-  return command.join("\0");
-}
+const spellingOf = rememberLast((command: string[]): string => command.join("\0"));
 
 function expand(text: string, env: Environment | undefined): string {
   return env ? expandVariables(text, env) : text;

@@ -1,6 +1,7 @@
 import { type ServerIdentity, splitKey } from "@ambit/launch/identity";
 import type { Rule } from "@ambit/schema";
 import { isGuarded } from "./matching.ts";
+import { rememberByObject } from "./remember.ts";
 import { mayExpand } from "./variables.ts";
 
 export interface IdentifiedRule {
@@ -52,6 +53,14 @@ export function createNameRegister(): (wanted: string) => string {
   };
 }
 
+/** Rules with equal keys share a name. One with no name of its own goes by its purpose: its server and arguments. */
+const claimOf = rememberByObject(({ rule, identity }: IdentifiedRule) => {
+  // People's configs hold the name, so it stays when a server's key changes.
+  const wanted = usableName(rule.name ?? derivedName(identity.formerKey ?? identity.key));
+  const purpose = JSON.stringify([identity.key, rule.serverUrl ?? identity.serverArguments]);
+  return { wanted, purpose, key: rule.name ? JSON.stringify([wanted, identity.key]) : purpose };
+});
+
 /**
  * Launches of one server share a name, and different servers never do. Chosen names go before derived ones, and
  * earlier rules before later. A name is all that the guard is told, so two guarded rules never share one.
@@ -61,12 +70,9 @@ export function nameRules(rules: readonly IdentifiedRule[]): (IdentifiedRule & {
   const shared = new Map<string, string>();
   const guardedNames = new Set<string>();
 
-  /** Rules with equal keys share a name. One with no name of its own goes by its purpose: its server and arguments. */
-  function claim({ rule, identity }: IdentifiedRule): string {
-    // People's configs hold the name, so it stays when a server's key changes.
-    const wanted = usableName(rule.name ?? derivedName(identity.formerKey ?? identity.key));
-    const purpose = JSON.stringify([identity.key, rule.serverUrl ?? identity.serverArguments]);
-    const key = rule.name ? JSON.stringify([wanted, identity.key]) : purpose;
+  function claim(each: IdentifiedRule): string {
+    const { rule } = each;
+    const { wanted, purpose, key } = claimOf(each);
     const guarded = isGuarded(rule);
     const sibling = shared.get(key);
     const name =
@@ -78,7 +84,11 @@ export function nameRules(rules: readonly IdentifiedRule[]): (IdentifiedRule & {
   }
 
   const chosen = rules.map((each) => (each.rule.name ? claim(each) : undefined));
-  return rules.map((each, index) => ({ name: chosen[index] ?? claim(each), ...each }));
+  return rules.map((each, index) => ({
+    name: chosen[index] ?? claim(each),
+    rule: each.rule,
+    identity: each.identity,
+  }));
 }
 
 function derivedName(key: string): string {

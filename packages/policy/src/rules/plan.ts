@@ -69,16 +69,10 @@ export function planRules(
   const findDeny = indexDenies(denies);
   const findExactDeny = indexRules(denies, "deny");
   const deniesOf = indexByServer(denies.filter(isServerRule), loosely);
-  const allows = nameRules(
-    rules.filter((rule) => rule.action === "allow").map((rule) => ({ rule, identity: identityOf(rule) })),
-  );
+  const allows = nameRules(rules.filter((rule) => rule.action === "allow").map(identified));
   const approvals: Approval[] = [];
   const overruled: RulePlan["overruled"] = [];
-  for (const approval of allows.flatMap(({ rule, name }) =>
-    approvalsOf(rule, name, platform, reporterPath),
-  )) {
-    const { rule, identity, launch, guarded, definition } = approval;
-    const real = guarded ?? definition ?? (isServerRule(rule) ? launch : undefined);
+  for (const { rule, name, identity } of allows) {
     // A package's usual launch is surely that package, so the denies of other servers need not be tried on it.
     const isPlain =
       isServerRule(rule) &&
@@ -86,11 +80,16 @@ export function planRules(
       !rule.arguments &&
       identity.kind !== "local" &&
       deniesOf(rule.server).length === 0;
-    const deny = real && (isPlain ? findExactDeny(probeFor(real, NO_VARIABLES)) : findDeny(real));
-    if (!deny) approvals.push(approval);
-    // A URL rule may cover other addresses than the denied one.
-    else if (rule.serverUrl !== undefined && !guarded) approvals.push({ ...approval, definition: undefined });
-    else if (guarded ?? definition) overruled.push({ approval, deny });
+    for (const approval of approvalsOf(rule, name, platform, reporterPath)) {
+      const { launch, guarded, definition } = approval;
+      const real = guarded ?? definition ?? (isServerRule(rule) ? launch : undefined);
+      const deny = real && (isPlain ? findExactDeny(probeOf(real)) : findDeny(real));
+      if (!deny) approvals.push(approval);
+      // A URL rule may cover other addresses than the denied one.
+      else if (rule.serverUrl !== undefined && !guarded)
+        approvals.push({ ...approval, definition: undefined });
+      else if (guarded ?? definition) overruled.push({ approval, deny });
+    }
   }
   return {
     approvals,
@@ -117,11 +116,15 @@ export function indexDenies<Item extends RuleInput>(
 // What follows from one rule alone is remembered, since one preview plans the same rules for every group, before and
 // after. Two plans therefore share the approvals and denials that they have in common.
 
-const identityOf = rememberByObject((rule: Rule): ServerIdentity => {
+const identified = rememberByObject((rule: Rule): IdentifiedRule => ({ rule, identity: identityOf(rule) }));
+
+function identityOf(rule: Rule): ServerIdentity {
   if (!isServerRule(rule)) return identifyServer(launchOf(rule));
   const { kind = "local", name } = splitKey(rule.server);
   return { key: rule.server, kind, name, pinned: !rule.unpinned, serverArguments: [] };
-});
+}
+
+const probeOf = rememberByObject((launch: Launch) => probeFor(launch, NO_VARIABLES));
 
 const denialsOf = rememberByObjectAndTexts((rule: Rule, platform: Platform): Denial[] =>
   (isServerRule(rule) ? usualDenied(rule, platform) : [launchOf(rule)]).map((launch) => ({ rule, launch })),
@@ -130,7 +133,7 @@ const denialsOf = rememberByObjectAndTexts((rule: Rule, platform: Platform): Den
 const approvalsOf = rememberByObjectAndTexts(approve);
 
 function approve(rule: Rule, name: string, platform: Platform, reporterPath: string): Approval[] {
-  const allow = { rule, identity: identityOf(rule), name };
+  const allow = { ...identified(rule), name };
   if (isGuarded(rule)) {
     const guarded = definitionOf(rule);
     const definition = guarded && guardDefinition(guarded, name, reporterPath);

@@ -38,7 +38,7 @@ export function whyNotCovered(
   acceptances: readonly Acceptance[] = [],
 ): Gap | undefined {
   const identity = identifyServer(launch);
-  if (indexByServer([rule])(identity.key).length === 0)
+  if (rule.server !== identity.key && indexByServer([rule])(identity.key).length === 0)
     return { cause: "other server", reason: `It is not ${rule.server}.`, fix: "Ask for it to be approved." };
   const breach = rule.arguments && breachOf(rule.arguments, argumentsOf(launch, identity));
   return (

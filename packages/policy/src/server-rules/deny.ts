@@ -5,8 +5,9 @@ import { indexByServer, type ServerRule } from "./server-rule.ts";
 
 /** Case, a URL's scheme and a host's other names may make no difference to what answers. */
 export function loosely(key: string): string {
-  return key
-    .toLowerCase()
+  const lower = key.toLowerCase();
+  if (!/^(?:url|git|image):/.test(lower)) return lower;
+  return lower
     .replace(/^url:\w+:/, "url:")
     .replace(/^git:(?:www\.)?([^/:]+)[:/]/, "git:$1/")
     .replace(/^image:(?:registry-1\.docker\.io|registry\.hub\.docker\.com)\/(?:library\/)?/, "image:");

@@ -1,4 +1,4 @@
-import { formatLaunch, splitKey } from "@ambit/launch/identity";
+import { formatLaunch } from "@ambit/launch/identity";
 import { compareVersions, rangeOf, rangeSyntaxOf } from "@ambit/launch/versions";
 import { REDACTED, type RuleInput } from "@ambit/schema";
 import { matchesGlob } from "../rules/glob.ts";
@@ -56,7 +56,7 @@ export function isScriptPattern(server: string): boolean {
 
 /** Equal for keys that differ only in whose they are: in a secret or variable in a URL's path, or in the home's name. */
 export function sharedForm(key: string): string {
-  if (splitKey(key).kind !== "url") return key.replace(":${USERPROFILE}", ":${HOME}");
+  if (!key.startsWith("url:")) return key.replace(":${USERPROFILE}", ":${HOME}");
   return key
     .split("/")
     .map((part, index) =>
@@ -69,7 +69,7 @@ export function sharedForm(key: string): string {
 export function indexByServer<Rule extends ServerRule>(
   rules: readonly Rule[],
   widen: (key: string) => string = (key) => key,
-): (key: string) => Rule[] {
+): (key: string) => readonly Rule[] {
   const byKey = new Map<string, Rule[]>();
   const patterns: [string, Rule][] = [];
   for (const rule of rules) {
@@ -79,7 +79,8 @@ export function indexByServer<Rule extends ServerRule>(
   }
   return (written) => {
     const key = widen(sharedForm(written));
-    const matching = key.startsWith("script:") ? patterns.filter(([glob]) => matchesGlob(glob, key)) : [];
-    return [...(byKey.get(key) ?? []), ...matching.map(([, rule]) => rule)];
+    const own = byKey.get(key) ?? [];
+    if (!key.startsWith("script:")) return own;
+    return [...own, ...patterns.filter(([glob]) => matchesGlob(glob, key)).map(([, rule]) => rule)];
   };
 }

@@ -80,15 +80,17 @@ function permissionsOf(input: EmitInput): object | undefined {
 /** Tool rules go by the server's name. A restriction covers its aliases and the names in use too; a grant does not. */
 function toolRules(input: EmitInput, choice: "allow" | "ask" | "deny"): string[] {
   const uses = usesIn("claude-code", input).filter(({ approval }) => approval?.rule.tools);
-  return input.approvals
-    .filter(({ rule }) => rule.tools)
-    .flatMap(({ name, rule }) => {
+  const withTools = input.approvals.filter(({ rule }) => rule.tools);
+  // A server rule has an approval for each launch.
+  return [...new Map(withTools.map((approval) => [approval.rule, approval])).values()].flatMap(
+    ({ name, rule }) => {
       const inUse = uses.filter(({ ruleId }) => ruleId === rule.id).map((use) => use.name);
       const names = choice === "allow" ? [name] : [name, ...(rule.aliases ?? []), ...inUse];
       return (rule.tools?.[choice] ?? []).flatMap((tool) =>
         names.map((server) => `mcp__${usageName(server)}__${tool === "*" ? tool : usageName(tool)}`),
       );
-    });
+    },
+  );
 }
 
 /** In a permission rule one leading slash is relative to the settings file, and two are the root. */

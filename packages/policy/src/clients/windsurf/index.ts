@@ -27,9 +27,9 @@ function emit(input: EmitInput): Emitted {
   const { approvals, notes } = allowlistWithoutDenied(input);
   // Windsurf reads an empty list as no restriction.
   if (approvals.length === 0) return { files: [], notes };
-  const inUse = new Map<string | undefined, string[]>();
+  const inUse = new Map<string | undefined, Set<string>>();
   for (const { ruleId, name } of usesIn("windsurf", input))
-    inUse.set(ruleId, [...(inUse.get(ruleId) ?? []), name]);
+    inUse.set(ruleId, (inUse.get(ruleId) ?? new Set<string>()).add(name));
   const entries = approvals.flatMap(({ name, rule, launch }) => {
     const config = configFor(launch, input.platform);
     return [name, ...(rule.aliases ?? []), ...(inUse.get(rule.id) ?? [])].map((serverId) => ({

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { doubtAbout } from "./doubts.ts";
-import { possibleServers } from "./possible-servers.ts";
+import { doubtAbout } from "../certainty/doubts.ts";
+import { possibleServers } from "../certainty/possible-servers.ts";
+import { identifyServer } from "./identify.ts";
 
 const commands = [
   ["node", "server.js"],
@@ -14,7 +15,7 @@ const launches = fc.record({
 });
 
 function answersFor(launch: { command: string[]; project?: string }) {
-  return [possibleServers(launch), doubtAbout(launch.command, launch.project)];
+  return [identifyServer(launch), possibleServers(launch), doubtAbout(launch.command, launch.project)];
 }
 
 test("what a launch may run does not depend on what was asked before", () => {

@@ -1,0 +1,99 @@
+// Under `reporter` delivery, a client's verdict comes from the files that the device spells out for itself.
+import type { Platform, Rule } from "@ambit/schema";
+import { policyClient } from "../clients/list.ts";
+import type { ClientVerdict } from "../clients/verdicts.ts";
+import { planRules, type RulePlan } from "../rules/plan.ts";
+import type { WiredPolicy } from "./automatic-guard.ts";
+import { settingsOf } from "./compile.ts";
+import { createEvaluator } from "./judge.ts";
+import type { RuleFinder } from "./rule-finder.ts";
+import { createSpeller, governorOf, type ServerInUse, withHome, withSpellings } from "./spell-out.ts";
+
+/** `namesakes` are the device's other servers of that name. */
+type DeviceEvaluator = (server: ServerInUse, namesakes: ServerInUse[]) => ClientVerdict | undefined;
+
+/** Reports write the home as a variable, where a device lists the path itself. */
+const SOME_HOME: Record<Platform, string> = {
+  macos: "/Users/account",
+  linux: "/home/account",
+  windows: "C:\\Users\\account",
+};
+
+const PLAIN_PATH_IN_HOME = /^(\$\{(?:HOME|USERPROFILE)\}\/)[\w./-]+$/;
+
+function withoutOwnPath(text: string): string {
+  return text.replace(PLAIN_PATH_IN_HOME, "$1");
+}
+
+/**
+ * Once the rules have spoken, a device lists one folder of the home as it does any other. So the many launches that differ
+ * only in that share one answer, without which the largest preview takes three times as long.
+ */
+export function createDeviceEvaluator(
+  policy: WiredPolicy,
+  platform: Platform,
+  findRule: RuleFinder,
+): DeviceEvaluator {
+  const settings = settingsOf(policy, platform);
+  const spell = createSpeller(policy, platform, findRule);
+  const partOfPlan = indexPlan(planRules(policy.rules, platform, policy.reporterPaths[platform]));
+  const home = SOME_HOME[platform];
+  const answers = new Map<string, ClientVerdict | undefined>();
+
+  function evaluate(server: ServerInUse, namesakes: ServerInUse[]): ClientVerdict | undefined {
+    const client = policyClient(governorOf(server.client));
+    if (!client?.evaluator) return undefined;
+    const spellings = spell([...namesakes, server], home);
+    const plan = withSpellings(partOfPlan(server, findRule(server)?.rule), spellings);
+    const own = client.emit({ ...settings, ...plan }).files.map((file) => ({ client: client.id, ...file }));
+    return createEvaluator(own, platform)({ ...server, ...withHome({ ...server, home }) });
+  }
+
+  return (server, namesakes) => {
+    const { kind, rule } = findRule(server) ?? {};
+    if (namesakes.length > 0 || (kind !== "allowed" && kind !== "denied")) return evaluate(server, namesakes);
+    const { command, project = "" } = server;
+    const question = JSON.stringify([
+      rule?.id,
+      { ...server, command: command?.map(withoutOwnPath), project: withoutOwnPath(project) },
+    ]);
+    if (!answers.has(question)) answers.set(question, evaluate(server, []));
+    return answers.get(question);
+  };
+}
+
+/** Gives the part of a plan that bears on one server: its own rule, those that have its name, and denied URLs. */
+function indexPlan(plan: RulePlan): (server: ServerInUse, rule: Rule | undefined) => RulePlan {
+  const approvals = indexByRuleAndName(plan.approvals);
+  const provided = indexByRuleAndName(plan.provided);
+  const denials = indexByRuleAndName(plan.denials);
+  const deniedUrls = plan.denials.filter(({ launch }) => launch.url !== undefined);
+  return ({ name, url }, rule) => {
+    const keys = [`name ${name.toLowerCase()}`, `rule ${rule?.id}`];
+    return {
+      ...plan,
+      // Its spellings are as new as its denies.
+      findDeny: () => undefined,
+      approvals: approvals(keys),
+      // Whether anything at all is provided decides what exclusive mode does.
+      provided: [...new Set([...plan.provided.slice(0, 1), ...provided(keys)])],
+      denials: [...denials(keys), ...(url !== undefined && rule?.serverUrl !== undefined ? deniedUrls : [])],
+    };
+  };
+}
+
+/** The items keep their order. */
+function indexByRuleAndName<Item extends { rule: Rule; name?: string }>(
+  items: Item[],
+): (keys: string[]) => Item[] {
+  const places = new Map<string, number[]>();
+  for (const [place, { rule, name = rule.name ?? "" }] of items.entries()) {
+    const names = [name, ...(rule.aliases ?? [])].map((each) => `name ${each.toLowerCase()}`);
+    for (const key of [`rule ${rule.id}`, ...names])
+      if (!places.get(key)?.push(place)) places.set(key, [place]);
+  }
+  return (keys) =>
+    [...new Set(keys.flatMap((key) => places.get(key) ?? []))]
+      .sort((one, other) => one - other)
+      .flatMap((place) => items[place] ?? []);
+}
