@@ -10,15 +10,10 @@ export interface PageQuery {
 }
 
 /** Makes a page from up to `limit + 1` rows; the extra one only shows that there is more. */
-export function toPage<Row, Item = Row>(
-  rows: Row[],
-  limit: number,
-  positionOf: (row: Row) => unknown,
-  toItem = (row: Row): Item => row as unknown as Item,
-): Page<Item> {
+export function toPage<Row>(rows: Row[], limit: number, positionOf: (row: Row) => unknown): Page<Row> {
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return {
-    items: rows.slice(0, limit).map(toItem),
+    items: rows.slice(0, limit),
     nextCursor:
       last === undefined ? null : Buffer.from(JSON.stringify(positionOf(last))).toString("base64url"),
   };
@@ -108,13 +103,4 @@ export async function readPage<Row extends { position: string[] }>(
     .orderBy(...by)
     .limit(limit + 1);
   return toPage(rows, limit, (row) => row.position);
-}
-
-/** Makes a page from rows that were selected with the `position` of a keyset. */
-export function toKeysetPage<Row extends { position: string[] }, Item>(
-  rows: Row[],
-  limit: number,
-  toItem: (row: Row) => Item,
-): Page<Item> {
-  return toPage(rows, limit, (row) => row.position, toItem);
 }

@@ -17,6 +17,7 @@ import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { listAdvisories } from "../../review/advisories/queries.ts";
 import { afterCatchingUp } from "../../review/counts/catch-up.ts";
+import { isServerCountIn } from "../../review/counts/sql.ts";
 import { serverCounts, WHOLE_FLEET } from "../../review/counts/tables.ts";
 import { accountNamed, deviceNamed } from "../../review/devices/filters.ts";
 import { listSkills } from "../../review/reach/skills.ts";
@@ -63,10 +64,7 @@ async function searchServers(db: Database, text: string): Promise<SearchResult[]
   const rows = await db
     .select({ id: servers.id, key: servers.key, people })
     .from(servers)
-    .leftJoin(
-      serverCounts,
-      and(eq(serverCounts.serverId, servers.id), eq(serverCounts.groupName, WHOLE_FLEET)),
-    )
+    .leftJoin(serverCounts, isServerCountIn(WHOLE_FLEET))
     .where(sql`${servers.id} in (${serversHolding(text)}${byName})`)
     .orderBy(desc(people), servers.id)
     .limit(limit);

@@ -3,7 +3,6 @@ import { matchTheSame } from "@ambit/policy/rules";
 import type { Rule } from "@ambit/schema";
 import { and, eq, gt, ne } from "drizzle-orm";
 import type { Database } from "../../platform/database/database.ts";
-import { readPolicy } from "../stored/builds.ts";
 import { releaseGroups, releases } from "../stored/tables.ts";
 import { Texts } from "../stored/texts.ts";
 
@@ -23,7 +22,7 @@ export async function readEmergencies(db: Database, after = 0): Promise<FindEmer
   for (const { number, ids, build } of rows) {
     const unread = (ids ?? []).filter((id) => !denies.has(`${number} ${id}`));
     if (unread.length === 0) continue;
-    for (const deny of (await readPolicy(texts, build.policy)).rules)
+    for (const deny of (await texts.readPolicy(build.policy)).rules)
       if (unread.includes(deny.id)) denies.set(`${number} ${deny.id}`, { deny, number });
   }
   const oldestFirst = [...denies.values()];

@@ -6,6 +6,7 @@ import { canonicalJson } from "@ambit/text/formats";
 import { max } from "drizzle-orm";
 import { readSettings } from "../../access/settings/queries.ts";
 import { type Database, only } from "../../platform/database/database.ts";
+import { readingAhead } from "../../platform/read-ahead.ts";
 import { isExpired } from "../../policy/groups/scope.ts";
 import { buildVersion, isUpToDate, readVersion, type Version } from "../stored/builds.ts";
 import { readCurrentReleases } from "../stored/current.ts";
@@ -128,13 +129,19 @@ export async function planFor(
   const upToDate = [...held.values()].map(({ build }) => build).filter(isUpToDate);
   const known = new Map([...upToDate, ...reused].map((build) => [build.policy, build]));
   const steps: Step[] = [];
-  for (const [name, asked] of wanted) {
+  const spellings = readingAhead(wanted, async ([name, asked]) => {
+    const own = asked.interim ? withInterim(undefined, asked.interim) : asked;
+    return {
+      name,
+      asked,
+      spelt: await withGroupsLaunches(db, { kind, name, held: held.get(name)?.policy }, own),
+    };
+  });
+  for await (const { name, asked, spelt } of spellings) {
     // Lets check-ins through.
     await setImmediate();
     const release = held.get(name);
     const arrivals = isPublished(release) && !asked.interim ? undefined : await readArrivals(db, name);
-    const own = asked.interim ? withInterim(undefined, asked.interim) : asked;
-    const spelt = await withGroupsLaunches(db, { kind, name, held: release?.policy }, own);
     const interim =
       asked.interim &&
       (await afterExpiries(texts, { ...asked.interim, spellings: spelt.spellings }, arrivals ?? []));

@@ -11,7 +11,6 @@ import { changedKeys } from "../../policy/groups/writes.ts";
 import { byName } from "../../policy/guard/call-policies.ts";
 import { refuseBadRules, ruleIdentity, tidyList } from "../../policy/rules/validation.ts";
 import { findByIdentity, withId } from "../../policy/rules/writes.ts";
-import { readPolicy } from "../stored/builds.ts";
 import { notReleased } from "../stored/current.ts";
 import { guardedServerKeys, withoutExpired } from "../stored/expiry.ts";
 import { heldPolicy, isPublished, readArrivals, withInterim } from "../stored/held.ts";
@@ -151,7 +150,7 @@ async function planRollback(db: Database, standing: Standing, change: Change<"ro
   for (const [name, { number, policy }] of held) {
     if (number <= to) continue;
     const build = builds.get(name);
-    const earlier = build ? await readPolicy(standing.texts, build.policy) : nothingReleased();
+    const earlier = build ? await standing.texts.readPolicy(build.policy) : nothingReleased();
     // Where only emergency denies have gone out since, undoing them is the point, and needs confirming.
     const kept = otherwiseChanged.has(name) ? ownRules(policy).filter(findEmergency) : [];
     const restored = withoutExpired(tightened(earlier, kept));

@@ -4,6 +4,7 @@ import { afterAll, expect, test } from "vitest";
 import { accounts } from "../../fleet/inventory/tables.ts";
 import { startTestService } from "../../testing/test-service.ts";
 import { installed, newGroup, refusal } from "../testing/scenario.ts";
+import { readServersFor } from "./group-servers.ts";
 
 const service = await startTestService();
 const { admin } = service;
@@ -54,6 +55,27 @@ test("a release lists what the group has, and says when a covered launch is miss
   expect((await group.preview()).impact.totals).toMatchObject({ gains: 1, loses: 0 });
   await group.publish();
   expect(await unlistedIn(group)).toBeUndefined();
+});
+
+test("hundreds of rules list the same launches as a few", async () => {
+  const [group, other] = [await newGroup(service, { mode: "allowlist" }), await newGroup(service)];
+  const rare = has("wide", "bunx wide-1@1.1.0 --rare", "codex");
+  await group.enrol([rare, has("unknown", "bunx unknown@1.1.0")]);
+  for (const _ of [1, 2]) await group.enrol([has("wide", "bunx wide-1@1.2.0", "codex")]);
+  await other.enrol([has("wide", "bunx wide-1@1.3.0 --theirs")]);
+  const read = (count: number) =>
+    readServersFor(
+      service.db,
+      group.name,
+      Array.from({ length: count }, (_, index) => ({
+        id: String(index),
+        action: "allow",
+        server: `npm:wide-${index}`,
+        reason: "Reviewed",
+      })),
+    );
+  expect(await read(2)).toMatchObject([{ installations: 2 }, { installations: 1, command: rare.command }]);
+  expect(await read(400)).toEqual(await read(2));
 });
 
 test("in a large fleet a release spells out the rules that changed, and keeps the rest", async () => {

@@ -1,27 +1,19 @@
 // Under `mdm` delivery no device spells server rules out, so a release lists the launches that its group has.
-import { launchKey, type PlacedLaunch } from "@ambit/launch/identity";
-import { type ServerInUse, spellOut } from "@ambit/policy/release";
-import { isServerRule, lookUpKeysOfRule } from "@ambit/policy/server-rules";
+import { launchKey } from "@ambit/launch/identity";
+import { spellOut } from "@ambit/policy/release";
+import { isServerRule } from "@ambit/policy/server-rules";
 import { type Platform, platforms, type ReleaseKind, type Rule, type Spelling } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
-import { type SQL, sql } from "drizzle-orm";
-import { heldInstallations } from "../../fleet/inventory/held.ts";
-import { serverInUse } from "../../fleet/inventory/identified.ts";
-import { isAtStake } from "../../fleet/inventory/overlaps.ts";
-import { accounts, type Entry, entries, launches } from "../../fleet/inventory/tables.ts";
+import { sql } from "drizzle-orm";
+import { accounts } from "../../fleet/inventory/tables.ts";
 import { type Database, only, rowsOf } from "../../platform/database/database.ts";
-import { mayMatch } from "../../review/assessment/draft.ts";
+import { giveWay } from "../../platform/give-way.ts";
+import { groupBy } from "../../platform/group-by.ts";
 import { ruleText, type ScopedPolicy } from "../stored/policies.ts";
+import { type HeldServer, readServersFor } from "./group-servers.ts";
 
-/** Of allowed launches, and again of denied ones. With this many, a client's file is about as much as an MDM takes. */
-const MOST_LAUNCHES = 5000;
 /** In a larger fleet, spelling every rule out again would take most of a preview's time. */
 const INSTALLATIONS_FOR_ALL_RULES = 20_000;
-
-export interface HeldServer extends ServerInUse {
-  platform: Platform;
-  installations: number;
-}
 
 type Spellings = NonNullable<ScopedPolicy["spellings"]>;
 
@@ -32,70 +24,17 @@ interface Occasion {
   held: ScopedPolicy | undefined;
 }
 
-/** Of the `most` launches that the group uses most. */
-async function readHeld(
-  db: Database,
-  group: string,
-  which: SQL,
-  most = Number.MAX_SAFE_INTEGER,
-): Promise<HeldServer[]> {
-  const rows = await rowsOf<{ launch: PlacedLaunch; entry: Entry; size: number }>(
-    db,
-    sql`
-      select (select launch from ${launches} where id = launch_id), (select entry from ${entries} where id = entry_id), size from (
-        select *, dense_rank() over (order by total desc, launch_id) as place from (
-          select launch_id, entry_id, count(*)::int as size, sum(count(*)) over (partition by launch_id) as total
-          from ${heldInstallations} where counted_in = ${group} and ${which} group by 1, 2
-        ) as held
-      ) as ranked where place <= ${most} order by place, size desc, entry_id`,
-  );
-  return rows
-    .filter(({ entry }) => isAtStake(entry))
-    .map(({ launch, entry, size }) => ({
-      ...serverInUse(launch, entry),
-      platform: entry.platform,
-      installations: size,
-    }));
-}
-
-function withEntries(condition: SQL): SQL {
-  return sql`entry_id = any(array(select id from ${entries} where ${condition}))`;
-}
-
-/** What the group has of these server rules' servers, most used first, and the other servers that bear on them. */
-export async function readServersFor(
-  db: Database,
-  group: string,
-  rules: Rule[],
-  withPlugins = false,
-): Promise<HeldServer[]> {
-  async function readMatching(action: Rule["action"]): Promise<HeldServer[]> {
-    const keys = rules.filter((rule) => rule.action === action).flatMap(lookUpKeysOfRule);
-    const matching = sql`launch_id in (select id from ${launches} where ${mayMatch(keys)})`;
-    return keys.length > 0 ? readHeld(db, group, matching, MOST_LAUNCHES) : [];
-  }
-  const [allowed, denied] = [await readMatching("allow"), await readMatching("deny")];
-  // A client may deny by a name only where no other server has it.
-  const names = [...new Set(denied.map(({ name }) => name.toLowerCase()))];
-  const namesakes = withEntries(sql`lower(entry ->> 'name') = any(${sql.param(names)}::text[])`);
-  const all = [
-    ...allowed,
-    ...denied,
-    ...(names.length > 0 ? await readHeld(db, group, namesakes) : []),
-    ...(withPlugins ? await readHeld(db, group, withEntries(sql`entry ->> 'scope' = 'plugin'`)) : []),
-  ];
-  return [...new Map(all.map((server) => [JSON.stringify(server), server])).values()];
-}
-
 function byPlatform(listFor: (platform: Platform) => Spelling[]): Spellings {
   return Object.fromEntries(platforms.map((platform) => [platform, listFor(platform)]));
 }
 
-export function spellingsOf(policy: ScopedPolicy, servers: HeldServer[]): Spellings {
-  return byPlatform((platform) => {
-    const own = servers.filter((server) => server.platform === platform);
-    return own.length === 0 ? [] : spellOut(policy, platform, own);
-  });
+export async function spellingsOf(policy: ScopedPolicy, servers: HeldServer[]): Promise<Spellings> {
+  const spellings = byPlatform(() => []);
+  for (const [platform, own] of groupBy(servers, (server) => server.platform)) {
+    await giveWay();
+    spellings[platform] = spellOut(policy, platform, own);
+  }
+  return spellings;
 }
 
 /** The rules that came, went or changed. Undefined where every rule is to be spelt out again. */
@@ -130,13 +69,16 @@ async function respelt(
   if (serverRules.length === 0 && !policy.restrictsPlugins) return undefined;
   const changed = await rulesToRevisit(db, occasion.held, policy);
   const servers = await readServersFor(db, occasion.name, changed ?? serverRules, policy.restrictsPlugins);
-  const fresh = spellingsOf(policy, servers);
+  const fresh = await spellingsOf(policy, servers);
   if (!changed) return fresh;
-  const [ids, read] = [new Set(changed.map(({ id }) => id)), new Set(servers.map(placeOf))];
+  const ids = new Set(changed.map(({ id }) => id));
+  const [names, places] = [new Set(servers.map(({ name }) => name)), new Set(servers.map(placeOf))];
+  function isKept(spelling: Spelling, platform: Platform): boolean {
+    const wasRead = names.has(spelling.name) && places.has(placeOf({ ...spelling, platform }));
+    return !wasRead && !ids.has(spelling.ruleId ?? "");
+  }
   return byPlatform((platform) => [
-    ...(occasion.held?.spellings?.[platform] ?? []).filter(
-      (each) => !ids.has(each.ruleId ?? "") && !read.has(placeOf({ ...each, platform })),
-    ),
+    ...(occasion.held?.spellings?.[platform] ?? []).filter((each) => isKept(each, platform)),
     ...(fresh[platform] ?? []),
   ]);
 }
@@ -154,7 +96,7 @@ async function withDeniedLaunches(
   const denies = policy.rules.filter(isServerRule).filter(({ action }) => action === "deny");
   if (denies.length === 0) return policy.spellings;
   const ids = new Set<string | undefined>(denies.map(({ id }) => id));
-  const fresh = spellingsOf(policy, await readServersFor(db, group, denies));
+  const fresh = await spellingsOf(policy, await readServersFor(db, group, denies));
   return byPlatform((platform) => {
     const all = [
       ...(policy.spellings?.[platform] ?? []),

@@ -64,12 +64,7 @@ export async function listAffectedPeople(
     }
   }
 
-  const page = toPage(
-    [...byAccount.keys()].sort(ascending),
-    query.limit,
-    (id) => id,
-    (id) => id,
-  );
+  const page = toPage([...byAccount.keys()].sort(ascending), query.limit, (id) => id);
   const people = await db
     .select({
       id: accounts.id,

@@ -1,5 +1,6 @@
-import type { PlacedLaunch } from "@ambit/launch/identity";
-import { createJudge, type Judgement, type ServerInUse } from "@ambit/policy/release";
+import { isDeepStrictEqual } from "node:util";
+import { type PlacedLaunch, rememberLast } from "@ambit/launch/identity";
+import { createJudge, createRuleFinder, type Judgement, type ServerInUse } from "@ambit/policy/release";
 import { isGuarded } from "@ambit/policy/rules";
 import type { ClientId, ImpactEffect, ImpactRow, Platform } from "@ambit/schema";
 import { serversInClients } from "../../fleet/inventory/identified.ts";
@@ -7,6 +8,7 @@ import type { Entry } from "../../fleet/inventory/tables.ts";
 import { giveWay } from "../../platform/give-way.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { makeJudge } from "../stored/judges.ts";
+import type { ScopedPolicy } from "../stored/policies.ts";
 import { alikeSteps, type HeldLaunch, type Holding } from "./held.ts";
 
 const WITHDRAWN: Judgement = {
@@ -73,14 +75,22 @@ function changeOf(
   return isReplaced(entry, was, now) ? REPLACED : undefined;
 }
 
+function hasSameRules(one: ScopedPolicy, other: ScopedPolicy): boolean {
+  return isDeepStrictEqual([one.rules, one.acceptances], [other.rules, other.acceptances]);
+}
+
 /** Runs a client's evaluator on the files before and after. */
 type Comparer = (server: ServerInUse, entry: Entry) => Change | undefined;
 
 async function createComparer({ texts }: Plan, step: Step, platform: Platform): Promise<Comparer> {
-  const before = step.before
-    ? await makeJudge(texts, step.before.build, platform)
-    : createJudge([], [], platform);
-  const after = await makeJudge(texts, step.after.build, platform);
+  const { before: was, after: now } = step;
+  // Where only settings change, both sides have one answer from the rules.
+  const findRule =
+    was && hasSameRules(was.policy, now.policy)
+      ? rememberLast(createRuleFinder(now.policy.rules, platform, now.policy.acceptances))
+      : undefined;
+  const before = was ? await makeJudge(texts, was.build, platform, findRule) : createJudge([], [], platform);
+  const after = await makeJudge(texts, now.build, platform, findRule);
   const guardedRules = new Set(step.after.policy.rules.filter(isGuarded).map(({ id }) => id));
   return (server, entry) => {
     const [was, now] = [before(server), after(server)];

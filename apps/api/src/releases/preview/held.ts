@@ -97,16 +97,14 @@ export function createHeldReader(db: Database): HeldReader {
         select launch_id as id, (select launch from ${launches} where id = launch_id), entry_id as "entryId", json_agg(account_id) as "accountIds"
         from ${installations} where ended_at is null and ${and(which, isTheirs)} group by launch_id, entry_id order by launch_id, entry_id`,
     );
-    const read = await db
-      .select({ id: sql<string>`id::text`, entry: entries.entry })
-      .from(entries)
-      .where(
-        isAmong(
-          entries.id,
-          rows.map(({ entryId }) => entryId).filter((id) => !known.has(id)),
-        ),
-      );
-    for (const { id, entry } of read) known.set(id, entry);
+    const unknown = rows.filter(({ entryId }) => !known.has(entryId)).map(({ entryId }) => entryId);
+    if (unknown.length > 0) {
+      const read = await db
+        .select({ id: sql<string>`id::text`, entry: entries.entry })
+        .from(entries)
+        .where(isAmong(entries.id, unknown));
+      for (const { id, entry } of read) known.set(id, entry);
+    }
 
     const held: HeldLaunch[] = [];
     for (const [index, { id, launch, entryId, accountIds }] of rows.entries()) {

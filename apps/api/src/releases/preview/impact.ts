@@ -5,13 +5,14 @@ import { installations } from "../../fleet/inventory/tables.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
+import { readingAhead } from "../../platform/read-ahead.ts";
 import type { Plan } from "../plan/plan.ts";
 import { createEffectFinder, type Effect, type Row } from "./effects.ts";
-import { createHeldReader, type HeldLaunch, launchesAtStake, readMembers } from "./held.ts";
+import { createHeldReader, launchesAtStake, readMembers } from "./held.ts";
 import { findInstalls } from "./installs.ts";
 
 const LISTED_ROWS = 200;
-const INSTALLATIONS_AT_ONCE = 10_000;
+const INSTALLATIONS_AT_ONCE = 4000;
 const LAUNCHES_AT_ONCE = 2000;
 
 const columns = ["loses", "switches", "changes", "gains", "unenforced"] as const;
@@ -126,7 +127,9 @@ export async function measureImpact(
     for (const { personId } of members) people.get(column)?.add(personId);
   }
 
-  async function judge(slice: HeldLaunch[]): Promise<void> {
+  let slicesJudged = 0;
+  for await (const slice of readingAhead(slices, (which) => readHeld(members, which))) {
+    onProgress?.(slicesJudged++ / slices.length);
     for (const held of slice) {
       const effects = await findEffects(held);
       effects.forEach(add);
@@ -136,14 +139,6 @@ export async function measureImpact(
     }
     items = items.sort(byUrgency).slice(0, LISTED_ROWS);
   }
-
-  // The database reads each slice while the one before it is judged.
-  let read: HeldLaunch[] = [];
-  for (const [index, slice] of slices.entries()) {
-    [read] = await Promise.all([readHeld(members, slice), judge(read)]);
-    onProgress?.(index / slices.length);
-  }
-  await judge(read);
 
   const installs = await findInstalls(db, plan);
   for (const { client, installations: gained } of installs.rows) totalsIn(client).gains += gained;

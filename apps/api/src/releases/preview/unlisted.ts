@@ -6,8 +6,9 @@ import { canonicalJson } from "@ambit/text/formats";
 import { clientsLoading } from "../../fleet/inventory/identified.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { groupBy } from "../../platform/group-by.ts";
+import { readServersFor } from "../plan/group-servers.ts";
 import { readStanding } from "../plan/plan.ts";
-import { readServersFor, spellingsOf } from "../plan/spellings.ts";
+import { spellingsOf } from "../plan/spellings.ts";
 import { makeJudge } from "../stored/judges.ts";
 
 type Unlisted = Parsed<"GET /releases/unlisted", "response">["items"];
@@ -24,7 +25,7 @@ export async function listUnlisted(db: Database): Promise<Unlisted> {
     const rules = policy.rules.filter(isServerRule);
     if (policy.delivery !== "mdm" || policy.interim || rules.length === 0) continue;
     const servers = await readServersFor(db, group, rules, policy.restrictsPlugins);
-    const spellings = spellingsOf(policy, servers);
+    const spellings = await spellingsOf(policy, servers);
     const item = { group, allowed: 0, denied: 0 };
     for (const [platform, own] of groupBy(servers, (server) => server.platform)) {
       if (canonicalJson([spellings[platform]]) === canonicalJson([policy.spellings?.[platform]])) continue;

@@ -50,12 +50,7 @@ export async function listReleases(
     query.limit + 1,
     query.group ? sql`bool_or(${eq(releaseGroups.groupName, query.group)})` : undefined,
   );
-  return toPage(
-    rows,
-    query.limit,
-    (row) => row.number,
-    (row) => row,
-  );
+  return toPage(rows, query.limit, (row) => row.number);
 }
 
 async function readEarlier(db: Database, texts: Texts, group: string, number: number): Promise<Version> {

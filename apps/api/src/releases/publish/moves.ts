@@ -14,7 +14,6 @@ import { editDraft } from "../../policy/groups/draft-edit.ts";
 import { readDevice } from "../../review/devices/list.ts";
 import { describeLiftedActionDenies } from "../plan/action-denies.ts";
 import { describeLiftedDenies, type Replacement } from "../plan/losses.ts";
-import { readPolicy } from "../stored/builds.ts";
 import { currentPolicy, findCurrentRelease } from "../stored/current.ts";
 import { heldPolicy } from "../stored/held.ts";
 import { policyText } from "../stored/policies.ts";
@@ -46,7 +45,7 @@ async function planMove(db: Database, texts: Texts, ids: string[], group: string
     const before = await heldPolicy(
       texts,
       cameWith,
-      release && (await readPolicy(texts, release.build.policy)),
+      release && (await texts.readPolicy(release.build.policy)),
     );
     const leavesWith =
       release && before

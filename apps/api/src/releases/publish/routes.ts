@@ -65,10 +65,7 @@ export function releasesFeature(api: Api, context: Context): void {
     releaseChange(context, actor, { kind: "emergency-deny", ...body }, body),
   );
 
-  api.list("GET /release-proposals", async ({ actor }) => ({
-    items: await listProposals(db, actor),
-    nextCursor: null,
-  }));
+  api.list("GET /release-proposals", ({ actor }) => listProposals(db, actor));
   api.route("POST /release-proposals/:id/approve", async ({ params, actor }) => ({
     status: "released" as const,
     ...(await approveProposal(context, actor, params.id)),
@@ -77,7 +74,6 @@ export function releasesFeature(api: Api, context: Context): void {
     editDraft(context, actor, async ({ tx, audit }) => {
       await removeProposal(tx, params.id);
       audit("release.withdrawn", params.id);
-      return { ok: true as const };
     }),
   );
 

@@ -25,12 +25,8 @@ const compiled = new LRUCache<string, { build: Build; texts: NewTexts }>({
   ttlAutopurge: true,
 });
 
-export function readPolicy(texts: Texts, digest: string): Promise<ScopedPolicy> {
-  return texts.readPolicy(digest);
-}
-
 export async function readVersion(texts: Texts, build: Build): Promise<Version> {
-  return { build, policy: await readPolicy(texts, build.policy) };
+  return { build, policy: await texts.readPolicy(build.policy) };
 }
 
 export function readFiles(texts: Texts, entries: FileEntry[]): Promise<PolicyFile[]> {
@@ -116,6 +112,6 @@ export async function buildVersion(
   for (const digest of released.keys()) compiled.delete(digest);
   const { digest } = texts.add(policyText(wanted));
   // Compiled as it is stored, so that the same digest always gives the same bytes.
-  const policy = await readPolicy(texts, digest);
+  const policy = await texts.readPolicy(digest);
   return { policy, build: released.get(digest) ?? (await compile(texts, policy, digest)) };
 }

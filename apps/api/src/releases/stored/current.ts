@@ -13,7 +13,7 @@ import type { Database } from "../../platform/database/database.ts";
 import { ApiError, found } from "../../platform/errors.ts";
 import { readGroupNames } from "../../policy/groups/queries.ts";
 import { groups } from "../../policy/groups/tables.ts";
-import { readFiles, readPolicy } from "./builds.ts";
+import { readFiles } from "./builds.ts";
 import { heldPolicy, isPublished, readArrivals } from "./held.ts";
 import { makeJudge } from "./judges.ts";
 import { policyText, type ScopedPolicy } from "./policies.ts";
@@ -78,7 +78,7 @@ export async function requireCurrentRelease(db: Database, group: string): Promis
   if (!release) throw notReleased(group);
   if (isPublished(release)) return release;
   const texts = new Texts(db);
-  const released = await readPolicy(texts, release.build.policy);
+  const released = await texts.readPolicy(release.build.policy);
   for (const { kept } of await readArrivals(db, group)) {
     const held = await heldPolicy(texts, kept, released);
     if (held && policyText(held) === policyText(released)) continue;
@@ -93,7 +93,7 @@ export async function requireCurrentRelease(db: Database, group: string): Promis
 
 export async function currentPolicy(db: Database, group: string): Promise<ScopedPolicy | undefined> {
   const release = await findCurrentRelease(db, group);
-  return release && readPolicy(new Texts(db), release.build.policy);
+  return release && new Texts(db).readPolicy(release.build.policy);
 }
 
 export async function currentJudge(
@@ -112,7 +112,7 @@ export async function toDeviceRelease(
   platform: Platform,
 ): Promise<DeviceRelease> {
   const { mode, delivery, rules, acceptances, hardening, reporterPaths, restrictsPlugins, automaticGuard } =
-    await readPolicy(texts, build.policy);
+    await texts.readPolicy(build.policy);
   const output = build.outputs[platform];
   return {
     format: 1,

@@ -6,7 +6,7 @@ import { and, count, desc, eq, type SQL } from "drizzle-orm";
 import { isEnrolled } from "../../fleet/devices/status.ts";
 import { devices, type KeptPolicy } from "../../fleet/devices/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { buildVersion, readPolicy, type Version } from "./builds.ts";
+import { buildVersion, type Version } from "./builds.ts";
 import { withoutExpired } from "./expiry.ts";
 import { EMPTY_POLICY, type Interim, oldestFirst, type ScopedPolicy } from "./policies.ts";
 import { type Build, releaseGroups } from "./tables.ts";
@@ -61,7 +61,7 @@ export async function heldPolicy(
   released: ScopedPolicy | undefined,
 ): Promise<ScopedPolicy | undefined> {
   if (released && !released.interim) return released;
-  const brought = kept ? await readPolicy(texts, kept.policy) : undefined;
+  const brought = kept ? await texts.readPolicy(kept.policy) : undefined;
   return released?.interim ? withInterim(brought, released.interim) : brought;
 }
 

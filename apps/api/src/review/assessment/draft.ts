@@ -15,7 +15,7 @@ import { readBlockingAcceptances } from "./acceptances.ts";
 import { isReplaced } from "./replacement.ts";
 import { reviewedRules } from "./tables.ts";
 
-const MOST_KEYS_FOR_INDEX = 300;
+export const MOST_KEYS_FOR_INDEX = 300;
 
 /** The draft rules of one group, indexed for review. */
 export interface GroupDraft {

@@ -44,6 +44,8 @@ test("a relaunch closes and opens again with an allow that names no one host", a
   expect(await relaunches()).toHaveLength(0);
   await service.admin.delete(`/rules/${id}`);
   expect(await relaunches()).toHaveLength(1);
+  await addRule({ action: "deny", server: "url:https://wiki.corp.example/mcp" });
+  expect(await relaunches(), "under a deny of the whole server").toHaveLength(0);
 });
 
 test.each(["2100-01-01T00:00:00+23:00", "9999-12-31T23:59:59-12:00"])(

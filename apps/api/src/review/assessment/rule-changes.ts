@@ -19,7 +19,7 @@ const isNew = sql`not exists(select from ${reviewedRules} where ${isApplied})`;
 /** Whether a rule has been added, changed or deleted, or has expired, since the last `takeRuleChanges`. */
 export const hasRuleChanges = sql`(exists(select from ${reviewedRules} where ${isOutdated}) or exists(select from ${rules} where ${isNew}))`;
 
-/** A condition on `launches`: those that a deny or a rule with a digest might match. */
+/** A condition on `launches`: those that an exact deny or a rule with a digest might match. */
 export const mayHaveRuleFindings = sql`${launches.lookUpKeys} && array(select distinct unnest(look_up_keys) from ${reviewedRules} where raises_findings)`;
 
 /** Conditions on `launches`. */
@@ -37,12 +37,13 @@ function reviewedRow(
   const expiresAt = rule.expiresAt
     ? new Date(Math.min(Math.max(Date.parse(rule.expiresAt), 0), LATEST_TIME))
     : null;
+  const isExactDeny = rule.action === "deny" && rule.server === undefined;
   return {
     id,
     updatedAt,
     expiresAt,
     lookUpKeys: expiresAt && expiresAt <= now ? [] : lookUpKeysOfRule(rule),
-    raisesFindings: rule.action === "deny" || rule.digest !== undefined || rule.digests !== undefined,
+    raisesFindings: isExactDeny || rule.digest !== undefined || rule.digests !== undefined,
   };
 }
 
@@ -61,6 +62,6 @@ export async function takeRuleChanges(transaction: Database): Promise<RuleChange
   if (changed.length === 0) return undefined;
   const toReview = mayMatch(changed.flatMap((rule) => rule.lookUpKeys));
   const raising = mayMatch(changed.flatMap((rule) => (rule.raisesFindings ? rule.lookUpKeys : [])));
-  // A plain allow matters too where it stands beside a deny or a digest.
+  // Any other rule matters too where it stands beside an exact deny or a digest.
   return { toReview, toAssess: sql`${toReview} and (${raising} or ${mayHaveRuleFindings})` };
 }

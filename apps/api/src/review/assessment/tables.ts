@@ -74,7 +74,7 @@ export const reviewedRules = pgTable(
     expiresAt: moment(),
     /** Empty once it has expired. */
     lookUpKeys: text().array().notNull(),
-    /** A deny or a digest, from which findings can follow. */
+    /** An exact deny or a digest, from which findings can follow. */
     raisesFindings: boolean().notNull(),
   },
   (table) => [index().using("gin", table.lookUpKeys).with({ fastupdate: false })],

@@ -8,11 +8,10 @@ import { contentId } from "../../platform/database/content-id.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { commonestFirst } from "../../platform/group-by.ts";
-import type { Order } from "../../platform/paging.ts";
-import { keyset, toKeysetPage } from "../../platform/paging.ts";
+import { type Order, readPage } from "../../platform/paging.ts";
 import { namesAdvisory } from "../counts/findings.ts";
 import { commonestNames } from "../counts/read-launches.ts";
-import { severityOf } from "../counts/sql.ts";
+import { isServerCountIn, severityOf } from "../counts/sql.ts";
 import { findingCounts, launchCounts, serverCounts, WHOLE_FLEET } from "../counts/tables.ts";
 
 const MOST_NAMES = 20;
@@ -61,7 +60,7 @@ export async function readServers(db: Database, ids: string[], group = WHOLE_FLE
         where launches.id = coalesce(${commonestLaunch(isUnreviewedIn(group))}, ${commonestLaunch(isLaunchedIn(group))}))`,
     })
     .from(servers)
-    .leftJoin(serverCounts, and(eq(serverId, servers.id), eq(groupName, group)))
+    .leftJoin(serverCounts, isServerCountIn(group))
     .where(isAmong(servers.id, ids));
   rows.sort((one, other) => ids.indexOf(one.server.id) - ids.indexOf(other.server.id));
   return rows.map(({ server, counts, names, launch }) => ({
@@ -96,26 +95,20 @@ function isAffectedBy(advisoryId: string, group: string): SQL {
 }
 
 export async function listServers(db: Database, query: ServerQuery): Promise<Page<Server>> {
-  const { q, key, kind, client, code, advisory, group = WHOLE_FLEET, limit } = query;
-  const { after, by, position } = keyset(serverOrders[query.sort], query.cursor);
-  const rows = await db
-    .select({ serverId, position })
-    .from(serverCounts)
-    .where(
-      and(
-        eq(groupName, group),
-        after,
-        q ? sql`${serverId} in (${serversHolding(q)})` : undefined,
-        key === undefined ? undefined : eq(serverId, contentId(key)),
-        kind && sql`${serverId} in (select id from ${servers} where kind = ${kind})`,
-        client && sql`${serverCounts.clients} ? ${client}`,
-        query.review && hasReview(query.review),
-        code && hasOpenFinding(code),
-        advisory === undefined ? undefined : isAffectedBy(advisory, group),
-      ),
-    )
-    .orderBy(...by)
-    .limit(limit + 1);
-  const page = toKeysetPage(rows, limit, (row) => row.serverId);
-  return { ...page, items: await readServers(db, page.items, group) };
+  const { q, key, kind, client, code, advisory, group = WHOLE_FLEET } = query;
+  const isWanted = and(
+    eq(groupName, group),
+    q ? sql`${serverId} in (${serversHolding(q)})` : undefined,
+    key === undefined ? undefined : eq(serverId, contentId(key)),
+    kind && sql`${serverId} in (select id from ${servers} where kind = ${kind})`,
+    client && sql`${serverCounts.clients} ? ${client}`,
+    query.review && hasReview(query.review),
+    code && hasOpenFinding(code),
+    advisory === undefined ? undefined : isAffectedBy(advisory, group),
+  );
+  const page = await readPage(query, serverOrders[query.sort], isWanted, (position) =>
+    db.select({ serverId, position }).from(serverCounts),
+  );
+  const ids = page.items.map((row) => row.serverId);
+  return { ...page, items: await readServers(db, ids, group) };
 }

@@ -1,0 +1,97 @@
+// The servers that a group has and that bear on some rules, for a release to spell those rules out.
+import type { PlacedLaunch } from "@ambit/launch/identity";
+import type { ServerInUse } from "@ambit/policy/release";
+import { lookUpKeysOfRule } from "@ambit/policy/server-rules";
+import type { Platform, Rule } from "@ambit/schema";
+import { type SQL, sql } from "drizzle-orm";
+import { serverInUse } from "../../fleet/inventory/identified.ts";
+import { isAtStake } from "../../fleet/inventory/overlaps.ts";
+import { accounts, type Entry, entries, installations, launches } from "../../fleet/inventory/tables.ts";
+import { type Database, rowsOf } from "../../platform/database/database.ts";
+import { MOST_KEYS_FOR_INDEX, mayMatch } from "../../review/assessment/draft.ts";
+
+/** Of allowed launches, and again of denied ones. With this many, a client's file is about as much as an MDM takes. */
+const MOST_LAUNCHES = 5000;
+
+export interface HeldServer extends ServerInUse {
+  platform: Platform;
+  installations: number;
+}
+
+/** A query for the `launch_id` and `entry_id` of each of a group's installations, and a condition on their launches. */
+type Selection = [installations: SQL, isWanted?: SQL];
+
+// The planner misjudges how many launches share a look-up key, so these spell out the way through the tables.
+
+function accountsIn(group: string): SQL {
+  return sql`select id from ${accounts} where counted_in = ${group}`;
+}
+
+/** Finds the few installations that meet a condition, and keeps the group's. */
+function fewOf(group: string, condition: SQL): Selection {
+  return [
+    sql`select launch_id, entry_id from ${installations}
+      where ended_at is null and ${condition} and (account_id in (${accountsIn(group)})) is true`,
+  ];
+}
+
+function withEntries(group: string, condition: SQL): Selection {
+  return fewOf(group, sql`entry_id = any(array(select id from ${entries} where ${condition}))`);
+}
+
+function withKeys(group: string, keys: string[]): Selection {
+  if (new Set(keys).size <= MOST_KEYS_FOR_INDEX)
+    return fewOf(group, sql`launch_id = any(array(select id from ${launches} where ${mayMatch(keys)}))`);
+  const all = sql`select own.* from (${accountsIn(group)}) as members, lateral (
+    select launch_id, entry_id from ${installations} where account_id = members.id and ended_at is null offset 0
+  ) as own`;
+  return [all, mayMatch(keys)];
+}
+
+/** Of the `most` launches that the group uses most. */
+async function readHeld(
+  db: Database,
+  [held, isWanted = sql`true`]: Selection,
+  most = Number.MAX_SAFE_INTEGER,
+): Promise<HeldServer[]> {
+  const rows = await rowsOf<{ launch: PlacedLaunch; entry: Entry; size: number }>(
+    db,
+    sql`
+      select launch, (select entry from ${entries} where id = entry_id), size from (
+        select * from (
+          select launch_id, count(*) as total, array_agg(entry_id) as entry_ids from (${held}) as held group by 1 order by 2 desc, 1
+        ) as ranked, lateral (select launch from ${launches} where id = launch_id and ${isWanted} offset 0) as wanted
+        order by total desc, launch_id limit ${most}
+      ) as commonest, lateral (select entry_id, count(*)::int as size from unnest(entry_ids) as entry_id group by 1) as sizes
+      order by total desc, launch_id, size desc, entry_id`,
+  );
+  return rows
+    .filter(({ entry }) => isAtStake(entry))
+    .map(({ launch, entry, size }) =>
+      Object.assign(serverInUse(launch, entry), { platform: entry.platform, installations: size }),
+    );
+}
+
+/** What the group has of these server rules' servers, most used first, and the other servers that bear on them. */
+export async function readServersFor(
+  db: Database,
+  group: string,
+  rules: Rule[],
+  withPlugins = false,
+): Promise<HeldServer[]> {
+  async function readMatching(action: Rule["action"]): Promise<HeldServer[]> {
+    const keys = rules.filter((rule) => rule.action === action).flatMap(lookUpKeysOfRule);
+    return keys.length > 0 ? readHeld(db, withKeys(group, keys), MOST_LAUNCHES) : [];
+  }
+  const [allowed, denied] = [await readMatching("allow"), await readMatching("deny")];
+  // A client may deny by a name only where no other server has it.
+  const names = [...new Set(denied.map(({ name }) => name.toLowerCase()))];
+  const namesakes = withEntries(group, sql`lower(entry ->> 'name') = any(${sql.param(names)}::text[])`);
+  const all = [
+    ...allowed,
+    ...denied,
+    ...(names.length > 0 ? await readHeld(db, namesakes) : []),
+    ...(withPlugins ? await readHeld(db, withEntries(group, sql`entry ->> 'scope' = 'plugin'`)) : []),
+  ];
+  return [...new Map(all.map((server) => [JSON.stringify(server), server])).values()];
+}
