@@ -10,6 +10,7 @@ import {
   measureAllowlistPreview,
   measureDecisions,
   measureUploadShowing,
+  release,
 } from "./fleet/administration.ts";
 import { millisecondsOf } from "./fleet/client.ts";
 import { currentTables, releasedTables } from "./fleet/copied-tables.ts";
@@ -91,12 +92,22 @@ async function serveSteadily(
 }
 
 async function measurePreviews(stage: Stage, plan: Plan, fleetSize: number, results: Results): Promise<void> {
-  for (const kind of ["exact", "server"] as const) {
-    const prefix = `${kind} rules: `;
-    if (kind === "server")
-      await results.attempt("a release", () => changeToServerRules(stage, plan.rules), prefix);
-    await results.attempt("decisions", () => measureDecisions(stage, plan.rounds, kind), prefix);
-    await results.attempt("the largest preview", () => measureAllowlistPreview(stage, fleetSize), prefix);
+  const rounds = [
+    ["exact rules", "exact", async () => []],
+    ["server rules, mdm", "server", () => changeToServerRules(stage, plan.rules)],
+    ["server rules, reporter", "server", () => release(stage, { mode: "monitor", delivery: "reporter" })],
+  ] as const;
+  for (const [name, kind, prepare] of rounds) {
+    const decide = (): Promise<Figure[]> => measureDecisions(stage, plan.rounds, kind);
+    await results.attempt("a release", prepare, `${name}: `);
+    await results.attempt("decisions", decide, `${name}, monitor mode: `);
+    await results.attempt(
+      "the largest preview",
+      () => measureAllowlistPreview(stage, fleetSize),
+      `${name}: `,
+    );
+    await results.attempt("a release", () => release(stage, { mode: "allowlist" }), `${name}: `);
+    await results.attempt("decisions", decide, `${name}, allowlist mode: `);
   }
 }
 

@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import type { Page, Rule, Server, ServerDetail } from "@ambit/schema";
+import type { GroupSettings, Page, Rule, Server, ServerDetail } from "@ambit/schema";
 import { type Figure, figure, median } from "../figure.ts";
 import { millisecondsOf } from "./client.ts";
 import type { EnrolledDevice } from "./simulator.ts";
@@ -72,8 +72,17 @@ export async function measureDecisions(stage: Stage, repeats: number, kind: Rule
   ];
 }
 
-async function setMode({ admin, simulator }: Stage, mode: string): Promise<void> {
-  for (const group of simulator.shape.groups) await admin("PATCH", `/groups/${group}`, { mode });
+type Settings = Pick<GroupSettings, "mode"> & Partial<GroupSettings>;
+
+async function setInEveryGroup({ admin, simulator }: Stage, settings: Settings): Promise<void> {
+  for (const group of simulator.shape.groups) await admin("PATCH", `/groups/${group}`, settings);
+}
+
+/** Publishes the draft, with these settings in every group. */
+export async function release(stage: Stage, settings: Settings): Promise<Figure[]> {
+  await setInEveryGroup(stage, settings);
+  const took = await millisecondsOf(() => stage.admin("POST", "/releases", { confirm: true }));
+  return [figure(`publishing in ${settings.mode} mode, s`, took / 1000)];
 }
 
 /** Releases so many server rules in place of all the rules there are. */
@@ -87,18 +96,16 @@ export async function changeToServerRules(stage: Stage, count: number): Promise<
   }
   await admin("POST", "/rules/bulk-delete", { ids });
   await admin("POST", "/rules/bulk", { rules: serverRulesOf(simulator.shape, count) });
-  await setMode(stage, "monitor");
   const reviewMs = await millisecondsOf(() => countsCatchUp(stage));
-  const publishMs = await millisecondsOf(() => admin("POST", "/releases", { confirm: true }));
   return [
     figure(`reviewing the fleet under ${count} new rules, s`, reviewMs / 1000),
-    figure("publishing them, s", publishMs / 1000),
+    ...(await release(stage, { mode: "monitor" })),
   ];
 }
 
 /** The largest change there is, while the fleet checks in. */
 export async function measureAllowlistPreview(stage: Stage, fleetSize: number): Promise<Figure[]> {
-  await setMode(stage, "allowlist");
+  await setInEveryGroup(stage, { mode: "allowlist" });
   const until = preview(stage);
   const { failures, p99 } = await runSteadyLoad(stage, { fleetSize, views: [], until });
   return [
