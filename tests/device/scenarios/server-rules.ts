@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { DROP_IN, exits, run, type Steps, type World } from "../testing/world.ts";
@@ -122,6 +122,19 @@ export const steps: Steps = {
       "GET /groups/default/files/claude-code/managed-settings.json?platform=linux",
     );
     assert.doesNotMatch(JSON.stringify(files), /my notes/);
+  },
+
+  async "keeps an excerpt of Codex's requirements between syncs, and makes a damaged one afresh"({ device }) {
+    const path = join(device.state, "private/excerpts.json");
+    const { ino, mode } = statSync(path);
+    const saved = readFileSync(path, "utf8");
+    assert.equal(mode & 0o777, 0o600);
+    assert.doesNotMatch(saved, /notes/);
+    await exits(0, device.sync(), /policy=in-force$/m);
+    assert.equal(statSync(path).ino, ino);
+    writeFileSync(path, "{");
+    await exits(0, device.sync(), /policy=in-force$/m);
+    assert.equal(readFileSync(path, "utf8"), saved);
   },
 
   async "holds a launch back until its finding is accepted and released"(world) {

@@ -25,16 +25,23 @@ export interface Setting<Value = unknown> {
   path: string;
 }
 
+interface SettingsFile extends Origin {
+  /** Top-level keys that hold no setting, and may be very large. */
+  without?: string[];
+}
+
 export function readLayers(
   places: Places,
   client: ClientId,
   format: ConfigFormat,
-  origins: Record<"account" | "projects" | "managed", Origin[]>,
+  origins: Record<"account" | "projects" | "managed", SettingsFile[]>,
 ): Layers {
   const { files } = places;
-  const read = (list: Origin[]): Layer[] =>
-    list.flatMap((origin) => {
-      const config = files.readConfig(origin.path, format, { client });
+  const read = (list: SettingsFile[]): Layer[] =>
+    list.flatMap(({ without, ...origin }) => {
+      const config = without
+        ? files.readExcerpt(origin.path, format, without, { client })
+        : files.readConfig(origin.path, format, { client });
       return config ? [{ ...origin, config }] : [];
     });
   const account = read(origins.account);

@@ -14,6 +14,7 @@ import { errorCode } from "../cli/user-error.ts";
 import { HungPath, watchedCall } from "../watchdog/watched-call.ts";
 import type { Account } from "./accounts.ts";
 import { type BoundaryOptions, createBoundary, spellings } from "./boundary.ts";
+import type { Excerpt, Excerpts } from "./excerpts.ts";
 import { createLocator, normalised } from "./locator.ts";
 import { homeAbbreviator } from "./paths.ts";
 
@@ -47,6 +48,7 @@ export interface ReadOptions {
 export interface AccountFilesOptions extends BoundaryOptions {
   /** As `Date.now()` counts. Nothing is read after it. */
   deadline?: number;
+  excerpts?: Excerpts;
 }
 
 /**
@@ -61,6 +63,7 @@ export class AccountFiles {
   /** Something was left out at the deadline or at a limit. */
   partial = false;
   readonly #deadline: number;
+  readonly #excerpts: Excerpts | undefined;
   #boundary: BoundaryOptions;
   /** Why a path may not be read, if it may not. */
   refusal: (path: string) => string | undefined;
@@ -76,6 +79,7 @@ export class AccountFiles {
     this.platform = platform;
     this.portable = homeAbbreviator(spellings(account.home), platform);
     this.#deadline = options.deadline ?? Number.POSITIVE_INFINITY;
+    this.#excerpts = options.excerpts;
     this.#boundary = options;
     this.refusal = createBoundary(account.home, platform, options);
   }
@@ -195,6 +199,22 @@ export class AccountFiles {
     this.#configs.set(path, config);
     if (text.length < MEGABYTE && !options.isVolatile) this.#texts.set(path, text);
     return config;
+  }
+
+  /** A config without these top-level keys. It is always read, and parsed unless `excerpts` knows its text. */
+  readExcerpt(
+    path: string,
+    format: ConfigFormat,
+    without: string[],
+    options: ReadOptions = {},
+  ): Excerpt | undefined {
+    const text = this.readText(path, options);
+    if (text === undefined) return undefined;
+    const make = (): Excerpt | undefined => {
+      const config = this.#parse(path, text, format, options);
+      return config && Object.fromEntries(Object.entries(config).filter(([key]) => !without.includes(key)));
+    };
+    return this.#excerpts ? this.#excerpts.of(text, [format, ...without], make) : make();
   }
 
   /** The text that `readConfig` parsed, unless it was very long or volatile. */

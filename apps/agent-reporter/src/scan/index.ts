@@ -16,6 +16,7 @@ import {
   realAccounts,
 } from "./accounts.ts";
 import { discover } from "./discover.ts";
+import type { Excerpts } from "./excerpts.ts";
 import { currentHost, type Host } from "./host.ts";
 import { isInside, isRootFolder } from "./paths.ts";
 import { Places, type Standing, windowsFolders } from "./places.ts";
@@ -36,6 +37,8 @@ export interface ScanOptions {
   host?: Host;
   /** From the last scan. With them, the report says which packages outlived their servers. */
   seenPackages?: SeenPackages;
+  /** From the last scan. This one adds to them. */
+  excerpts?: Excerpts;
   onAccount?(account: Account, index: number, count: number): void;
   /** What an account's files hold, secrets included. */
   onDefinitions?(definitions: Definition[], files: AccountFiles): void;
@@ -131,11 +134,12 @@ function placesOf(
   homes: string[],
   deadline: number,
 ): Places {
-  const { host, project, includeProtected } = options;
+  const { host, project, includeProtected, excerpts } = options;
   const standing = standingOf(account, options);
   const confined = host.platform === "windows" && standing === "other";
   const files = new AccountFiles(account, host.platform, {
     deadline,
+    excerpts,
     includeProtected,
     confined,
     otherHomes: homes,

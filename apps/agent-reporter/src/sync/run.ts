@@ -5,6 +5,7 @@ import type { UserError } from "../cli/user-error.ts";
 import { type Delivered, deliver } from "../deliver/deliver.ts";
 import { type OwnFiles, ownFilesRecord, spellOutHere, withOwnFiles } from "../deliver/own-files.ts";
 import { prove } from "../prove/prove.ts";
+import { Excerpts, type SavedExcerpts } from "../scan/excerpts.ts";
 import { currentHost } from "../scan/host.ts";
 import { type Scan, scanDevice } from "../scan/index.ts";
 import type { SeenPackage } from "../scan/report/former-packages.ts";
@@ -15,6 +16,7 @@ import { stateFile } from "../state/state-file.ts";
 export const SCAN_DEADLINE_MS = 45_000;
 
 const packagesFile = stateFile<{ accounts: [string, SeenPackage[]][] }>("private", "packages.json");
+const excerptsFile = stateFile<{ excerpts: SavedExcerpts }>("private", "excerpts.json");
 
 /** What a sync knows of the machine. Each stage brings its part up to date. */
 export interface Run {
@@ -91,8 +93,17 @@ async function scan(run: Run, includeProtected: boolean): Promise<void> {
   run.scan = undefined;
   await attempt(run, async () => {
     const seenPackages = new Map(packagesFile.read(directory)?.accounts);
-    run.scan = await scanDevice({ home, deadlineMs: SCAN_DEADLINE_MS, includeProtected, seenPackages });
+    const excerpts = new Excerpts(excerptsFile.read(directory)?.excerpts);
+    run.scan = await scanDevice({
+      home,
+      deadlineMs: SCAN_DEADLINE_MS,
+      includeProtected,
+      seenPackages,
+      excerpts,
+    });
     packagesFile.write(directory, { accounts: [...run.scan.seenPackages] });
+    const changed = excerpts.toSave();
+    if (changed) excerptsFile.write(directory, { excerpts: changed });
   });
 }
 

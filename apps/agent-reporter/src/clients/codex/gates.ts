@@ -5,25 +5,30 @@ import { assessGates, type Flag, gate, judgeHosts, openedBy } from "../../reach/
 import type { ReachInput } from "../../reach/input.ts";
 import { mdmLayers } from "../../reach/mdm.ts";
 import { type Layer, readLayers, type Setting, type Settings } from "../../reach/settings.ts";
+import { child } from "../../scan/paths.ts";
 import { within } from "../../scan/places.ts";
 import { optionalFiles, projectFiles } from "../shared/sources.ts";
 import { codexFolders, codexSystemFolder } from "./locations.ts";
 
 const FULL_ACCESS = ["danger-full-access", ":danger-full-access"];
 const MAX_PROFILE_CHAIN = 8;
+const SERVER_LISTS = ["mcp_servers", "plugins"];
 
 export function assessCodex(input: ReachInput): Assessment {
   const { places, projects, mdmPolicies } = input;
   if (!input.clients.includes("codex")) return { findings: [] };
-  const system = [codexSystemFolder(places)];
+  const system = codexSystemFolder(places);
   const homes = codexFolders(places).toReversed();
   const layers = readLayers(places, "codex", "toml", {
     account: [
-      ...optionalFiles(within(system, "config.toml"), "managed"),
+      { path: child(system, "config.toml"), scope: "managed" },
       ...optionalFiles(within(homes, "config.toml")),
     ],
     projects: projectFiles(projects, ".codex/config.toml"),
-    managed: optionalFiles(within(system, "managed_config.toml", "requirements.toml"), "managed"),
+    managed: [
+      { path: child(system, "managed_config.toml"), scope: "managed" },
+      { path: child(system, "requirements.toml"), scope: "managed", without: SERVER_LISTS },
+    ],
   });
   layers.managed.push(...mdmLayers(mdmPolicies, "codex", layers));
   layers.account = layers.account.flatMap(withSelectedProfile);
