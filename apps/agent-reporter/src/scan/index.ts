@@ -1,6 +1,6 @@
 import { guardedName } from "@ambit/launch/identity";
 import { redactReport } from "@ambit/launch/redaction";
-import type { AccountReport, GuardedServer, Report, Usage } from "@ambit/schema";
+import type { AccountReport, DeviceRelease, GuardedServer, Report, Usage } from "@ambit/schema";
 import { parseConfig } from "@ambit/text/formats";
 import { errorCode } from "../cli/user-error.ts";
 import type { Definition } from "../clients/client.ts";
@@ -39,6 +39,8 @@ export interface ScanOptions {
   seenPackages?: SeenPackages;
   /** From the last scan. This one adds to them. */
   excerpts?: Excerpts;
+  /** The held release, if the caller has verified it. Otherwise it is read for each account that needs it. */
+  release?: DeviceRelease;
   onAccount?(account: Account, index: number, count: number): void;
   /** What an account's files hold, secrets included. */
   onDefinitions?(definitions: Definition[], files: AccountFiles): void;
@@ -93,13 +95,13 @@ async function scanAccount(places: Places, deadline: number, options: ScanOption
   const walkDeadline = (Date.now() + deadline) / 2;
   const discovery = asAccount(account, () => discover(places, walkDeadline, options.project));
   options.onDefinitions?.(discovery.definitions, places.files);
-  const guardedServers = await guardedServersFor(discovery.definitions);
+  const guardedServers = await guardedServersFor(discovery.definitions, options);
   const mdmPolicies = await readMdmPolicies(places);
   const { report, secrets, usage } = asAccount(account, () => ({
     ...buildAccountReport(places, discovery, guardedServers, mdmPolicies),
     usage: options.collectUsage ? clients.flatMap((client) => client.usage?.(places) ?? []) : [],
   }));
-  const withheld = await withholdUnreleased(report, secrets);
+  const withheld = await withholdUnreleased(report, secrets, () => heldRelease(options));
   if (!options.seenPackages) return { report: withheld, usage };
   const earlier = options.seenPackages.get(account.name) ?? [];
   const { formerPackages, seen } = asAccount(account, () => followPackages(places, withheld, earlier));
@@ -153,8 +155,13 @@ function standingOf(account: Account, { home }: ScanOptions): Standing {
   return account.home === currentAccount().home ? "own" : "other";
 }
 
-async function guardedServersFor(definitions: Definition[]): Promise<GuardedServer[]> {
+async function guardedServersFor(definitions: Definition[], options: ScanOptions): Promise<GuardedServer[]> {
   if (!definitions.some((definition) => guardedName(definition))) return [];
+  return (await heldRelease(options))?.guard.servers ?? [];
+}
+
+async function heldRelease({ release }: ScanOptions): Promise<DeviceRelease | undefined> {
+  if (release) return release;
   const { readHeldRelease, stateDirectory } = await import("../state/index.ts");
-  return readHeldRelease(stateDirectory())?.guard.servers ?? [];
+  return readHeldRelease(stateDirectory());
 }

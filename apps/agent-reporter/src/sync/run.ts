@@ -89,7 +89,7 @@ export async function withdrawGuard(run: Run): Promise<void> {
 }
 
 async function scan(run: Run, includeProtected: boolean): Promise<void> {
-  const { directory, home } = run;
+  const { directory, home, held } = run;
   run.scan = undefined;
   await attempt(run, async () => {
     const seenPackages = new Map(packagesFile.read(directory)?.accounts);
@@ -100,6 +100,7 @@ async function scan(run: Run, includeProtected: boolean): Promise<void> {
       includeProtected,
       seenPackages,
       excerpts,
+      release: held?.release,
     });
     packagesFile.write(directory, { accounts: [...run.scan.seenPackages] });
     const changed = excerpts.toSave();

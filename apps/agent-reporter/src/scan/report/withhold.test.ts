@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished, vi } from "vitest";
 import { holdRelease } from "../../state/index.ts";
-import { scratchState, signedRelease, testKey } from "../../state/testing/scratch.ts";
+import { releaseOf, scratchState, signedRelease, testKey } from "../../state/testing/scratch.ts";
 import { createDevice } from "../testing/device.ts";
 
 const hooksOf = (...commands: string[]) => ({
@@ -96,4 +96,15 @@ it("reports a launch exactly once a released rule spells it out", async () => {
   const rules = [{ id: "r", action: "allow" as const, serverCommand, reason: "Reviewed" }];
   holdRelease(directory, signedRelease({ rules }), testKey.publicKey);
   expect(await values()).toEqual(["FLAVOUR=mint", "FLAVOUR=<redacted>"]);
+});
+
+it("goes by the release that its caller has verified", async () => {
+  const approved = container("FLAVOUR=mint");
+  const serverCommand = ["docker", ...approved.args];
+  vi.stubEnv("AMBIT_STATE_DIR", scratchState());
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const device = createDevice();
+  device.write({ "~/.claude.json": { mcpServers: { approved } } });
+  const release = releaseOf({ rules: [{ id: "r", action: "allow", serverCommand, reason: "Reviewed" }] });
+  expect((await device.scan({ release })).servers[0]?.command).toEqual(serverCommand);
 });
