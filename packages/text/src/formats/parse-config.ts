@@ -26,7 +26,13 @@ export function parseConfig(text: string, format: ConfigFormat): ParseResult {
 function isDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (levels === 0) return true;
-  if (Array.isArray(value)) return value.some((item) => isDeeperThan(levels - 1, item));
+  if (Array.isArray(value)) {
+    // A call for each item takes three times as long on a policy's lists of words.
+    for (let index = 0; index < value.length; index++) {
+      if (typeof value[index] === "object" && isDeeperThan(levels - 1, value[index])) return true;
+    }
+    return false;
+  }
   for (const key in value) {
     const member = (value as Record<string, unknown>)[key];
     if (typeof member === "object" && isDeeperThan(levels - 1, member)) return true;
