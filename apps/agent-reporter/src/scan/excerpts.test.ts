@@ -29,7 +29,7 @@ function syncedDevice(requirements: string) {
       written: changed?.map(([, excerpt]) => excerpt),
     };
   }
-  return { ...device, sync };
+  return { device, sync };
 }
 
 it("makes an excerpt once for each text and recipe", () => {
@@ -52,25 +52,25 @@ it("saves Codex's requirements without their server lists, and only once", async
 });
 
 it("notices an edit that keeps the file's size, and forgets the earlier text", async () => {
-  const { sync, write } = syncedDevice(allowing("NEVER"));
+  const { device, sync } = syncedDevice(allowing("NEVER"));
   expect((await sync()).approval).toBe("partial");
-  write({ [REQUIREMENTS]: allowing("never") });
+  device.write({ [REQUIREMENTS]: allowing("never") });
   const written = [{ allowed_approval_policies: ["never"] }];
   expect(await sync()).toEqual({ approval: "open", invalid: 0, written });
 });
 
 it("notices at every scan that the server lists are damaged", async () => {
-  const { sync, write } = syncedDevice(allowing("on-request"));
+  const { device, sync } = syncedDevice(allowing("on-request"));
   await sync();
-  write({ [REQUIREMENTS]: `${allowing("on-request")}[mcp_servers.` });
+  device.write({ [REQUIREMENTS]: `${allowing("on-request")}[mcp_servers.` });
   expect(await sync()).toEqual({ approval: "unknown", invalid: 1, written: [] });
   expect(await sync()).toEqual({ approval: "unknown", invalid: 1 });
 });
 
 it("notices that the file is gone", async () => {
-  const { sync, path } = syncedDevice(allowing("on-request"));
+  const { device, sync } = syncedDevice(allowing("on-request"));
   await sync();
-  rmSync(path(REQUIREMENTS));
+  rmSync(device.path(REQUIREMENTS));
   expect(await sync()).toEqual({ approval: "open", invalid: 0, written: [] });
 });
 
