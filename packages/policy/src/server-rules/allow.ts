@@ -2,6 +2,7 @@ import { doubtAbout, overrideFix } from "@ambit/launch/certainty";
 import { identifyServer, type PlacedLaunch, type ServerIdentity, splitUrl } from "@ambit/launch/identity";
 import { rangeSyntaxOf } from "@ambit/launch/versions";
 import { type Acceptance, type FindingCode, REDACTED } from "@ambit/schema";
+import { rememberByObjectAndTexts } from "../rules/remember.ts";
 import { parseUrlTarget } from "../rules/url-pattern.ts";
 import { mayExpand } from "../rules/variables.ts";
 import { breachOf } from "./arguments.ts";
@@ -115,8 +116,13 @@ function pinAdvice(rule: ServerRule, { kind }: ServerIdentity): string {
     : `Pin an exact version${rule.versions ? ` within ${rule.versions}` : ""}.`;
 }
 
+/** Parsing a range takes as long as all the other checks, and a fleet has few versions of each server. */
+const isInRange = rememberByObjectAndTexts(({ server, versions = "" }: ServerRule, version: string) =>
+  rangeSyntaxOf(server)?.includes(versions, version),
+);
+
 function versionGap(rule: ServerRule, identity: ServerIdentity): Gap | undefined {
-  const { versions, server, unpinned } = rule;
+  const { versions, unpinned } = rule;
   if (!identity.pinned && !unpinned) {
     if (identity.bridge?.pinned)
       return {
@@ -131,7 +137,7 @@ function versionGap(rule: ServerRule, identity: ServerIdentity): Gap | undefined
   const found = versionOf(rule, identity);
   // What asks for no version gets the newest, which is what the approver took on with `unpinned`.
   if (found.length === 0 && identity.range === undefined && unpinned) return undefined;
-  if (found.some((version) => rangeSyntaxOf(server)?.includes(versions, version))) return undefined;
+  if (found.some((version) => isInRange(rule, version))) return undefined;
   return {
     cause: "version",
     reason: `Version ${found[0] ?? identity.range ?? "unknown"} is outside the approved ${versions}.`,

@@ -83,7 +83,37 @@ export async function readMembers(db: Database, { steps }: Plan): Promise<Map<nu
   return members;
 }
 
-type HeldReader = (members: Map<number, Member>, which: SQL | undefined) => Promise<HeldLaunch[]>;
+/** Who has a launch with an entry. The last two are JSON. */
+interface HeldRow {
+  launchId: string;
+  entryId: string;
+  launch: string;
+  accountIds: string;
+}
+
+/** Each is parsed only at its turn, so that it is garbage before the collector has had to move it. */
+function* heldIn(
+  rows: HeldRow[],
+  known: Map<string, Entry>,
+  members: Map<number, Member>,
+): Generator<HeldLaunch> {
+  let holdings: Holding[] = [];
+  for (const [index, { launchId, entryId, launch, accountIds }] of rows.entries()) {
+    const entry = known.get(entryId);
+    if (entry && isAtStake(entry)) {
+      const holders = (JSON.parse(accountIds) as number[])
+        .map((id) => members.get(id))
+        .filter((each) => each !== undefined);
+      for (const alike of groupBy(holders, ({ group }) => group).values())
+        holdings.push({ entry, members: alike });
+    }
+    if (launchId === rows[index + 1]?.launchId) continue;
+    yield { launch: JSON.parse(launch) as PlacedLaunch, holdings };
+    holdings = [];
+  }
+}
+
+type HeldReader = (members: Map<number, Member>, which: SQL | undefined) => Promise<Iterable<HeldLaunch>>;
 
 /** Gives a function that reads what a release can affect of these members' installations that meet a condition. */
 export function createHeldReader(db: Database): HeldReader {
@@ -91,11 +121,12 @@ export function createHeldReader(db: Database): HeldReader {
   return async (members, which) => {
     const isTheirs =
       members.size > MOST_NAMED_ACCOUNTS ? undefined : isAmong(installations.accountId, [...members.keys()]);
-    const rows = await rowsOf<{ id: string; launch: PlacedLaunch; entryId: string; accountIds: number[] }>(
+    const rows = await rowsOf<HeldRow>(
       db,
       sql`
-        select launch_id as id, (select launch from ${launches} where id = launch_id), entry_id as "entryId", json_agg(account_id) as "accountIds"
-        from ${installations} where ended_at is null and ${and(which, isTheirs)} group by launch_id, entry_id order by launch_id, entry_id`,
+        select launch_id as "launchId", entry_id as "entryId", (select launch::text from ${launches} where id = launch_id),
+          json_agg(account_id)::text as "accountIds"
+        from ${installations} where ended_at is null and ${and(which, isTheirs)} group by 1, 2 order by 1, 2`,
     );
     const unknown = rows.filter(({ entryId }) => !known.has(entryId)).map(({ entryId }) => entryId);
     if (unknown.length > 0) {
@@ -105,18 +136,6 @@ export function createHeldReader(db: Database): HeldReader {
         .where(isAmong(entries.id, unknown));
       for (const { id, entry } of read) known.set(id, entry);
     }
-
-    const held: HeldLaunch[] = [];
-    for (const [index, { id, launch, entryId, accountIds }] of rows.entries()) {
-      if (id !== rows[index - 1]?.id) held.push({ launch, holdings: [] });
-      const entry = known.get(entryId);
-      if (!entry || !isAtStake(entry)) continue;
-      const holders = accountIds
-        .map((accountId) => members.get(accountId))
-        .filter((each) => each !== undefined);
-      for (const alike of groupBy(holders, ({ group }) => group).values())
-        held.at(-1)?.holdings.push({ entry, members: alike });
-    }
-    return held;
+    return heldIn(rows, known, members);
   };
 }

@@ -130,11 +130,12 @@ export async function measureImpact(
   let slicesJudged = 0;
   for await (const slice of readingAhead(slices, (which) => readHeld(members, which))) {
     onProgress?.(slicesJudged++ / slices.length);
+    const lastListed = items[LISTED_ROWS - 1];
     for (const held of slice) {
       const effects = await findEffects(held);
       effects.forEach(add);
       const rows = rowsOfLaunch(held.launch, effects);
-      items.push(...rows);
+      items.push(...rows.filter((row) => !lastListed || byUrgency(row, lastListed) < 0));
       rowCount += rows.length;
     }
     items = items.sort(byUrgency).slice(0, LISTED_ROWS);
