@@ -107,6 +107,21 @@ test("in a large fleet a release spells out the rules that changed, and keeps th
   await group.publish();
   expect(await listed()).toEqual(["big-a@1.1.0", "big-a@1.2.0", "big-c@1.1.0"]);
 
+  const exact = {
+    action: "deny",
+    serverCommand: ["bunx", "big-c@1.1.0"],
+    reason: "Old",
+    groups: [group.name],
+  };
+  const allowed = async () => JSON.stringify(JSON.parse(await group.settingsText()).allowedMcpServers);
+  const { id } = await admin.post("/rules", exact);
+  await group.publish();
+  expect(await allowed(), "under an exact deny").not.toContain("big-c@1.1.0");
+  await admin.send("POST", "/releases", { groups: [group.name], confirm: true });
+  await admin.delete(`/rules/${id}`);
+  await group.publish();
+  expect(await allowed(), "once that is lifted").toContain("big-c@1.1.0");
+
   await admin.patch(`/groups/${group.name}`, { mode: "monitor" });
   await group.publish();
   await group.enrol([has("a", "bunx big-a@1.3.0")]);

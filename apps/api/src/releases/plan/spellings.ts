@@ -68,7 +68,10 @@ async function respelt(
   const serverRules = policy.rules.filter(isServerRule);
   if (serverRules.length === 0 && !policy.restrictsPlugins) return undefined;
   const changed = await rulesToRevisit(db, occasion.held, policy);
-  const servers = await readServersFor(db, occasion.name, changed ?? serverRules, policy.restrictsPlugins);
+  // An exact rule is in the files as it is. Only once it has gone may a server rule have a launch to list in its place.
+  const isGone = (rule: Rule): boolean => serverRules.length > 0 && !policy.rules.includes(rule);
+  const toRead = changed?.filter((rule) => isServerRule(rule) || isGone(rule)) ?? serverRules;
+  const servers = await readServersFor(db, occasion.name, toRead, policy.restrictsPlugins);
   const fresh = await spellingsOf(policy, servers);
   if (!changed) return fresh;
   const ids = new Set(changed.map(({ id }) => id));

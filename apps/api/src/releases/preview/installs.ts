@@ -1,3 +1,4 @@
+import { policyClient } from "@ambit/policy/clients";
 import { installedBy, isInForce } from "@ambit/policy/release";
 import { type ClientId, type Platform, platforms } from "@ambit/schema";
 import { sql } from "drizzle-orm";
@@ -6,8 +7,9 @@ import { accounts, entries, installations, traits } from "../../fleet/inventory/
 import { clientTrait } from "../../fleet/inventory/traits.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { Plan, Step } from "../plan/plan.ts";
 import { readFiles, type Version } from "../stored/builds.ts";
+import type { FileEntry } from "../stored/tables.ts";
 import type { Texts } from "../stored/texts.ts";
 import type { Row } from "./effects.ts";
 
@@ -19,13 +21,26 @@ const GAIN = {
 
 type Installed = ReturnType<typeof installedBy>;
 
-async function installedIn(
-  texts: Texts,
-  version: Version | undefined,
-  platform: Platform,
-): Promise<Installed> {
-  if (!version || version.policy.mode === "monitor") return [];
-  return installedBy(await readFiles(texts, version.build.outputs[platform].files.filter(isInForce)));
+function filesOf(version: Version | undefined, platform: Platform): FileEntry[] {
+  return version && version.policy.mode !== "monitor"
+    ? version.build.outputs[platform].files.filter(isInForce)
+    : [];
+}
+
+/** What a step installs on a platform and the release before it did not. */
+async function newlyInstalled(texts: Texts, { before, after }: Step, platform: Platform): Promise<Installed> {
+  const [was, now] = [filesOf(before, platform), filesOf(after, platform)];
+  const changed = now.filter(
+    ({ client, digest }) =>
+      policyClient(client)?.installs && !was.some((file) => file.client === client && file.digest === digest),
+  );
+  const replaced = was.filter(({ client }) => changed.some((file) => file.client === client));
+  const had = new Set(
+    installedBy(await readFiles(texts, replaced)).map(({ client, name }) => `${client} ${name}`),
+  );
+  return installedBy(await readFiles(texts, changed)).filter(
+    ({ client, name }) => !had.has(`${client} ${name}`),
+  );
 }
 
 /** An account that has a client. */
@@ -64,17 +79,11 @@ async function findAdded({
     return known.get(key) as Row;
   }
   const added = [];
-  for (const { name: group, before, after } of steps) {
+  for (const step of steps) {
     for (const platform of platforms) {
-      const had = groupBy(
-        await installedIn(texts, before, platform),
-        ({ client, name }) => `${client} ${name}`,
-      );
-      const fresh = (await installedIn(texts, after, platform)).filter(
-        ({ client, name }) => !had.has(`${client} ${name}`),
-      );
+      const fresh = await newlyInstalled(texts, step, platform);
       for (const [client, rows] of groupBy(fresh.map(rowOf), (row) => row.client))
-        added.push({ group, platform, client, rows });
+        added.push({ group: step.name, platform, client, rows });
     }
   }
   return added;

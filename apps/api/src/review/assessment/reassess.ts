@@ -14,6 +14,7 @@ import {
   occurrences,
   skills,
 } from "../../fleet/inventory/tables.ts";
+import { contentIdIn } from "../../platform/database/content-id.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { rowsOf } from "../../platform/database/database.ts";
 import {
@@ -50,7 +51,7 @@ interface Found extends Assessed {
 const isOfConcern = sql`(
   ${launches.packageKey} in (select package_key from ${advisoryPackages})
   or ${mayHaveRuleFindings}
-  or ${launches.serverId} in (select left(encode(sha256(convert_to(server_key, 'UTF8')), 'hex'), 32)::uuid from ${alerts})
+  or ${launches.serverId} in (select ${contentIdIn(alerts.serverKey)} from ${alerts})
 )`;
 
 async function onLaunches(transaction: Database, scope: SQL | undefined): Promise<Found[]> {

@@ -48,6 +48,27 @@ test("a relaunch closes and opens again with an allow that names no one host", a
   expect(await relaunches(), "under a deny of the whole server").toHaveLength(0);
 });
 
+test("a deny of one command reaches the launch whose fallback makes it that command, and no other", async () => {
+  const lines = ["npx many@1.0.0 a", "npx many@1.0.0 ${FOLDER:-a}", "npx many@1.0.0 b"];
+  await deviceWith(service, "many", { servers: lines.map((line, index) => installation(`m${index}`, line)) });
+  const state = async () => [
+    (await serverPage(service, "npm:many")).unreviewedLaunches,
+    (await service.admin.get("/findings?code=denied-server-relaunched&q=many")).items.length,
+  ];
+  const elsewhere = await addRule({ serverCommand: ["npx", "many@2.0.0"], groups: ["pilot"] });
+  expect(await state()).toEqual([3, 0]);
+  await addRule({ action: "deny", serverCommand: ["npx", "many@1.0.0", "a"] });
+  expect(await state(), "an allow in another group excuses no relaunch").toEqual([1, 1]);
+  await service.admin.put(`/rules/${elsewhere.id}`, {
+    action: "allow",
+    reason: "All",
+    serverCommand: ["npx", "many@2.0.0"],
+  });
+  expect(await state()).toEqual([1, 0]);
+  await addRule({ action: "deny", serverCommand: ["npx", "many@1.0.0", "${OTHER:-b}"] });
+  expect(await state()).toEqual([0, 0]);
+});
+
 test.each(["2100-01-01T00:00:00+23:00", "9999-12-31T23:59:59-12:00"])(
   "an expiry of %s, which PostgreSQL cannot read, stops no count",
   async (expiresAt) => {

@@ -1,7 +1,8 @@
 import { lookUpKeysOfRule } from "@ambit/policy/server-rules";
 import type { SQL } from "drizzle-orm";
 import { and, eq, sql } from "drizzle-orm";
-import { launches } from "../../fleet/inventory/tables.ts";
+import { findings, launches } from "../../fleet/inventory/tables.ts";
+import { contentIdIn } from "../../platform/database/content-id.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { insertMissing } from "../../platform/database/many-rows.ts";
 import { rules } from "../../policy/rules/tables.ts";
@@ -21,6 +22,23 @@ export const hasRuleChanges = sql`(exists(select from ${reviewedRules} where ${i
 
 /** A condition on `launches`: those that an exact deny or a rule with a digest might match. */
 export const mayHaveRuleFindings = sql`${launches.lookUpKeys} && array(select distinct unnest(look_up_keys) from ${reviewedRules} where raises_findings)`;
+
+// These two spare a common server's other launches when one is denied, which takes seconds in a large fleet.
+
+/** A condition on `launches`. With no digest, and an allow in every group, rules raise nothing and have nothing to close. */
+const isOfPlainlyAllowedServer = sql`${launches.serverId} in (
+  select ${contentIdIn(rules.serverKey)} from ${rules} join ${reviewedRules} using (id)
+  where action = 'allow' and server_key is not null and look_up_keys <> '{}' group by server_key
+  having bool_or(coalesce(rule -> 'groups', '[]') = '[]') and not bool_or(raises_findings)
+  except select server_id from ${findings} where code in ('digest-drift', 'denied-server-relaunched')
+)`;
+
+/** A condition on `launches`. A variable with a fallback, on either side, can make two commands equal. */
+function mayBeOneOf(commands: string[][]): SQL {
+  const texts = commands.map((command) => JSON.stringify(command));
+  if (texts.some((text) => text.includes(":-"))) return sql`true`;
+  return sql`(${launches.launch} -> 'command' = any(${sql.param(texts)}::text[]::jsonb[]) or ${launches.launch}::text like '%:-%')`;
+}
 
 /** Conditions on `launches`. */
 export interface RuleChanges {
@@ -60,8 +78,15 @@ export async function takeRuleChanges(transaction: Database): Promise<RuleChange
 
   const changed = [...gone, ...added].filter(({ lookUpKeys }) => lookUpKeys.length > 0);
   if (changed.length === 0) return undefined;
-  const toReview = mayMatch(changed.flatMap((rule) => rule.lookUpKeys));
+  const concerned = mayMatch(changed.flatMap((rule) => rule.lookUpKeys));
   const raising = mayMatch(changed.flatMap((rule) => (rule.raisesFindings ? rule.lookUpKeys : [])));
-  // Any other rule matters too where it stands beside an exact deny or a digest.
-  return { toReview, toAssess: sql`${toReview} and (${raising} or ${mayHaveRuleFindings})` };
+  const commands = fresh.map(({ row: { rule } }) =>
+    rule.action === "deny" ? rule.serverCommand : undefined,
+  );
+  const onlyDeniesCommands = gone.length === 0 && commands.every((command) => command !== undefined);
+  return {
+    toReview: onlyDeniesCommands ? sql`${concerned} and ${mayBeOneOf(commands)}` : concerned,
+    // Any other rule matters too where it stands beside an exact deny or a digest.
+    toAssess: sql`${concerned} and (${raising} or ${mayHaveRuleFindings}) and not ${isOfPlainlyAllowedServer}`,
+  };
 }
