@@ -23,7 +23,7 @@ export type Judge = (server: ServerInUse) => Judgement;
 const UNGUARDED = "It is approved only through the guard";
 const NOT_LISTED = {
   reason: "A rule covers it, but the release does not list this launch for this client",
-  fix: "Ask for a new release. A client that goes by names takes a launch with your own paths only under reporter delivery.",
+  fix: "Ask for a new release. If this client goes by names and the launch has a path or login of your own, ask for reporter delivery instead.",
 };
 const VARIABLE_HOST = {
   reason: "A variable chooses its host, so no rule can allow it",
