@@ -112,7 +112,7 @@ function excludeByName(
   const taken = new Set(
     [
       ...approvals.flatMap(({ name, rule }) => [name, ...(rule.aliases ?? [])]),
-      ...uses.filter(({ deny }) => !deny).map(({ name }) => name),
+      ...uses.filter(({ deny, isNameShared }) => !deny || isNameShared).map(({ name }) => name),
     ].map((name) => name.toLowerCase()),
   );
   const inUse = new Map<Rule, Set<string>>();

@@ -93,20 +93,18 @@ describe("a client that goes by names", () => {
   });
 });
 
-it("keeps of the allowed launches in monitor mode only what tool choices and denies need: their names", () => {
-  const rules = [{ ...notes, tools: { deny: ["erase"] } }, squat, deny(["npx", "memo"], { name: "memo" })];
-  const { policy, json } = spelt(rules, { mode: "monitor" }, [
-    ...["a", "b"].map((folder) => has("gemini-cli", "memo", `npx notes@1.2.0 ${folder}`)),
-    ...["c", "d"].map((name) => has("claude-code", name, "npx notes@1.2.0")),
-    ...["e", "f"].map((folder) => has("claude-code", "hub", `npx gihtub-mcp ${folder}`)),
-  ]);
+it("keeps of the allowed launches in monitor mode only what denies need: their names", () => {
+  const { policy, json } = spelt(
+    [notes, squat, deny(["npx", "memo"], { name: "memo" })],
+    { mode: "monitor" },
+    [
+      ...["a", "b"].map((folder) => has("gemini-cli", "memo", `npx notes@1.2.0 ${folder}`)),
+      ...["c", "d"].map((name) => has("claude-code", name, "npx notes@1.2.0")),
+      ...["e", "f"].map((folder) => has("claude-code", "hub", `npx gihtub-mcp ${folder}`)),
+    ],
+  );
   expect(policy.spellings.linux?.map(({ name }) => name)).toEqual(["memo", "c", "d", "hub", "hub"]);
   expect(json("gemini-cli").mcp).toBeUndefined();
-  expect(json("claude-code").permissions.deny).toEqual([
-    "mcp__c__erase",
-    "mcp__d__erase",
-    "mcp__notes__erase",
-  ]);
 });
 
 it("gives Codex each name in use, and a contested one to the commonest launch", () => {

@@ -62,9 +62,14 @@ export function spellOut(
   return policy.mode === "monitor" ? withOneLaunchForEachAllowedName(listed, policy.rules) : listed;
 }
 
-/** With no allowlist, an allowed launch matters only for its name, which tool choices take and denies must spare. */
+/**
+ * With no allowlist, an allowed launch matters only for its name, which denies must spare. A rule with tool choices keeps
+ * every launch, so that a later deny of one leaves the choices on the others.
+ */
 function withOneLaunchForEachAllowedName(spellings: Spelling[], rules: Rule[]): Spelling[] {
-  const allows = new Set(rules.filter(({ action }) => action === "allow").map(({ id }) => id));
+  const allows = new Set(
+    rules.filter(({ action, tools }) => action === "allow" && !tools).map(({ id }) => id),
+  );
   const seen = new Set<string>();
   return spellings.filter(({ ruleId = "", client, name }) => {
     const place = `${ruleId} ${client} ${name}`;

@@ -1,8 +1,9 @@
 // The servers that a group has and that bear on some rules, for a release to spell those rules out.
 import type { PlacedLaunch } from "@ambit/launch/identity";
-import type { ServerInUse } from "@ambit/policy/release";
-import { lookUpKeysOfRule } from "@ambit/policy/server-rules";
-import type { Platform, Rule } from "@ambit/schema";
+import { releasedName, type ServerInUse } from "@ambit/policy/release";
+import { indexDenies } from "@ambit/policy/rules";
+import { isServerRule, lookUpKeysOfRule } from "@ambit/policy/server-rules";
+import type { GroupPolicy, Platform, Rule } from "@ambit/schema";
 import { type SQL, sql } from "drizzle-orm";
 import { serverInUse } from "../../fleet/inventory/identified.ts";
 import { isAtStake } from "../../fleet/inventory/overlaps.ts";
@@ -72,26 +73,29 @@ async function readHeld(
     );
 }
 
-/** What the group has of these server rules' servers, most used first, and the other servers that bear on them. */
+/** What the group has of these rules' servers, most used first, and the other servers that bear on them in its policy. */
 export async function readServersFor(
   db: Database,
   group: string,
+  policy: Pick<GroupPolicy, "rules" | "restrictsPlugins">,
   rules: Rule[],
-  withPlugins = false,
 ): Promise<HeldServer[]> {
   async function readMatching(action: Rule["action"]): Promise<HeldServer[]> {
     const keys = rules.filter((rule) => rule.action === action).flatMap(lookUpKeysOfRule);
     return keys.length > 0 ? readHeld(db, withKeys(group, keys), MOST_LAUNCHES) : [];
   }
-  const [allowed, denied] = [await readMatching("allow"), await readMatching("deny")];
+  const matching = [...(await readMatching("allow")), ...(await readMatching("deny"))];
   // A client may deny by a name only where no other server has it.
+  const findDeny = indexDenies([...policy.rules.filter(isServerRule), ...rules]);
+  const denied = matching.filter((server) => findDeny(server) ?? releasedName(server));
   const names = [...new Set(denied.map(({ name }) => name.toLowerCase()))];
   const namesakes = withEntries(group, sql`lower(entry ->> 'name') = any(${sql.param(names)}::text[])`);
   const all = [
-    ...allowed,
-    ...denied,
+    ...matching,
     ...(names.length > 0 ? await readHeld(db, namesakes) : []),
-    ...(withPlugins ? await readHeld(db, withEntries(group, sql`entry ->> 'scope' = 'plugin'`)) : []),
+    ...(policy.restrictsPlugins
+      ? await readHeld(db, withEntries(group, sql`entry ->> 'scope' = 'plugin'`))
+      : []),
   ];
   return [...new Map(all.map((server) => [JSON.stringify(server), server])).values()];
 }

@@ -67,6 +67,7 @@ test("hundreds of rules list the same launches as a few", async () => {
     readServersFor(
       service.db,
       group.name,
+      { rules: [] },
       Array.from({ length: count }, (_, index) => ({
         id: String(index),
         action: "allow",

@@ -68,10 +68,13 @@ async function respelt(
   const serverRules = policy.rules.filter(isServerRule);
   if (serverRules.length === 0 && !policy.restrictsPlugins) return undefined;
   const changed = await rulesToRevisit(db, occasion.held, policy);
-  // An exact rule is in the files as it is. Only once it has gone may a server rule have a launch to list in its place.
-  const isGone = (rule: Rule): boolean => serverRules.length > 0 && !policy.rules.includes(rule);
-  const toRead = changed?.filter((rule) => isServerRule(rule) || isGone(rule)) ?? serverRules;
-  const servers = await readServersFor(db, occasion.name, toRead, policy.restrictsPlugins);
+  // A change to an exact rule can give a launch to a server rule, or take one from it.
+  const servers = await readServersFor(
+    db,
+    occasion.name,
+    policy,
+    serverRules.length > 0 ? (changed ?? serverRules) : [],
+  );
   const fresh = await spellingsOf(policy, servers);
   if (!changed) return fresh;
   const ids = new Set(changed.map(({ id }) => id));
@@ -99,7 +102,7 @@ async function withDeniedLaunches(
   const denies = policy.rules.filter(isServerRule).filter(({ action }) => action === "deny");
   if (denies.length === 0) return policy.spellings;
   const ids = new Set<string | undefined>(denies.map(({ id }) => id));
-  const fresh = await spellingsOf(policy, await readServersFor(db, group, denies));
+  const fresh = await spellingsOf(policy, await readServersFor(db, group, { rules: denies }, denies));
   return byPlatform((platform) => {
     const all = [
       ...(policy.spellings?.[platform] ?? []),

@@ -24,7 +24,7 @@ export async function listUnlisted(db: Database): Promise<Unlisted> {
   for (const [group, { policy, build }] of held) {
     const rules = policy.rules.filter(isServerRule);
     if (policy.delivery !== "mdm" || policy.interim || rules.length === 0) continue;
-    const servers = await readServersFor(db, group, rules, policy.restrictsPlugins);
+    const servers = await readServersFor(db, group, policy, rules);
     const spellings = await spellingsOf(policy, servers);
     const item = { group, allowed: 0, denied: 0 };
     for (const [platform, own] of groupBy(servers, (server) => server.platform)) {

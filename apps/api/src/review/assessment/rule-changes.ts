@@ -23,9 +23,10 @@ export const hasRuleChanges = sql`(exists(select from ${reviewedRules} where ${i
 /** A condition on `launches`: those that an exact deny or a rule with a digest might match. */
 export const mayHaveRuleFindings = sql`${launches.lookUpKeys} && array(select distinct unnest(look_up_keys) from ${reviewedRules} where raises_findings)`;
 
-// These two spare a common server's other launches when one is denied, which takes seconds in a large fleet.
-
-/** A condition on `launches`. With no digest, and an allow in every group, rules raise nothing and have nothing to close. */
+/**
+ * A condition on `launches`. Rules raise nothing about a server that every group allows with no digest, so its many
+ * launches need no assessing. The exception is a server with such findings already, which may have to close.
+ */
 const isOfPlainlyAllowedServer = sql`${launches.serverId} in (
   select ${contentIdIn(rules.serverKey)} from ${rules} join ${reviewedRules} using (id)
   where action = 'allow' and server_key is not null and look_up_keys <> '{}' group by server_key
@@ -33,7 +34,10 @@ const isOfPlainlyAllowedServer = sql`${launches.serverId} in (
   except select server_id from ${findings} where code in ('digest-drift', 'denied-server-relaunched')
 )`;
 
-/** A condition on `launches`. A variable with a fallback, on either side, can make two commands equal. */
+/**
+ * A condition on `launches` that spares a common server's other launches, which would take seconds in a large fleet. A
+ * variable with a fallback, on either side, can make two commands equal.
+ */
 function mayBeOneOf(commands: string[][]): SQL {
   const texts = commands.map((command) => JSON.stringify(command));
   if (texts.some((text) => text.includes(":-"))) return sql`true`;
