@@ -25,6 +25,8 @@ describe("a device's release", () => {
       `/groups/${group.name}/files/codex/requirements.toml?platform=windows`,
     );
     expect(release.files.find(({ client }) => client === "codex")?.content).toBe(download.text);
+    expect((await admin.send("GET", `/groups/${group.name}/files/windsurf/allowlist.json`)).status).toBe(200);
+    expect(release.files.map(({ client }) => client)).not.toContain("windsurf");
 
     const compressed = await service.app.inject({
       url: "/api/v1/device/release",

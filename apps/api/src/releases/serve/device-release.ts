@@ -1,5 +1,7 @@
 import { promisify } from "node:util";
 import { constants, gzip } from "node:zlib";
+import { policyClient } from "@ambit/policy/clients";
+import { isInForce } from "@ambit/policy/release";
 import { signRelease, textDigest } from "@ambit/policy/signing";
 import type { Platform, SignedRelease } from "@ambit/schema";
 import { eq, sql } from "drizzle-orm";
@@ -38,7 +40,9 @@ async function makePayload(db: Database, { group, number, platform, build, kept 
   if (!version) throw notReleased(group);
   const release = await toDeviceRelease(texts, { groupName: group, number, build: version.build }, platform);
   const earlier = release.delivery === "mdm" ? await earlierSettings(db, texts, release) : undefined;
-  return JSON.stringify({ ...release, earlier });
+  // A list that an admin pastes into a vendor's dashboard is of no use to a device, which parses its release at every sync.
+  const files = release.files.filter((file) => isInForce(file) || policyClient(file.client)?.proof);
+  return JSON.stringify({ ...release, files, earlier });
 }
 
 async function readWanted(db: Database, deviceId: string): Promise<Wanted & { effectiveAt: Date }> {
