@@ -7,7 +7,7 @@ import { accounts, type Entry, entries, installations, launches } from "../../fl
 import { containing, type Database, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import { mayMatch } from "../../review/assessment/draft.ts";
+import { mayBeOneOf, mayMatch } from "../../review/assessment/draft.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { isUpToDate } from "../stored/builds.ts";
 import { EMPTY_POLICY } from "../stored/policies.ts";
@@ -60,6 +60,7 @@ export async function launchesAtStake(plan: Plan): Promise<SQL | undefined> {
   const names = [...new Set(scopes.flatMap((scope) => scope.names))].map(containing);
   return sql`
     select id from ${launches} where ${mayMatch(scopes.flatMap(({ lookUpKeys }) => lookUpKeys))}
+    union select id from ${launches} where ${mayBeOneOf(scopes.flatMap(({ deniedCommands }) => deniedCommands))}
     union select launch_id from ${installations} where ended_at is null and entry_id = any(array(
       select id from ${entries} where regexp_replace(lower(entry ->> 'name'), '[^a-z0-9]', '', 'g') like any(${sql.param(names)}::text[])
     ))`;

@@ -12,6 +12,8 @@ const names = ["alpha", "Alpha", "alpha-2", "beta", "gamma"];
 const commands = [
   npx("alpha"),
   ["npx", "alpha"],
+  ["npx", "alpha", "${HOME}/a"],
+  ["npx", "alpha", "${ROOT}"],
   npx("beta"),
   ["uvx", "gamma"],
   ["node", "${HOME}/server.js"],
@@ -93,7 +95,10 @@ test("an installation that the preview skips keeps its verdict", () => {
       const scope = scopeOf(before, after, platform);
       if (!scope) return;
       const untouched = fleet.filter(
-        ({ name, lookUpKeys }) =>
+        ({ name, lookUpKeys, command }) =>
+          !scope.deniedCommands.some(
+            (denied) => String(denied) === String(command) || /:-/.test(String(command)),
+          ) &&
           !lookUpKeys.some((key) => scope.lookUpKeys.includes(key)) &&
           !scope.names.some((part) => lettersOf(name).includes(part)),
       );

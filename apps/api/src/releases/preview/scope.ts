@@ -11,6 +11,8 @@ import type { ScopedPolicy } from "../stored/policies.ts";
 /** The installations whose verdict could change: those of some launches, and those with some names. */
 export interface PreviewScope {
   lookUpKeys: string[];
+  /** A deny of one of these concerns that command alone, and not all that share its look-up keys. */
+  deniedCommands: string[][];
   /** In lower-case letters and digits, as any client might rewrite them. A name that holds one of them counts. */
   names: string[];
 }
@@ -64,6 +66,10 @@ function listedSpellings({ allows, denies }: RulePlan, spellings: Spelling[] = [
   return listed;
 }
 
+function deniedCommand({ action, serverCommand }: Rule): string[] | undefined {
+  return action === "deny" ? serverCommand : undefined;
+}
+
 /** Undefined where any verdict at all could change. */
 export function scopeOf(
   before: ScopedPolicy,
@@ -87,8 +93,10 @@ export function scopeOf(
   const items: Listed[] = [...changed, ...overlapped];
   const names = items.flatMap(({ rule, name = rule.name }) => [name ?? [], rule.aliases ?? []].flat());
   const guarded = names.map((name) => ({ serverCommand: ["ambit", "guard", name] }));
+  const rules = items.map(({ rule }) => rule);
   return {
-    lookUpKeys: [...items.map(({ rule }) => rule), ...guarded].flatMap(lookUpKeysOfRule),
+    lookUpKeys: [...rules.filter((rule) => !deniedCommand(rule)), ...guarded].flatMap(lookUpKeysOfRule),
+    deniedCommands: rules.map(deniedCommand).filter((command) => command !== undefined),
     names: names.map(lettersOf),
   };
 }

@@ -1,7 +1,7 @@
 import type { PlacedLaunch } from "@ambit/launch/identity";
 import { identifyServer } from "@ambit/launch/identity";
 import { createRuleFinder, type RuleFinder } from "@ambit/policy/release";
-import { extendRule, type LaunchInUse } from "@ambit/policy/server-rules";
+import { extendRule, type LaunchInUse, lookUpKeysOfRule } from "@ambit/policy/server-rules";
 import type { Acceptance, LaunchReview, Rule } from "@ambit/schema";
 import type { SQL } from "drizzle-orm";
 import { eq, sql } from "drizzle-orm";
@@ -109,4 +109,17 @@ export function mayMatch(lookUpKeys: Iterable<string>): SQL {
   return keys.length <= MOST_KEYS_FOR_INDEX
     ? sql`${launches.lookUpKeys} && ${sql.param(keys)}::text[]`
     : sql`exists(select from unnest(${launches.lookUpKeys}) as own where own = any(${sql.param(keys)}::text[]))`;
+}
+
+/**
+ * A condition on `launches`: those that a deny of one of these commands might match. It spares a common server's other
+ * launches, which take seconds in a large fleet. A variable with a fallback, on either side, can make two commands equal.
+ */
+export function mayBeOneOf(commands: string[][]): SQL {
+  const ofTheirServers = mayMatch(commands.flatMap((serverCommand) => lookUpKeysOfRule({ serverCommand })));
+  const texts = [...new Set(commands.map((command) => JSON.stringify(command)))];
+  if (texts.some((text) => text.includes(":-"))) return ofTheirServers;
+  return sql`${ofTheirServers} and (
+    ${launches.launch} -> 'command' = any(${sql.param(texts)}::text[]::jsonb[]) or ${launches.launch}::text like '%:-%'
+  )`;
 }

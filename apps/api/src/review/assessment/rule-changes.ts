@@ -6,7 +6,7 @@ import { contentIdIn } from "../../platform/database/content-id.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { insertMissing } from "../../platform/database/many-rows.ts";
 import { rules } from "../../policy/rules/tables.ts";
-import { mayMatch } from "./draft.ts";
+import { mayBeOneOf, mayMatch } from "./draft.ts";
 import { reviewedRules } from "./tables.ts";
 
 const LATEST_TIME = Date.UTC(9999, 0);
@@ -33,16 +33,6 @@ const isOfPlainlyAllowedServer = sql`${launches.serverId} in (
   having bool_or(coalesce(rule -> 'groups', '[]') = '[]') and not bool_or(raises_findings)
   except select server_id from ${findings} where code in ('digest-drift', 'denied-server-relaunched')
 )`;
-
-/**
- * A condition on `launches` that spares a common server's other launches, which would take seconds in a large fleet. A
- * variable with a fallback, on either side, can make two commands equal.
- */
-function mayBeOneOf(commands: string[][]): SQL {
-  const texts = commands.map((command) => JSON.stringify(command));
-  if (texts.some((text) => text.includes(":-"))) return sql`true`;
-  return sql`(${launches.launch} -> 'command' = any(${sql.param(texts)}::text[]::jsonb[]) or ${launches.launch}::text like '%:-%')`;
-}
 
 /** Conditions on `launches`. */
 export interface RuleChanges {
@@ -89,7 +79,7 @@ export async function takeRuleChanges(transaction: Database): Promise<RuleChange
   );
   const onlyDeniesCommands = gone.length === 0 && commands.every((command) => command !== undefined);
   return {
-    toReview: onlyDeniesCommands ? sql`${concerned} and ${mayBeOneOf(commands)}` : concerned,
+    toReview: onlyDeniesCommands ? mayBeOneOf(commands) : concerned,
     // Any other rule matters too where it stands beside an exact deny or a digest.
     toAssess: sql`${concerned} and (${raising} or ${mayHaveRuleFindings}) and not ${isOfPlainlyAllowedServer}`,
   };
