@@ -9,7 +9,6 @@ import { serverInUse } from "../../fleet/inventory/identified.ts";
 import { isAtStake } from "../../fleet/inventory/overlaps.ts";
 import { accounts, type Entry, entries, installations, launches } from "../../fleet/inventory/tables.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
-import { giveWay } from "../../platform/give-way.ts";
 import { MOST_KEYS_FOR_INDEX, mayMatch } from "../../review/assessment/draft.ts";
 
 /** Of allowed launches, and again of denied ones. With this many, a client's file is about as much as an MDM takes. */
@@ -56,8 +55,6 @@ async function readHeld(
   [held, isWanted = sql`true`]: Selection,
   most = Number.MAX_SAFE_INTEGER,
 ): Promise<HeldServer[]> {
-  // The embedded database would otherwise run one query after another with no pause for devices.
-  await giveWay();
   const rows = await rowsOf<{ launch: PlacedLaunch; entry: Entry; size: number }>(
     db,
     sql`
