@@ -22,6 +22,7 @@ import {
 } from "../identity/sources.ts";
 import { oneOf, programName } from "../identity/words.ts";
 import { doubtAbout } from "./doubts.ts";
+import { codeServedAt } from "./served-code.ts";
 
 export interface PossibleServer {
   key: string;
@@ -78,9 +79,14 @@ const CONTAINED: [kind: string, pattern: RegExp][] = [
   ["npm", /^(?:npm|local):(?:.*\/)?([\w.-]{1,214}?)-\d[\w.-]{0,64}\.tgz$/],
   ["pypi", /^(?:pypi|local):(?:.*\/)?([\w.-]{1,214}?)-\d[\w.+-]{0,128}\.(?:whl|tar\.gz)$/],
   ["pypi", /^local:.*site-packages\/(\w+)/],
-  ["git", /^(?:npm|pypi|git):(?:https?:\/\/)?(?:codeload\.)?(github\.com\/[\w.-]+\/[\w.-]+)\//],
+  ["git", /^git:(github\.com\/[\w.-]+\/[\w.-]+)\//],
   ["git", /^local:go run ([\w.-]+\/[\w.-]+\/[\w.-]+)/],
 ];
+
+function servedAt(address: string): PossibleServer[] {
+  const key = codeServedAt(address);
+  return key === undefined ? [] : [{ key }];
+}
 
 function packagesBehind({ key }: PossibleServer): PossibleServer[] {
   const containers: PossibleServer[] = [];
@@ -89,6 +95,7 @@ function packagesBehind({ key }: PossibleServer): PossibleServer[] {
     if (name) containers.push({ key: `${kind}:${kind === "pypi" ? pypiName(name) : name}` });
   }
   const { kind, name } = splitKey(key);
+  if (kind !== "url") containers.push(...servedAt(name));
   if (kind !== "local" || containers.length > 0) return containers;
   // Installing a package puts a program of its name on the disk, and for Python a module.
   const program = /^python -m (\w+)/.exec(name)?.[1] ?? programName(name);
@@ -140,6 +147,8 @@ function guessed(
     const sources = [...readers, ...(mayBeFile ? [localSource] : [])].flatMap((read) =>
       values.map((each) => possible(read(each))),
     );
+    // `curl` or `git` may fetch it too.
+    sources.push(...servedAt(value));
     const program = launcherName(word);
     if (isNpmLauncher(program)) readers.add(npmSource);
     if (isPythonLauncher(program)) readers.add(pypiSource);
