@@ -32,6 +32,7 @@ const isGenericWord = oneOf("mcp server cli stdio");
 const KNOWN_FOLDER =
   /^(?:--[\w-]+=)?(?:\$HOME|\$\{(?:HOME|USERPROFILE|workspaceFolder|CLAUDE_PROJECT_DIR)\})(?=[\\/]|$)/;
 const ANY_VARIABLE = /\$[{\w]|\{(?:env|file):|%\w+%/;
+const PROGRAM = /^\S*bin\/|^(?:env|busybox)$|^[^-].*\.(?:[cm]?js|py|sh)$/;
 const MAY_BE_OPTION = new RegExp(`^(?:-|${ANY_VARIABLE.source})`);
 
 /**
@@ -109,7 +110,7 @@ function doubtAboutSource({
     return `${reference.text} is an alias, a file or an address, which could hold anything.`;
   const first = serverArguments[0]?.text ?? "";
   // With no entry point of its own, an image runs its arguments.
-  if (source.kind === "image" && (isLauncher(first) || /^\S*bin\/|^(?:env|busybox)$/.test(first)))
+  if (source.kind === "image" && (isLauncher(first) || PROGRAM.test(first)))
     return `It may run ${first} in place of the image's own command.`;
   return undefined;
 }
@@ -182,6 +183,6 @@ function doubtAboutBridge(
     words.slice(0, address).find((word) => !isLeadingBridgeOption(word)) ??
     words
       .slice(hosted ? 0 : address + 1)
-      .find((word) => /^--(?:stdio|named-server|sse|streamableHttp)/.test(word));
+      .find((word) => /^--(?:stdio|named-server|sse|streamableHttp|header-command)/.test(word));
   return stray && `${splitAssignment(stray)[0]} could make the bridge reach or run something else.`;
 }

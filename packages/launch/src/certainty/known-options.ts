@@ -50,7 +50,7 @@ const DATA_FOLDER =
 function isDataMount(source: string, target: string | undefined): boolean {
   const path = cleanPath(target ?? "/");
   const isCode = /node_modules|site-packages|\.(?:[cm]?[jt]s|py|sh|so)$/.test(path);
-  if (!path.startsWith("/") || isCode || /\.sock$|docker_engine$/.test(source)) return false;
+  if (!/^\/[^${]*$/.test(path) || isCode || /\.sock$|docker_engine$/.test(source)) return false;
   return !CODE_FOLDER.test(path) || DATA_FOLDER.test(path);
 }
 
@@ -78,7 +78,7 @@ const container: KnownOptions = {
     "-v": isDataVolume,
     "--volume": isDataVolume,
     "--mount": isDataMountOption,
-    "--network": (name) => !/^host$|:/.test(name),
+    "--network": (name) => /^[\w.-]+$/.test(name) && name !== "host",
     "--security-opt": (text) => text.startsWith("no-new-privileges"),
   },
 };

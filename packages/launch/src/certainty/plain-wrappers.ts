@@ -13,13 +13,14 @@ const INSTALL_FOLDER = new RegExp(
   "i",
 );
 
+/** What leads from such a folder to anyone's files. A variable may hold `..`. */
+const WAY_OUT = /\/(?:\.\.|node_modules|tmp)\/|\/.*[$%{]/;
+
 /** A name on `PATH`, or a file where launchers are installed. Any other file may be anything with that name. */
 export function isInstalled(program: string, project: string | undefined): boolean {
   if (/^[\w.-]+$/.test(program)) return true;
   const path = program.replaceAll("\\", "/");
-  return (
-    INSTALL_FOLDER.test(path) && !/\/(?:\.\.|node_modules|tmp)\//.test(path) && !isInProject(path, project)
-  );
+  return INSTALL_FOLDER.test(path) && !WAY_OUT.test(path) && !isInProject(path, project);
 }
 
 /** Settings of launchers and runtimes. More of them can pick code than `overridesLaunch` raises a finding for. */
@@ -29,7 +30,7 @@ const LAUNCHER_SETTING = new RegExp(
     "^(?:TS_NODE|TSX|VOLTA|NVM|ASDF|MISE|PYENV|CONDA)_",
     "^NODE_(?!ENV$|OPTIONS$)",
     "^PYTHON(?!UNBUFFERED$|IOENCODING$|UTF8$)",
-    "^(?:ENV|PREFIX|DESTDIR|TMPDIR|(?:LOCAL)?APPDATA|VIRTUAL_ENV|JAVA_HOME|GO(?:FLAGS|ROOT|PATH)|(?:HTTPS?|ALL)_PROXY)$",
+    "^(?:ENV|SHELLOPTS|PREFIX|DESTDIR|TMPDIR|(?:LOCAL)?APPDATA|VIRTUAL_ENV|JAVA_HOME|GO(?:FLAGS|ROOT|PATH)|(?:HTTPS?|ALL)_PROXY)$",
   ].join("|"),
   "i",
 );
