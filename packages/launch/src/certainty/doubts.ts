@@ -5,7 +5,7 @@ import {
   parseCommand,
   type ServerIdentity,
 } from "../identity/identify.ts";
-import { isLauncher, launcherName } from "../identity/launchers.ts";
+import { isLauncher, launcherName, startsCommand } from "../identity/launchers.ts";
 import { splitAssignment } from "../identity/overrides.ts";
 import { rememberLast } from "../identity/remember-last.ts";
 import { isRegistryName, isWebAddress, splitUrl } from "../identity/sources.ts";
@@ -25,7 +25,16 @@ const PLAIN_REFERENCES: Partial<Record<ServerIdentity["kind"], RegExp>> = {
 const isKnownBridge =
   oneOf(`npm:mcp-remote npm:supergateway npm:@smithery/cli npm:smithery pypi:mcp-proxy pypi:mcp-proxy-for-aws
   local:mcp-remote local:mcp-proxy local:supergateway`);
-const isLeadingBridgeOption = oneOf("--sse --streamableHttp --transport sse streamablehttp --allow-http");
+const isLeadingBridgeOption = oneOf(`--sse --streamableHttp --transport sse streamablehttp --allow-http
+  --transport=sse --transport=streamablehttp`);
+/** How many values follow each option that a bridge takes before its address. npm's `mcp-proxy` would run such a value. */
+const LEADING_BRIDGE_VALUES = new Map([
+  ["npm:mcp-remote --header", 1],
+  ["npm:supergateway --header", 1],
+  ["npm:supergateway --logLevel", 1],
+  ["pypi:mcp-proxy --headers", 2],
+  ["pypi:mcp-proxy -H", 2],
+]);
 const isGenericWord = oneOf("mcp server cli stdio");
 
 /** The home, or the project, where it starts a path. */
@@ -110,7 +119,7 @@ function doubtAboutSource({
     return `${reference.text} is an alias, a file or an address, which could hold anything.`;
   const first = serverArguments[0]?.text ?? "";
   // With no entry point of its own, an image runs its arguments.
-  if (source.kind === "image" && (isLauncher(first) || PROGRAM.test(first)))
+  if (source.kind === "image" && (startsCommand(first, serverArguments[1]?.text) || PROGRAM.test(first)))
     return `It may run ${first} in place of the image's own command.`;
   return undefined;
 }
@@ -141,7 +150,7 @@ function doubtAboutOptions(command: string[], parsed: ParsedCommand): string | u
   if (!isLocal && options.some(({ value }) => value?.position === reference.position)) {
     end = command.slice(0, end).findLastIndex((word) => word !== "--");
     const word = command[end] ?? "";
-    if (end <= reference.position || !isOwnCommand(word, source.name))
+    if (end <= reference.position || !isOwnCommand(word.replace(/\.exe$/, ""), source.name))
       return `Nothing shows that ${word} is the package's own command.`;
   }
   let known = knownOptions.get(launcher);
@@ -169,6 +178,17 @@ function doubtAboutOptions(command: string[], parsed: ParsedCommand): string | u
   return stray && `${launcher} may take ${splitAssignment(stray)[0]} for itself.`;
 }
 
+function strayBeforeAddress({ key }: ServerIdentity, words: string[]): string | undefined {
+  for (let index = 0; index < words.length; index++) {
+    const word = words[index] ?? "";
+    const values = LEADING_BRIDGE_VALUES.get(`${key} ${word}`);
+    index += values ?? 0;
+    // An option that lacks a value takes the address for it.
+    if (values ? index >= words.length : !isLeadingBridgeOption(word)) return word;
+  }
+  return undefined;
+}
+
 function doubtAboutBridge(
   bridge: ServerIdentity,
   { launcher, reference, serverArguments, remote, hosted }: ParsedCommand,
@@ -180,7 +200,7 @@ function doubtAboutBridge(
   const words = textsOf(serverArguments);
   const address = hosted ? 0 : words.findIndex(isWebAddress);
   const stray =
-    words.slice(0, address).find((word) => !isLeadingBridgeOption(word)) ??
+    strayBeforeAddress(bridge, words.slice(0, address)) ??
     words
       .slice(hosted ? 0 : address + 1)
       .find((word) => /^--(?:stdio|named-server|sse|streamableHttp|header-command)/.test(word));

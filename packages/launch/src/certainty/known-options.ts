@@ -19,7 +19,7 @@ const anything: Test = () => true;
 /** For an option that is harmless only as the one place where the server is named. */
 const namesServer: Test = () => false;
 const isPublicRegistry: Test = (url) => url !== "" && !overridesLaunch("NPM_CONFIG_REGISTRY", url);
-const isPythonVersion: Test = (text) => /^(?:python)?\d[\d.]*$/.test(text);
+const isPythonVersion: Test = (text) => /^(?:c?python@?)?[<>=~]{0,2}\d[\d.]*(?:,<\d[\d.]*)?$/.test(text);
 const isTuning: Test = (option) => option !== "" && !overridesLaunch("NODE_OPTIONS", option);
 
 const NPM_SWITCHES = "-y --yes -q --quiet -s --silent --prefer-offline --prefer-online --";
@@ -29,12 +29,19 @@ const NPM_VALUES = {
   "--registry": isPublicRegistry,
   "--loglevel": oneOf("silent error warn notice http info verbose silly"),
 };
-const UV_SWITCHES = "-q --quiet -n --no-cache --refresh --isolated --native-tls --no-progress --";
+// npx takes the package for the value of a switch such as `--no-fund`, and then reads the server's arguments as its own.
+const NPX_SWITCHES = "--ignore-scripts --ignore-existing";
+const NPX_VALUES = { ...NPM_VALUES, "--node-options": isTuning };
+const UV_SWITCHES = `-q -qq --quiet -n --no-cache --refresh --reinstall -U --upgrade --isolated --native-tls --system-certs
+  --managed-python --no-progress --`;
 const UV_VALUES = {
   "--from": namesServer,
   "--python": isPythonVersion,
   "-p": isPythonVersion,
   "--link-mode": anything,
+  "--refresh-package": anything,
+  "--index-url": isPublicRegistry,
+  "--default-index": isPublicRegistry,
 };
 
 function npmFamily(words: string, values: KnownOptions["values"] = NPM_VALUES): KnownOptions {
@@ -45,17 +52,20 @@ function npmFamily(words: string, values: KnownOptions["values"] = NPM_VALUES): 
 const CODE_FOLDER =
   /^\/(?:$|(?:app|src|srv|server|code|opt|usr|s?bin|lib\w*|etc|root|home(?:\/[^/]+)?$|home\/[^/]+\/(?:app|bin|\.local|\.?venv))(?:\/|$))/;
 const DATA_FOLDER =
-  /\/\.?(?:config|data|workspace|logs?|certs|output|cache|kube|aws)(?:\/|\.(?:json|ya?ml|toml)$|$)/;
+  /\/\.?(?:config|data|workspace|logs?|certs|output|cache|kube|aws|azure|credentials)(?:\/|\.(?:json|ya?ml|toml)$|$)/;
+
+const HOME = /^\$\{HOME\}(?=\/)/;
 
 function isDataMount(source: string, target: string | undefined): boolean {
-  const path = cleanPath(target ?? "/");
+  // A folder is often mounted under its own path, in which a report has `${HOME}`.
+  const path = cleanPath(target?.replace(HOME, "/home/account") ?? "/");
   const isCode = /node_modules|site-packages|\.(?:[cm]?[jt]s|py|sh|so)$/.test(path);
   if (!/^\/[^${]*$/.test(path) || isCode || /\.sock$|docker_engine$/.test(source)) return false;
   return !CODE_FOLDER.test(path) || DATA_FOLDER.test(path);
 }
 
 function isDataVolume(text: string): boolean {
-  const [, source = "", target] = /^(.+):(\/[^:]*)(?::[a-zA-Z,]+)?$/.exec(text) ?? [];
+  const [, source = "", target] = /^(.+):([/$][^:]*)(?::[a-zA-Z,]+)?$/.exec(text) ?? [];
   return isDataMount(source, target);
 }
 
@@ -67,7 +77,10 @@ function isDataMountOption(text: string): boolean {
 
 const CONTAINER_SETTINGS =
   `--name --pull --platform -p --publish -u --user -l --label -m --memory --cpus --pids-limit
-  --cap-drop --tmpfs --hostname --add-host --log-driver`.split(/\s+/);
+  --cap-drop --tmpfs --hostname --add-host --dns --log-driver --log-opt -a --attach --gpus --memory-swap --shm-size
+  --ulimit --stop-timeout`.split(/\s+/);
+
+const isOwnNetwork: Test = (name) => /^[\w.-]+$/.test(name) && name !== "host";
 
 const container: KnownOptions = {
   words: oneOf("container run -i -t -it -ti --interactive --tty --rm --init --read-only -q --quiet"),
@@ -78,7 +91,9 @@ const container: KnownOptions = {
     "-v": isDataVolume,
     "--volume": isDataVolume,
     "--mount": isDataMountOption,
-    "--network": (name) => /^[\w.-]+$/.test(name) && name !== "host",
+    "--network": isOwnNetwork,
+    "--net": isOwnNetwork,
+    "--userns": oneOf("keep-id"),
     "--security-opt": (text) => text.startsWith("no-new-privileges"),
   },
 };
@@ -86,21 +101,31 @@ const container: KnownOptions = {
 const node: KnownOptions = {
   words: (word) => isTuning(word) || /^--experimental-(?:strip|transform)-types$/.test(word),
 };
+/** What Spring AI's servers need in order to speak on standard output. */
+const SPRING_SETTING =
+  /^-D(?:spring\.(?:ai\.mcp\.server\.stdio|main\.(?:web-application-type|banner-mode))|logging\.pattern\.console|server\.port)=\w*$/;
+const powerShell: KnownOptions = {
+  words: oneOf("-NoProfile -NoLogo -NonInteractive"),
+  values: { "-File": namesServer, "-ExecutionPolicy": anything },
+};
 const plain: KnownOptions = { words: () => false };
 const pythonRunner: KnownOptions = { words: oneOf("run"), readsOn: true };
 
 export const knownOptions = new Map(
   Object.entries<KnownOptions>({
-    npx: npmFamily(""),
+    npx: npmFamily(NPX_SWITCHES, NPX_VALUES),
     pnpx: npmFamily(""),
     // Bun passes over an option that it does not know, and takes that option's value for the package.
     bunx: npmFamily("--bun", PACKAGE_VALUES),
-    npm: { ...npmFamily("exec x"), readsOn: true },
+    npm: { ...npmFamily(`exec x ${NPX_SWITCHES}`, NPX_VALUES), readsOn: true },
     pnpm: npmFamily("dlx"),
     yarn: npmFamily("dlx"),
     bun: npmFamily("x run --bun", PACKAGE_VALUES),
     deno: {
-      words: (word) => /^(?:run|-[AqRWNES]+|--quiet|--allow-(?!import|scripts)[a-z]+(?:=.*)?)$/.test(word),
+      words: (word) =>
+        /^(?:run|-[AqRWNES]+|--quiet|--no-(?:prompt|config|lock)|--(?:allow-(?!import|scripts)|deny-)[a-z]+(?:=.*)?)$/.test(
+          word,
+        ),
     },
     uvx: { words: oneOf(UV_SWITCHES), values: UV_VALUES },
     uv: {
@@ -115,22 +140,16 @@ export const knownOptions = new Map(
     node,
     tsx: node,
     "ts-node": node,
-    python: { words: oneOf("-u -B -O -I -s -m") },
+    python: { words: (word) => /^-(?:[uBOIsm]|3(?:\.\d+)?)$/.test(word) },
     mcp: pythonRunner,
     fastmcp: pythonRunner,
     go: { words: oneOf("run") },
     dnx: { words: oneOf("-y --yes"), readsOn: true },
     nix: { words: oneOf("run --") },
     dotnet: { words: oneOf("run --no-build --"), values: { "--project": namesServer } },
-    java: { words: isTuning, values: { "-jar": namesServer } },
-    powershell: {
-      words: oneOf("-NoProfile -NoLogo"),
-      values: { "-File": namesServer, "-ExecutionPolicy": anything },
-    },
-    pwsh: {
-      words: oneOf("-NoProfile -NoLogo"),
-      values: { "-File": namesServer, "-ExecutionPolicy": anything },
-    },
+    java: { words: (word) => isTuning(word) || SPRING_SETTING.test(word), values: { "-jar": namesServer } },
+    powershell: powerShell,
+    pwsh: powerShell,
     ruby: plain,
     php: plain,
     perl: plain,

@@ -247,6 +247,12 @@ export function isLauncher(path: string): boolean {
   return launchers.has(launcherName(path));
 }
 
+/** For a word among arguments. There `mcp` is mostly a subcommand or the end of a name, and seldom Python's program. */
+export function startsCommand(word: string, next: string | undefined): boolean {
+  const name = launcherName(word);
+  return name === "mcp" ? next === "run" : launchers.has(name);
+}
+
 export function findTarget(words: Word[], directory: string | undefined): Target | undefined {
   const [reference, ...rest] = words;
   if (!reference) return undefined;
