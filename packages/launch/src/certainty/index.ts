@@ -1,6 +1,7 @@
 // Identity says which server a launch most likely is. An allow needs more than that, and a deny less.
 export { doubtAbout, hasVariableHost } from "./doubts.ts";
-export { type PossibleServer, possibleServers } from "./possible-servers.ts";
+export type { PossibleServer } from "./guesses.ts";
+export { possibleServers } from "./possible-servers.ts";
 export {
   type FolderOverride,
   overrideFix,

@@ -1,6 +1,5 @@
 import {
   guardedCommand,
-  identifyServer,
   isSmithery,
   type ParsedCommand,
   type PlacedLaunch,
@@ -8,50 +7,26 @@ import {
   smitheryAddress,
   splitKey,
 } from "../identity/identify.ts";
-import { isLauncher, launcherName } from "../identity/launchers.ts";
+import { startsCommand } from "../identity/launchers.ts";
 import { rememberLast } from "../identity/remember-last.ts";
 import { splitScript } from "../identity/shell-script.ts";
-import {
-  imageSource,
-  localSource,
-  npmSource,
-  pypiName,
-  pypiSource,
-  type Source,
-  urlSource,
-} from "../identity/sources.ts";
+import { imageSource, npmSource, pypiName, pypiSource, urlSource } from "../identity/sources.ts";
 import { oneOf, programName } from "../identity/words.ts";
 import { doubtAbout } from "./doubts.ts";
-import { codeServedAt } from "./served-code.ts";
+import { fetchesPackages, guessed, identified, type PossibleServer, possible, servedAt } from "./guesses.ts";
 
-export interface PossibleServer {
-  key: string;
-  /** Absent when it is not known. An image's is its digest where it has one, since that decides what runs. */
-  version?: string;
-}
-
-type Reader = (text: string) => Source;
-
-const isNpmLauncher = oneOf("npx pnpx bunx npm pnpm yarn bun deno");
-const isPythonLauncher = oneOf("uvx uv pipx pip pip3 poetry python");
-const isEngine = oneOf("docker podman nerdctl");
 const isRunningSubcommand = oneOf("run exec dlx x");
+/** Programs, packages and images that run what their arguments name, with no `--` or launcher before it. */
+const isWrapper =
+  oneOf(`nice arch caffeinate xvfb-run firejail sandbox-exec srt proxychains4 flatpak-spawn dotenv envchain sops pkgx
+  nvm-exec nodemon node python npm pnpm yarn bun uv @modelcontextprotocol/inspector`);
+const ADDRESSES = /(?:https?|wss?):\/\/(?:(?!,https?:)[^\s"'])+/gi;
 const SCRIPT_SIGN = /[\s;&|'"`(]/;
 
 const MAX_DEPTH = 4;
-const MAX_COMMANDS = 32;
 /** Far more than any real launch has. Past them, only the launch's main server is known. */
 const MAX_WORDS = 1000;
 const MAX_SCRIPT_CHARACTERS = 64 * 1024;
-
-function possible({
-  kind,
-  name,
-  version,
-  imageDigest,
-}: Pick<Source, "kind" | "name" | "version" | "imageDigest">): PossibleServer {
-  return { key: `${kind}:${name}`, version: imageDigest ?? version };
-}
 
 /** The words of a command, with those of each script in it, and with each variable as its fallback. */
 function wordsIn(texts: readonly string[], depth = 0): readonly string[] {
@@ -59,7 +34,7 @@ function wordsIn(texts: readonly string[], depth = 0): readonly string[] {
   return texts.flatMap((written) => {
     const text = written.replace(/\$\{\w+:-([^${}]*)\}/g, "$1");
     if (depth === MAX_DEPTH || !SCRIPT_SIGN.test(text)) return [text];
-    const script = text.replace(/[()`]/g, " ; ");
+    const script = text.replace(/\$\(p?npm root[^()]{0,16}\)/g, "/node_modules").replace(/[()`]/g, " ; ");
     const words = splitScript(script, /\\[\w.]/.test(text) ? "windows" : "posix").flat(2);
     return [
       text,
@@ -73,20 +48,16 @@ function wordsIn(texts: readonly string[], depth = 0): readonly string[] {
 
 /** The package or repository that an archive, a file in a package, or an installed copy is of. */
 const CONTAINED: [kind: string, pattern: RegExp][] = [
-  ["npm", /^npm:https?:\/\/[^/]+\/((?:@[^/]+\/)?[^/]+)\/-\//],
+  ["npm", /^npm:https?:\/\/.+?\/((?:@[^/]+\/)?[^/]+)\/-\//],
   ["npm", /^npm:(@[^/]+\/[^/]+|[^@/:]+)\//],
   ["npm", /^local:.*?node_modules\/((?:@[^/]+\/)?[^/.][^/]*)/],
   ["npm", /^(?:npm|local):(?:.*\/)?([\w.-]{1,214}?)-\d[\w.-]{0,64}\.tgz$/],
   ["pypi", /^(?:pypi|local):(?:.*\/)?([\w.-]{1,214}?)-\d[\w.+-]{0,128}\.(?:whl|tar\.gz)$/],
   ["pypi", /^local:.*site-packages\/(\w+)/],
+  ["image", /^image:\$[^/]+\/(.+)/],
   ["git", /^git:(github\.com\/[\w.-]+\/[\w.-]+)\//],
   ["git", /^local:go run ([\w.-]+\/[\w.-]+\/[\w.-]+)/],
 ];
-
-function servedAt(address: string): PossibleServer[] {
-  const key = codeServedAt(address);
-  return key === undefined ? [] : [{ key }];
-}
 
 function packagesBehind({ key }: PossibleServer): PossibleServer[] {
   const containers: PossibleServer[] = [];
@@ -95,7 +66,7 @@ function packagesBehind({ key }: PossibleServer): PossibleServer[] {
     if (name) containers.push({ key: `${kind}:${kind === "pypi" ? pypiName(name) : name}` });
   }
   const { kind, name } = splitKey(key);
-  if (kind !== "url") containers.push(...servedAt(name));
+  if (kind !== "url" && kind !== "git") containers.push(...servedAt(name));
   if (kind !== "local" || containers.length > 0) return containers;
   // Installing a package puts a program of its name on the disk, and for Python a module.
   const program = /^python -m (\w+)/.exec(name)?.[1] ?? programName(name);
@@ -111,51 +82,22 @@ function serversAt(address: string): PossibleServer[] {
   return [...new Set([address, unescaped])].map((url) => possible(urlSource(url)));
 }
 
-function fetchesPackages(word: string): boolean {
-  const program = launcherName(word);
-  return isNpmLauncher(program) || isPythonLauncher(program) || isEngine(program);
+/** Each client and shell has its own name for the home, and people double the backslashes of a Windows path. */
+function withUsualPath(word: string): string {
+  return word
+    .replace(/^(?:\$\{(?:userHome|env:(?:HOME|USERPROFILE))\}|\{env:HOME\}|%USERPROFILE%)/i, "${HOME}")
+    .replaceAll("\\\\", "\\");
 }
 
-function identified(launch: PlacedLaunch): PossibleServer[] {
-  const identity = identifyServer(launch);
-  const source = launch.command && parseCommand(launch.command)?.source;
-  // An own script also answers to its path, and a bridge to its package.
-  const isOther = source && (source.kind !== identity.kind || source.name !== identity.name);
-  return (isOther ? [identity, source] : [identity]).map(possible);
-}
-
-/** A program that Ambit does not know, such as `npx-for-claude` or `finch run`. */
+/** A program that Ambit does not follow, such as `npx-for-claude`, `node npx-cli.js`, `${NPX}` or `finch run`. */
 function mayBeLauncher({ launcher, source, serverArguments }: ParsedCommand): boolean {
-  if (launcher !== undefined) return false;
-  const isNamedAfterOne = programName(source.name).split(/[-_.]/).some(fetchesPackages);
-  return isNamedAfterOne || isRunningSubcommand(serverArguments[0]?.text ?? "");
-}
-
-/** Every word is tried as whatever the launchers before it can fetch, and as the start of a command. */
-function guessed(
-  words: readonly string[],
-  project: string | undefined,
-  readers = new Set<Reader>(),
-): PossibleServer[] {
-  let commands = 0;
-  return words.flatMap((word, index) => {
-    const value = word.replace(/^(?:--[\w-]+=|-[pwm]=?(?=[@\w])|(?:npx|uvx):\/\/)/, "");
-    const isList = word.startsWith("--with=") || words[index - 1] === "--with";
-    const values = isList ? value.split(",", MAX_COMMANDS) : [value];
-    // With a slash further on, it is the name of a package or an image, and no file's.
-    const mayBeFile = /^(?:[./~$%]|[A-Za-z]:[\\/]|[\w.-]+$)|node_modules/.test(value);
-    const sources = [...readers, ...(mayBeFile ? [localSource] : [])].flatMap((read) =>
-      values.map((each) => possible(read(each))),
+  if (launcher !== undefined)
+    return (
+      source.programPath !== undefined && fetchesPackages(source.programPath.replace(/(?:-cli)?\.c?js$/, ""))
     );
-    // `curl` or `git` may fetch it too.
-    sources.push(...servedAt(value));
-    const program = launcherName(word);
-    if (isNpmLauncher(program)) readers.add(npmSource);
-    if (isPythonLauncher(program)) readers.add(pypiSource);
-    if (isEngine(program)) readers.add(imageSource);
-    const isCommand = isLauncher(word) && ++commands <= MAX_COMMANDS;
-    return isCommand ? [...sources, ...identified({ command: words.slice(index), project })] : sources;
-  });
+  const program = programName(source.name).replace(/\.py$/, "");
+  const isNamedAfterOne = program.split(/[-_.]/).some(fetchesPackages);
+  return isNamedAfterOne || program.startsWith("$") || isRunningSubcommand(serverArguments[0]?.text ?? "");
 }
 
 /**
@@ -171,27 +113,46 @@ export function possibleServers(launch: PlacedLaunch): readonly PossibleServer[]
 
 const serversOfCommand = rememberLast(findServers);
 
+/** Any server may be a logger or a proxy that starts a command in its arguments. */
+function startedBy(serverArguments: readonly string[], project: string | undefined): PossibleServer[] {
+  const start = serverArguments.findIndex((word, index) => startsCommand(word, serverArguments[index + 1]));
+  if (start >= 0) return guessed(serverArguments.slice(start), project);
+  const program = serverArguments.includes("--")
+    ? serverArguments[serverArguments.indexOf("--") + 1]
+    : undefined;
+  return program ? guessed([program], project) : [];
+}
+
+/** Those beside the server that the command most likely is. */
+function otherServers(
+  command: string[],
+  parsed: ParsedCommand,
+  words: readonly string[],
+  project: string | undefined,
+): PossibleServer[] {
+  const { launcher, source, reference } = parsed;
+  if (mayBeLauncher(parsed)) return guessed(words, project, new Set([npmSource, pypiSource, imageSource]));
+  // An unknown program may be a wrapper, and so may a subcommand that Ambit cannot follow, such as `pnpm exec`.
+  const mayWrap =
+    launcher === undefined
+      ? isWrapper(programName(source.name)) ||
+        words.some((word, index) => index > 0 && startsCommand(word, words[index + 1]))
+      : isWrapper(source.name) || source.name.startsWith(`${launcher} `);
+  if (mayWrap || doubtAbout(command, project) !== undefined) return guessed(words, project);
+  return startedBy(words.slice(words.indexOf(reference.text) + 1), project);
+}
+
 function findServers(command: string[], project?: string): PossibleServer[] {
   let characters = 0;
   const words = wordsIn(
     command.filter(({ length }) => (characters += length) <= MAX_SCRIPT_CHARACTERS),
   ).slice(0, MAX_WORDS);
   const found = identified({ command, project });
-  // An unknown program may be a wrapper, and so may a subcommand that Ambit cannot follow, such as `pnpm exec`.
   const parsed = parseCommand(command);
-  const { launcher, source, reference } = parsed ?? {};
-  const mayWrap =
-    launcher === undefined ? words.slice(1).some(isLauncher) : source?.name.startsWith(`${launcher} `);
-  if (parsed && mayBeLauncher(parsed))
-    found.push(...guessed(words, project, new Set([npmSource, pypiSource, imageSource])));
-  else if (mayWrap || doubtAbout(command, project) !== undefined) found.push(...guessed(words, project));
-  else {
-    // Any server may be a logger or a proxy that starts the command in its arguments.
-    const own = words.slice(words.indexOf(reference?.text ?? "") + 1);
-    const start = own.findIndex(fetchesPackages);
-    if (start >= 0) found.push(...guessed(own.slice(start), project));
-  }
-  const addresses = words.flatMap((word) => /(?:https?|wss?):\/\/[^\s"']+/i.exec(word)?.[0] ?? []);
+  if (parsed?.source.kind === "local" && command.some((word) => withUsualPath(word) !== word))
+    found.push(...identified({ command: command.map(withUsualPath), project }));
+  if (parsed) found.push(...otherServers(command, parsed, words, project));
+  const addresses = words.flatMap((word) => word.match(ADDRESSES) ?? []);
   // With options before it, any word may be the name of the server that Smithery's program runs.
   if (found.some(({ key }) => isSmithery(splitKey(key).name)) && !parsed?.hosted)
     addresses.push(...words.map(smitheryAddress));

@@ -22,9 +22,12 @@ const PLACES: [prefix: string, pattern: RegExp][] = (
 
 const ADDRESS = /^(?:(?:git\+)?(?:https?|ssh):\/\/(?:[^/@]*@)?|git@)(.{1,500})/i;
 
+/** How Go, Nix and mise name a repository on GitHub. */
+const GITHUB_SHORTHAND = /^(?:github:|ubi:|(?:go:)?github\.com\/)/;
+
 /** The key of the repository or package whose code is at an address. */
 export function codeServedAt(address: string): string | undefined {
-  const rest = ADDRESS.exec(address)?.[1];
+  const rest = ADDRESS.exec(address.replace(GITHUB_SHORTHAND, "https://github.com/"))?.[1];
   if (rest === undefined) return undefined;
   for (const [prefix, pattern] of PLACES) {
     const name = pattern.exec(rest)?.[1];

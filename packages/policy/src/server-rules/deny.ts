@@ -3,13 +3,16 @@ import type { PlacedLaunch } from "@ambit/launch/identity";
 import { rangeSyntaxOf } from "@ambit/launch/versions";
 import { indexByServer, type ServerRule } from "./server-rule.ts";
 
-/** Case, a URL's scheme and a host's other names may make no difference to what answers. */
+/** Case, `.exe`, a URL's scheme and a host's other names may make no difference to what answers. */
 export function loosely(key: string): string {
   const lower = key.toLowerCase();
-  if (!/^(?:url|git|image):/.test(lower)) return lower;
+  if (!/^(?:url|git|image):/.test(lower))
+    return lower.startsWith("local:") ? lower.replace(/\.exe$/, "") : lower;
   return lower
     .replace(/^url:\w+:/, "url:")
+    .replace(/^url:\/\/(?:127\.0\.0\.1|\[::1\])(?=[:/]|$)/, "url://localhost")
     .replace(/^git:(?:www\.)?([^/:]+)[:/]/, "git:$1/")
+    .replace(/^image:docker:\/\/(?:docker\.io\/)?(?:library\/)?/, "image:")
     .replace(/^image:(?:registry-1\.docker\.io|registry\.hub\.docker\.com)\/(?:library\/)?/, "image:");
 }
 

@@ -15,6 +15,7 @@ const ANY_SCRIPT = "script";
 function hostOf(address: string): string | undefined {
   const url = address.replace(/^\*:/, "https:").replace(/:\*(?=\/|$)/, "");
   const host = URL.canParse(url) ? new URL(url).hostname.toLowerCase().replace(/\.+$/, "") : "";
+  if (host === "127.0.0.1") return "localhost";
   return /^[a-z0-9._-]+$/.test(host) ? host : undefined;
 }
 
