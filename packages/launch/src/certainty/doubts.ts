@@ -9,7 +9,7 @@ import { isLauncher, launcherName, startsCommand } from "../identity/launchers.t
 import { splitAssignment } from "../identity/overrides.ts";
 import { rememberLast } from "../identity/remember-last.ts";
 import { isRegistryName, isWebAddress, splitUrl } from "../identity/sources.ts";
-import { oneOf, textsOf } from "../identity/words.ts";
+import { oneOf, textsOf, type Word } from "../identity/words.ts";
 import { cleanPath, pathWithin } from "../paths/index.ts";
 import { knownOptions } from "./known-options.ts";
 import { hasVariableForCmd, isInstalled, withoutPlainWrappers } from "./plain-wrappers.ts";
@@ -117,11 +117,14 @@ function doubtAboutSource({
     return "It runs a copy on disk, which could hold anything.";
   if (PLAIN_REFERENCES[source.kind]?.test(reference.text) === false)
     return `${reference.text} is an alias, a file or an address, which could hold anything.`;
-  const first = serverArguments[0]?.text ?? "";
-  // With no entry point of its own, an image runs its arguments.
-  if (source.kind === "image" && (startsCommand(first, serverArguments[1]?.text) || PROGRAM.test(first)))
-    return `It may run ${first} in place of the image's own command.`;
+  if (source.kind === "image" && looksLikeCommand(serverArguments))
+    return `It may run ${serverArguments[0]?.text} in place of the image's own command.`;
   return undefined;
+}
+
+/** With no entry point of its own, an image runs its arguments. */
+export function looksLikeCommand([first, second]: Word[]): boolean {
+  return first !== undefined && (startsCommand(first.text, second?.text) || PROGRAM.test(first.text));
 }
 
 /** With `--package` or `--from`, the command can be any program on `PATH`. One named after the package is its own. */

@@ -11,9 +11,10 @@ import { startsCommand } from "../identity/launchers.ts";
 import { rememberLast } from "../identity/remember-last.ts";
 import { splitScript } from "../identity/shell-script.ts";
 import { imageSource, npmSource, pypiName, pypiSource, urlSource } from "../identity/sources.ts";
-import { oneOf, programName } from "../identity/words.ts";
+import { oneOf, programName, textsOf } from "../identity/words.ts";
 import { doubtAbout } from "./doubts.ts";
 import { fetchesPackages, guessed, identified, type PossibleServer, possible, servedAt } from "./guesses.ts";
+import { unexplainedWords } from "./unexplained-words.ts";
 
 const isRunningSubcommand = oneOf("run exec dlx x");
 /** Programs, packages and images that run what their arguments name, with no `--` or launcher before it. */
@@ -44,6 +45,12 @@ function wordsIn(texts: readonly string[], depth = 0): readonly string[] {
       ),
     ];
   });
+}
+
+function readableWords(texts: readonly string[]): readonly string[] {
+  let characters = 0;
+  const readable = texts.filter(({ length }) => (characters += length) <= MAX_SCRIPT_CHARACTERS);
+  return wordsIn(readable).slice(0, MAX_WORDS);
 }
 
 /** The package or repository that an archive, a file in a package, or an installed copy is of. */
@@ -102,7 +109,7 @@ function mayBeLauncher({ launcher, source, serverArguments }: ParsedCommand): bo
 
 /**
  * Every server that a launch might run or reach. For one that Ambit is sure of, that is its server, its bridge, and the
- * addresses and commands in its arguments. In any other, whatever is named anywhere counts.
+ * addresses and commands in its arguments. In any other, each word that it cannot explain counts too.
  */
 export function possibleServers(launch: PlacedLaunch): readonly PossibleServer[] {
   const command = guardedCommand(launch) ?? launch.command;
@@ -114,12 +121,18 @@ export function possibleServers(launch: PlacedLaunch): readonly PossibleServer[]
 const serversOfCommand = rememberLast(findServers);
 
 /** Any server may be a logger or a proxy that starts a command in its arguments. */
-function startedBy(serverArguments: readonly string[], project: string | undefined): PossibleServer[] {
-  const start = serverArguments.findIndex((word, index) => startsCommand(word, serverArguments[index + 1]));
-  if (start >= 0) return guessed(serverArguments.slice(start), project);
-  const program = serverArguments.includes("--")
-    ? serverArguments[serverArguments.indexOf("--") + 1]
-    : undefined;
+function startedBy(
+  command: string[],
+  { serverArguments }: ParsedCommand,
+  project: string | undefined,
+): PossibleServer[] {
+  const [first] = serverArguments;
+  if (!first) return [];
+  const words = readableWords(textsOf(serverArguments));
+  const start = words.findIndex((word, index) => startsCommand(word, words[index + 1]));
+  if (start >= 0) return guessed(words.slice(start), project);
+  // A `--` that comes first is not among the server's arguments.
+  const program = words.find((_word, index) => (words[index - 1] ?? command[first.position - 1]) === "--");
   return program ? guessed([program], project) : [];
 }
 
@@ -130,7 +143,7 @@ function otherServers(
   words: readonly string[],
   project: string | undefined,
 ): PossibleServer[] {
-  const { launcher, source, reference } = parsed;
+  const { launcher, source } = parsed;
   if (mayBeLauncher(parsed)) return guessed(words, project, new Set([npmSource, pypiSource, imageSource]));
   // An unknown program may be a wrapper, and so may a subcommand that Ambit cannot follow, such as `pnpm exec`.
   const mayWrap =
@@ -138,15 +151,16 @@ function otherServers(
       ? isWrapper(programName(source.name)) ||
         words.some((word, index) => index > 0 && startsCommand(word, words[index + 1]))
       : isWrapper(source.name) || source.name.startsWith(`${launcher} `);
-  if (mayWrap || doubtAbout(command, project) !== undefined) return guessed(words, project);
-  return startedBy(words.slice(words.indexOf(reference.text) + 1), project);
+  if (mayWrap) return guessed(words, project);
+  if (doubtAbout(command, project) === undefined) return startedBy(command, parsed, project);
+  const unexplained = unexplainedWords(command, parsed);
+  return unexplained
+    ? [...guessed(readableWords(unexplained), project), ...startedBy(command, parsed, project)]
+    : guessed(words, project);
 }
 
 function findServers(command: string[], project?: string): PossibleServer[] {
-  let characters = 0;
-  const words = wordsIn(
-    command.filter(({ length }) => (characters += length) <= MAX_SCRIPT_CHARACTERS),
-  ).slice(0, MAX_WORDS);
+  const words = readableWords(command);
   const found = identified({ command, project });
   const parsed = parseCommand(command);
   if (parsed?.source.kind === "local" && command.some((word) => withUsualPath(word) !== word))
