@@ -1,6 +1,7 @@
 import { possibleServers } from "@ambit/launch/certainty";
 import type { PlacedLaunch } from "@ambit/launch/identity";
 import { rangeSyntaxOf } from "@ambit/launch/versions";
+import { installedProgramsOf } from "./installed-programs.ts";
 import { indexByServer, type ServerRule } from "./server-rule.ts";
 
 /** Case, `.exe`, a URL's scheme and a host's other names may make no difference to what answers. */
@@ -21,18 +22,23 @@ export function indexServerDenies<Rule extends ServerRule>(
   denies: readonly Rule[],
 ): (launch: PlacedLaunch) => Rule | undefined {
   if (denies.length === 0) return () => undefined;
-  const deniesOf = indexByServer(denies, loosely);
+  const deniesOf = indexByServer(
+    denies.flatMap((rule) =>
+      [rule.server, ...installedProgramsOf(rule.server)].map((server) => ({ server, rule })),
+    ),
+    loosely,
+  );
   return (launch) => {
     for (const { key, version } of possibleServers(launch)) {
       // A repository's deny covers each of its subdirectories.
       const repository = /^git:[^#]+(?=#)/.exec(key)?.[0];
       const deny = [...deniesOf(key), ...(repository ? deniesOf(repository) : [])].find(
-        ({ server, versions }) =>
+        ({ rule: { server, versions } }) =>
           versions === undefined ||
           version === undefined ||
           rangeSyntaxOf(server)?.mayInclude(versions, version) !== false,
       );
-      if (deny) return deny;
+      if (deny) return deny.rule;
     }
     return undefined;
   };

@@ -67,7 +67,7 @@ const aCommand = fc
       joined(
         ["node ", "", "python "],
         ["${HOME}/", "${USERPROFILE}\\", "/opt/", "./"],
-        ["tool.js", "node_modules/alpha/index.js", "bin/alpha"],
+        ["tool.js", "node_modules/alpha/index.js", "bin/alpha", "bin/corp-mcp"],
       ),
       anAddress.map((address) => `npx mcp-remote ${address}`),
     ),
@@ -92,6 +92,8 @@ test("a rule that speaks of a launch shares a look-up key with it", () => {
       .map(({ launch }) => (launch.command ? { serverCommand: launch.command } : { serverUrl: launch.url })),
     ...[
       ...new Set(launches.map(({ launch }) => identifyServer(launch).key)),
+      "npm:@corp/mcp",
+      "url:http://localhost/mcp",
       "script:${HOME}/*",
       "script:*/tool.js",
     ].map((server) => ({ server })),
