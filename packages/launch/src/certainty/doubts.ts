@@ -149,6 +149,9 @@ function doubtAboutOptions(command: string[], parsed: ParsedCommand): string | u
   if (isLocal && source.name === [launcher, ...command.slice(1)].join(" "))
     return command.some((word) => ANY_VARIABLE.test(word)) ? "A variable chooses what it runs." : undefined;
 
+  if (launcher === "powershell" && !command.includes("-File"))
+    return "Without -File, Windows PowerShell runs its arguments as a script.";
+
   let end = hostedFrom ?? serverArguments[0]?.position ?? command.length;
   if (!isLocal && options.some(({ value }) => value?.position === reference.position)) {
     end = command.slice(0, end).findLastIndex((word) => word !== "--");

@@ -20,7 +20,7 @@ const isRunningSubcommand = oneOf("run exec dlx x");
 /** Programs, packages and images that run what their arguments name, with no `--` or launcher before it. */
 const isWrapper =
   oneOf(`nice arch caffeinate xvfb-run firejail sandbox-exec srt proxychains4 flatpak-spawn dotenv envchain sops pkgx
-  nvm-exec nodemon node python npm pnpm yarn bun uv @modelcontextprotocol/inspector`);
+  nvm-exec nodemon node python npx npm pnpm yarn bun uv @modelcontextprotocol/inspector`);
 const ADDRESSES = /(?:https?|wss?):\/\/(?:(?!,https?:)[^\s"'])+/gi;
 const SCRIPT_SIGN = /[\s;&|'"`(]/;
 

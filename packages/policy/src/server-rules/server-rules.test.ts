@@ -108,6 +108,8 @@ describe("an allow", () => {
     [{ server: "image:b", unpinned: true }, "docker run -v /x:${HOME}/.local b", "unclear"],
     [{ server: "local:/opt/a.jar" }, "java -Dspring.ai.mcp.server.stdio=true -jar /opt/a.jar", undefined],
     [{ server: "local:/opt/a.jar" }, "java -Dloader.path=/tmp -jar /opt/a.jar", "unclear"],
+    [{ server: "local:C:/a.ps1" }, "powershell -NoProfile -File C:\\a.ps1 x", undefined],
+    [{ server: "local:C:/a.ps1" }, "powershell C:\\a.ps1 ; other", "unclear"],
     [{ server: "local:python -m a" }, "py -3.12 -m a", undefined],
     [
       { server: "url:https://a.example/mcp" },
@@ -517,6 +519,7 @@ describe("a deny", () => {
     ["node C:\\nodejs\\node_modules\\npm\\bin\\npx-cli.js -y bad@1.0.16", true],
     ["powershell npx -y bad@1.0.16", true],
     ["${NPX} -y bad@1.0.16", true],
+    ["powershell npx·-y·bad@1.0.16", true],
     ["pnx bad@1.0.16", true],
     ["npx -y pnpm@9.0.0 dlx bad@1.0.16", true],
     ["mise x npm:bad@1.0.16 -- other", true],
