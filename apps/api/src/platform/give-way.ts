@@ -2,12 +2,27 @@ import { setImmediate } from "node:timers/promises";
 
 /** Short, since an upload makes dozens of round trips to the database, and each of them waits for the next pause. */
 const PAUSE_EVERY_MS = 1;
+const MOST_TURNS = 16;
 
 let pauseAt = 0;
 
-/** Await it between the steps of long work, so that devices are answered meanwhile. Most calls cost next to nothing. */
+/**
+ * Await it between the steps of long work, so that devices are answered meanwhile. Most calls cost next to nothing. A
+ * request takes several turns of the event loop, so a long step earns several, and nobody waits for two such steps.
+ */
 export async function giveWay(): Promise<void> {
-  if (performance.now() < pauseAt) return;
-  await setImmediate();
+  const overdueMs = performance.now() - pauseAt;
+  if (overdueMs < 0) return;
+  for (let turns = Math.min(overdueMs / PAUSE_EVERY_MS, MOST_TURNS); turns >= 0; turns--)
+    await setImmediate();
   pauseAt = performance.now() + PAUSE_EVERY_MS;
+}
+
+/** Runs the steps to their result, and gives way between them. */
+export async function runPaced<Result>(steps: Iterator<unknown, Result>): Promise<Result> {
+  for (;;) {
+    await giveWay();
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
 }

@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import {
   type ClientId,
   type CoverageNote,
@@ -8,6 +7,7 @@ import {
   type ReleaseContents,
 } from "@ambit/schema";
 import { notFound } from "../../platform/errors.ts";
+import { giveWay } from "../../platform/give-way.ts";
 import { unifiedDiff } from "../../platform/unified-diff.ts";
 import type { FileEntry } from "../stored/tables.ts";
 import type { Texts } from "../stored/texts.ts";
@@ -81,7 +81,7 @@ async function fileChanges({ steps, texts }: Plan): Promise<FileChange[]> {
   for (const pair of changedFiles(steps)) {
     const { before, after, ...place } = pair;
     bytesLeft -= (before?.bytes ?? 0) + (after?.bytes ?? 0);
-    await setImmediate();
+    await giveWay();
     const diff = bytesLeft >= 0 && charactersLeft >= 0 ? await diffOf(texts, pair) : "";
     charactersLeft -= diff.length;
     changes.push({

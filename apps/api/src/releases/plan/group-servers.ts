@@ -5,10 +5,12 @@ import { indexDenies } from "@ambit/policy/rules";
 import { isServerRule, lookUpKeysOfRule } from "@ambit/policy/server-rules";
 import type { GroupPolicy, Platform, Rule } from "@ambit/schema";
 import { type SQL, sql } from "drizzle-orm";
+import { createEntryReader } from "../../fleet/inventory/entry-reader.ts";
 import { serverInUse } from "../../fleet/inventory/identified.ts";
 import { isAtStake } from "../../fleet/inventory/overlaps.ts";
-import { accounts, type Entry, entries, installations, launches } from "../../fleet/inventory/tables.ts";
+import { accounts, entries, installations, launches } from "../../fleet/inventory/tables.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
+import { giveWay } from "../../platform/give-way.ts";
 import { MOST_KEYS_FOR_INDEX, mayMatch } from "../../review/assessment/draft.ts";
 
 /** Of allowed launches, and again of denied ones. With this many, a client's file is about as much as an MDM takes. */
@@ -49,28 +51,33 @@ function withKeys(group: string, keys: string[]): Selection {
   return [all, mayMatch(keys)];
 }
 
-/** Of the `most` launches that the group uses most. */
-async function readHeld(
+/** A launch, and how many installations it has with each entry, the commonest first. */
+interface LaunchRow {
+  id: string;
+  launch: PlacedLaunch;
+  sizes: [entryId: string, installations: number][];
+}
+
+/** The `most` launches that the group uses most. */
+async function readLaunches(
   db: Database,
   [held, isWanted = sql`true`]: Selection,
   most = Number.MAX_SAFE_INTEGER,
-): Promise<HeldServer[]> {
-  const rows = await rowsOf<{ launch: PlacedLaunch; entry: Entry; size: number }>(
+): Promise<LaunchRow[]> {
+  await giveWay();
+  return rowsOf(
     db,
     sql`
-      select launch, (select entry from ${entries} where id = entry_id), size from (
+      select launch_id as id, launch, (
+        select json_agg(json_build_array(entry_id, size) order by size desc, entry_id)
+        from (select entry_id, count(*) as size from unnest(entry_ids) as entry_id group by 1) as each_entry
+      ) as sizes from (
         select * from (
           select launch_id, count(*) as total, array_agg(entry_id) as entry_ids from (${held}) as held group by 1 order by 2 desc, 1
         ) as ranked, lateral (select launch from ${launches} where id = launch_id and ${isWanted} offset 0) as wanted
         order by total desc, launch_id limit ${most}
-      ) as commonest, lateral (select entry_id, count(*)::int as size from unnest(entry_ids) as entry_id group by 1) as sizes
-      order by total desc, launch_id, size desc, entry_id`,
+      ) as commonest order by total desc, launch_id`,
   );
-  return rows
-    .filter(({ entry }) => isAtStake(entry))
-    .map(({ launch, entry, size }) =>
-      Object.assign(serverInUse(launch, entry), { platform: entry.platform, installations: size }),
-    );
 }
 
 /** What the group has of these rules' servers, most used first, and the other servers that bear on them in its policy. */
@@ -80,22 +87,38 @@ export async function readServersFor(
   policy: Pick<GroupPolicy, "rules" | "restrictsPlugins">,
   rules: Rule[],
 ): Promise<HeldServer[]> {
-  async function readMatching(action: Rule["action"]): Promise<HeldServer[]> {
-    const keys = rules.filter((rule) => rule.action === action).flatMap(lookUpKeysOfRule);
-    return keys.length > 0 ? readHeld(db, withKeys(group, keys), MOST_LAUNCHES) : [];
+  const readEntries = createEntryReader(db);
+  const found = new Map<string, HeldServer>();
+
+  async function add(selection: Selection, most?: number): Promise<void> {
+    const rows = await readLaunches(db, selection, most);
+    await giveWay();
+    const known = await readEntries(rows.flatMap(({ sizes }) => sizes.map(([entryId]) => entryId)));
+    for (const { id, launch, sizes } of rows) {
+      for (const [entryId, installations] of sizes) {
+        const entry = known.get(entryId);
+        if (entry && isAtStake(entry))
+          found.set(
+            id + entryId,
+            Object.assign(serverInUse(launch, entry), { platform: entry.platform, installations }),
+          );
+      }
+    }
   }
-  const matching = [...(await readMatching("allow")), ...(await readMatching("deny"))];
+
+  for (const action of ["allow", "deny"]) {
+    const keys = rules.filter((rule) => rule.action === action).flatMap(lookUpKeysOfRule);
+    if (keys.length > 0) await add(withKeys(group, keys), MOST_LAUNCHES);
+  }
   // A client may deny by a name only where no other server has it.
   const findDeny = indexDenies([...policy.rules.filter(isServerRule), ...rules]);
-  const denied = matching.filter((server) => findDeny(server) ?? releasedName(server));
-  const names = [...new Set(denied.map(({ name }) => name.toLowerCase()))];
-  const namesakes = withEntries(group, sql`lower(entry ->> 'name') = any(${sql.param(names)}::text[])`);
-  const all = [
-    ...matching,
-    ...(names.length > 0 ? await readHeld(db, namesakes) : []),
-    ...(policy.restrictsPlugins
-      ? await readHeld(db, withEntries(group, sql`entry ->> 'scope' = 'plugin'`))
-      : []),
-  ];
-  return [...new Map(all.map((server) => [JSON.stringify(server), server])).values()];
+  const names = new Set<string>();
+  for (const server of found.values()) {
+    await giveWay();
+    if (findDeny(server) ?? releasedName(server)) names.add(server.name.toLowerCase());
+  }
+  if (names.size > 0)
+    await add(withEntries(group, sql`lower(entry ->> 'name') = any(${sql.param([...names])}::text[])`));
+  if (policy.restrictsPlugins) await add(withEntries(group, sql`entry ->> 'scope' = 'plugin'`));
+  return [...found.values()];
 }

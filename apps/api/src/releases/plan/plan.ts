@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { endOf, rememberByObject } from "@ambit/policy/rules";
 import { textDigest } from "@ambit/policy/signing";
 import type { ReleaseKind, Rule } from "@ambit/schema";
@@ -6,6 +5,7 @@ import { canonicalJson } from "@ambit/text/formats";
 import { max } from "drizzle-orm";
 import { readSettings } from "../../access/settings/queries.ts";
 import { type Database, only } from "../../platform/database/database.ts";
+import { giveWay } from "../../platform/give-way.ts";
 import { readingAhead } from "../../platform/read-ahead.ts";
 import { isExpired } from "../../policy/groups/scope.ts";
 import { buildVersion, isUpToDate, readVersion, type Version } from "../stored/builds.ts";
@@ -138,8 +138,7 @@ export async function planFor(
     };
   });
   for await (const { name, asked, spelt } of spellings) {
-    // Lets check-ins through.
-    await setImmediate();
+    await giveWay();
     const release = held.get(name);
     const arrivals = isPublished(release) && !asked.interim ? undefined : await readArrivals(db, name);
     const interim =

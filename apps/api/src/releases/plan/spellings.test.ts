@@ -2,7 +2,9 @@ import type { ClientId, Installation } from "@ambit/schema";
 import { eq } from "drizzle-orm";
 import { afterAll, expect, test } from "vitest";
 import { accounts } from "../../fleet/inventory/tables.ts";
+import { DAY_MS, fromNow, MINUTE_MS } from "../../platform/time.ts";
 import { startTestService } from "../../testing/test-service.ts";
+import { unlistedCounts } from "../exposure/tables.ts";
 import { installed, newGroup, refusal } from "../testing/scenario.ts";
 import { readServersFor } from "./group-servers.ts";
 
@@ -28,6 +30,8 @@ function allow({ name }: Group, server: string, fields: object = {}) {
 }
 
 async function unlistedIn({ name }: Group) {
+  await service.db.update(unlistedCounts).set({ dueAt: new Date(0) });
+  await service.runJob("count unlisted");
   return (await admin.get("/releases/unlisted")).items.find(({ group }: any) => group === name);
 }
 
@@ -54,7 +58,23 @@ test("a release lists what the group has, and says when a covered launch is miss
   expect((await admin.get(`/groups/${group.name}`)).hasDraftChanges).toBe(false);
   expect((await group.preview()).impact.totals).toMatchObject({ gains: 1, loses: 0 });
   await group.publish();
+  expect((await admin.get("/releases/unlisted")).items).toEqual([]);
   expect(await unlistedIn(group)).toBeUndefined();
+});
+
+test("a group rests after its missing launches are counted, unless the clock was wrong", async () => {
+  const group = await newGroup(service, { mode: "allowlist" });
+  await allow(group, "npm:resting");
+  await group.publish();
+  expect(await unlistedIn(group)).toBeUndefined();
+  await group.enrol([has("resting", "bunx resting@1.2.0 --late")]);
+  async function countWhenDueIn(milliseconds: number) {
+    await service.db.update(unlistedCounts).set({ dueAt: fromNow(milliseconds) });
+    await service.runJob("count unlisted");
+    return (await admin.get("/releases/unlisted")).items;
+  }
+  expect(await countWhenDueIn(MINUTE_MS)).toEqual([]);
+  expect(await countWhenDueIn(DAY_MS)).toEqual([{ group: group.name, allowed: 1, denied: 0 }]);
 });
 
 test("hundreds of rules list the same launches as a few", async () => {

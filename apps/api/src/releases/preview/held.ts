@@ -1,11 +1,12 @@
-import { setImmediate } from "node:timers/promises";
 import type { PlacedLaunch } from "@ambit/launch/identity";
 import { platforms } from "@ambit/schema";
 import { and, type SQL, sql } from "drizzle-orm";
+import { createEntryReader } from "../../fleet/inventory/entry-reader.ts";
 import { isAtStake } from "../../fleet/inventory/overlaps.ts";
 import { accounts, type Entry, entries, installations, launches } from "../../fleet/inventory/tables.ts";
 import { containing, type Database, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
+import { giveWay } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { mayBeOneOf, mayMatch } from "../../review/assessment/draft.ts";
 import type { Plan, Step } from "../plan/plan.ts";
@@ -51,7 +52,7 @@ export async function launchesAtStake(plan: Plan): Promise<SQL | undefined> {
     // Rules say what files hold only where this version compiled them.
     if (![before, after].every((version) => !version || isUpToDate(version.build))) return undefined;
     for (const platform of platforms) {
-      await setImmediate();
+      await giveWay();
       const scope = scopeOf(before?.policy ?? EMPTY_POLICY, after.policy, platform);
       if (!scope) return undefined;
       scopes.push(scope);
@@ -118,7 +119,7 @@ type HeldReader = (members: Map<number, Member>, which: SQL | undefined) => Prom
 
 /** Gives a function that reads what a release can affect of these members' installations that meet a condition. */
 export function createHeldReader(db: Database): HeldReader {
-  const known = new Map<string, Entry>();
+  const readEntries = createEntryReader(db);
   return async (members, which) => {
     const isTheirs =
       members.size > MOST_NAMED_ACCOUNTS ? undefined : isAmong(installations.accountId, [...members.keys()]);
@@ -129,14 +130,6 @@ export function createHeldReader(db: Database): HeldReader {
           json_agg(account_id)::text as "accountIds"
         from ${installations} where ended_at is null and ${and(which, isTheirs)} group by 1, 2 order by 1, 2`,
     );
-    const unknown = rows.filter(({ entryId }) => !known.has(entryId)).map(({ entryId }) => entryId);
-    if (unknown.length > 0) {
-      const read = await db
-        .select({ id: sql<string>`id::text`, entry: entries.entry })
-        .from(entries)
-        .where(isAmong(entries.id, unknown));
-      for (const { id, entry } of read) known.set(id, entry);
-    }
-    return heldIn(rows, known, members);
+    return heldIn(rows, await readEntries(rows.map(({ entryId }) => entryId)), members);
   };
 }

@@ -1,9 +1,9 @@
-import { setImmediate } from "node:timers/promises";
 import { createCompiler } from "@ambit/policy/release";
 import { textDigest } from "@ambit/policy/signing";
 import { type GroupPolicy, type PolicyFile, platforms } from "@ambit/schema";
 import { LRUCache } from "lru-cache";
 import packageJson from "../../../package.json" with { type: "json" };
+import { runPaced } from "../../platform/give-way.ts";
 import { MINUTE_MS } from "../../platform/time.ts";
 import { asDrafted, policyText, type ScopedPolicy } from "./policies.ts";
 import type { Build, FileEntry } from "./tables.ts";
@@ -43,15 +43,6 @@ export function readFiles(texts: Texts, entries: FileEntry[]): Promise<PolicyFil
 /** An upgrade may compile the same policy to other files. */
 export function isUpToDate(build: Build): boolean {
   return build.builtBy === packageJson.version;
-}
-
-/** Runs the steps to their result, and lets check-ins through between them. */
-async function runPaced<Result>(steps: Iterator<unknown, Result>): Promise<Result> {
-  for (;;) {
-    await setImmediate();
-    const step = steps.next();
-    if (step.done) return step.value;
-  }
 }
 
 async function compileOutputs(texts: Texts, policy: GroupPolicy): Promise<Build["outputs"]> {

@@ -1,9 +1,9 @@
-import { setImmediate } from "node:timers/promises";
 import type { Page, Parsed, RuleProposal, Server } from "@ambit/schema";
 import { and, eq, sql } from "drizzle-orm";
 import { accounts } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { found } from "../../platform/errors.ts";
+import { giveWay } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
@@ -53,7 +53,7 @@ async function listProposals(db: Database, query: ProposalQuery): Promise<Page<R
   const findings = groupBy(await readSeriousFindings(db, ids, group), ({ serverId }) => serverId);
   const items: RuleProposal[] = [];
   for (const server of page.items) {
-    await setImmediate();
+    await giveWay();
     const given = {
       server,
       grounds,

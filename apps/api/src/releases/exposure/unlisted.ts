@@ -1,0 +1,86 @@
+// An MDM's files list only the launches that the group had when they were released. Finding those that came later takes
+// as long as making a release, so a job does it and pages read its counts.
+import { createCompiler, createGroupJudge, type Judgement } from "@ambit/policy/release";
+import { isServerRule } from "@ambit/policy/server-rules";
+import type { Parsed } from "@ambit/schema";
+import { canonicalJson } from "@ambit/text/formats";
+import { and, eq, not, sql } from "drizzle-orm";
+import { clientsLoading } from "../../fleet/inventory/identified.ts";
+import type { Database } from "../../platform/database/database.ts";
+import { giveWay, runPaced } from "../../platform/give-way.ts";
+import { groupBy } from "../../platform/group-by.ts";
+import { fromNowInDatabase, isDue, MINUTE_MS } from "../../platform/time.ts";
+import { groups } from "../../policy/groups/tables.ts";
+import { readServersFor } from "../plan/group-servers.ts";
+import { spellingsOf } from "../plan/spellings.ts";
+import { type CurrentRelease, readCurrentReleases } from "../stored/current.ts";
+import { makeJudge } from "../stored/judges.ts";
+import { Texts } from "../stored/texts.ts";
+import { unlistedCounts } from "./tables.ts";
+
+type Unlisted = Parsed<"GET /releases/unlisted", "response">["items"][number];
+type Counts = Omit<Unlisted, "group">;
+
+/** A count is followed by a rest this many times as long, so that a large fleet's take little of the service's time. */
+const REST_FACTOR = 50;
+const LONGEST_REST_MS = 15 * MINUTE_MS;
+
+function loads({ verdict, enforced }: Judgement): boolean {
+  return verdict === "allowed" || !enforced;
+}
+
+async function countIn(db: Database, { groupName, build, settings }: CurrentRelease): Promise<Counts> {
+  const counts = { allowed: 0, denied: 0 };
+  if (settings.delivery !== "mdm" || build.isInterim) return counts;
+  const texts = new Texts(db);
+  const policy = await texts.readPolicy(build.policy);
+  const rules = policy.rules.filter(isServerRule);
+  if (rules.length === 0) return counts;
+  const servers = await readServersFor(db, groupName, policy, rules);
+  const again = { ...policy, spellings: await spellingsOf(policy, servers) };
+  for (const [platform, own] of groupBy(servers, (server) => server.platform)) {
+    await giveWay();
+    if (canonicalJson([again.spellings[platform]]) === canonicalJson([policy.spellings?.[platform]]))
+      continue;
+    const before = await makeJudge(texts, build, platform);
+    const after = createGroupJudge(again, platform, (await runPaced(createCompiler(again)(platform))).files);
+    for (const server of own.flatMap((each) => clientsLoading(each).map((client) => ({ ...each, client })))) {
+      await giveWay();
+      const [was, now] = [before(server), after(server)];
+      if (!loads(was) && now.verdict === "allowed") counts.allowed += server.installations;
+      if (loads(was) && was.verdict === "blocked" && !loads(now)) counts.denied += server.installations;
+    }
+  }
+  return counts;
+}
+
+/** In each group that has rested. */
+export async function countUnlisted(db: Database): Promise<void> {
+  const current = await readCurrentReleases(db);
+  const resting = await db
+    .select()
+    .from(unlistedCounts)
+    .where(not(isDue(unlistedCounts.dueAt, LONGEST_REST_MS)));
+  for (const [groupName, release] of current) {
+    if (resting.some((row) => row.groupName === groupName)) continue;
+    const start = performance.now();
+    const counts = await countIn(db, release);
+    const restMs = Math.min((performance.now() - start) * REST_FACTOR * current.size, LONGEST_REST_MS);
+    const row = { ...counts, releaseNumber: release.number, dueAt: fromNowInDatabase(restMs) };
+    await db
+      .insert(unlistedCounts)
+      .values({ groupName, ...row })
+      .onConflictDoUpdate({ target: unlistedCounts.groupName, set: row });
+  }
+}
+
+/** A group that has had a release since it was counted is left out until its next count. */
+export function listUnlisted(db: Database): Promise<Unlisted[]> {
+  const { groupName, releaseNumber, allowed, denied } = unlistedCounts;
+  return db
+    .select({ group: groupName, allowed, denied })
+    .from(unlistedCounts)
+    .innerJoin(groups, and(eq(groups.name, groupName), eq(groups.releaseNumber, releaseNumber)))
+    .where(sql`${allowed} + ${denied} > 0`)
+    .orderBy(groupName);
+}
