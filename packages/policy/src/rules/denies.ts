@@ -51,16 +51,24 @@ function overlap(first: string[] = [], second: string[] = []): boolean {
   return first.length === 0 || second.length === 0 || first.some((item) => second.includes(item));
 }
 
-/** The denies that block what `allow` approves, somewhere that it applies. */
-export function deniesOverruling<Item extends RuleInput>(rules: readonly Item[], allow: RuleInput): Item[] {
-  const launch = definitionOf(allow) ?? launchOf(allow);
-  return rules.filter(
-    (deny) =>
-      deny.action === "deny" &&
-      overlap(deny.groups, allow.groups) &&
-      overlap(deny.platforms, allow.platforms) &&
-      (matchTheSame(deny, allow) ||
-        (deny.server !== undefined && deny.server === allow.server && deny.versions === undefined) ||
-        indexDenies([deny])(launch) !== undefined),
-  );
+/** Gives a function that finds the denies that block what an allow approves, somewhere that it applies. */
+export function createOverrulingFinder<Item extends RuleInput>(
+  rules: readonly Item[],
+): (allow: RuleInput) => Item[] {
+  const denies = rules.filter(({ action }) => action === "deny");
+  const findDeny = indexDenies(denies);
+  const subjectOf = (rule: RuleInput): string => rule.server ?? matcherKey(rule);
+  const deniedSubjects = new Set(denies.map(subjectOf));
+  return (allow) => {
+    const launch = definitionOf(allow) ?? launchOf(allow);
+    if (!deniedSubjects.has(subjectOf(allow)) && !findDeny(launch)) return [];
+    return denies.filter(
+      (deny) =>
+        overlap(deny.groups, allow.groups) &&
+        overlap(deny.platforms, allow.platforms) &&
+        (matchTheSame(deny, allow) ||
+          (deny.server !== undefined && deny.server === allow.server && deny.versions === undefined) ||
+          indexDenies([deny])(launch) !== undefined),
+    );
+  };
 }

@@ -1,7 +1,7 @@
 export { checkRule } from "./checks/check-rule.ts";
 export { mendingOf, type RuleCheck, type RuleProblem } from "./checks/problems.ts";
 export { definitionOf, storedKeysOf, textsOf } from "./definition.ts";
-export { coverageOf, deniesOverruling, endOf, matchTheSame, withDenies } from "./denies.ts";
+export { coverageOf, createOverrulingFinder, endOf, matchTheSame, withDenies } from "./denies.ts";
 export { probeFor } from "./launch-index.ts";
 export { indexRules, isGuarded, launchOf, matcherOf, NO_VARIABLES, ruleMatches } from "./matching.ts";
 export { isLiteralName, usableName } from "./names.ts";

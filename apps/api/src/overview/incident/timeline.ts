@@ -1,5 +1,5 @@
 import { identifyServer, splitKey } from "@ambit/launch/identity";
-import { launchOf } from "@ambit/policy/rules";
+import { launchOf, rememberByObject } from "@ambit/policy/rules";
 import { describeRule } from "@ambit/policy/server-rules";
 import type { Rule, TimelineEvent } from "@ambit/schema";
 import { eq, gte, min, or, sql } from "drizzle-orm";
@@ -8,7 +8,7 @@ import { findings } from "../../fleet/inventory/tables.ts";
 import { anyHolds, type Database, rowsOf } from "../../platform/database/database.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { datesAsText, MINUTE_MS } from "../../platform/time.ts";
-import { releaseGroups, releases } from "../../releases/stored/tables.ts";
+import { type Build, releaseGroups, releases } from "../../releases/stored/tables.ts";
 import { Texts } from "../../releases/stored/texts.ts";
 import { namesAdvisory } from "../../review/counts/findings.ts";
 import { everyInstallation, type Scope } from "./scope.ts";
@@ -78,24 +78,22 @@ async function readReleased(db: Database, { keys }: Scope, since: Date): Promise
     .select({
       release: releases,
       group: releaseGroups.groupName,
-      policy: sql<string>`${releaseGroups.build} ->> 'policy'`,
+      build: sql<Pick<Build, "policy" | "withoutSpellings">>`${releaseGroups.build} - 'outputs'`,
     })
     .from(releases)
     .innerJoin(releaseGroups, eq(releaseGroups.number, releases.number))
     .where(gte(releases.createdAt, since))
     .orderBy(releases.number, releaseGroups.groupName);
-  function deniesIt(rule: Rule): boolean {
-    return rule.action === "deny" && keys.includes(rule.server ?? identifyServer(launchOf(rule)).key);
-  }
-  const byPolicy = new Map<string, string[]>();
+  const deniesIt = rememberByObject(
+    (rule: Rule) =>
+      rule.action === "deny" && keys.includes(rule.server ?? identifyServer(launchOf(rule)).key),
+  );
   const byGroup = new Map<string, string[]>();
   const changes = [];
-  for (const { release, group, policy } of rows) {
-    const after =
-      byPolicy.get(policy) ??
-      (await new Texts(db).readPolicy(policy)).rules.filter(deniesIt).map(describeRule);
+  const texts = new Texts(db);
+  for (const { release, group, build } of rows) {
+    const after = (await texts.readRulesAndSettings(build)).rules.filter(deniesIt).map(describeRule);
     const before = byGroup.get(group) ?? [];
-    byPolicy.set(policy, after);
     byGroup.set(group, after);
     for (const deny of new Set([...before, ...after]))
       if (before.includes(deny) !== after.includes(deny))

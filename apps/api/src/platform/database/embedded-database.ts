@@ -1,7 +1,7 @@
 import { existsSync, fsyncSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { PGlite } from "@electric-sql/pglite";
+import { PGlite, types } from "@electric-sql/pglite";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
 import { drizzle } from "drizzle-orm/pglite";
 import { migrate } from "drizzle-orm/pglite/migrator";
@@ -30,6 +30,9 @@ function start(folder: string): Promise<PGlite> {
   const settings = ["fsync=on", "wal_sync_method=fsync", "max_wal_size=256MB", "timezone=UTC"];
   return PGlite.create({
     fs: new SyncedFileSystem(folder),
+    // PGlite's own go byte by byte, which takes longer than all else that is done with a release's texts.
+    parsers: { [types.BYTEA]: (text) => Buffer.from(text.slice(2), "hex") },
+    serializers: { [types.BYTEA]: (bytes: Uint8Array) => `\\x${Buffer.from(bytes).toString("hex")}` },
     startParams: [
       ...PGlite.defaultStartParams.filter((flag) => flag !== "-F"),
       ...settings.flatMap((setting) => ["-c", setting]),

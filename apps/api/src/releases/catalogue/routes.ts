@@ -2,20 +2,14 @@ import { formatLaunch } from "@ambit/launch/identity";
 import { policyClients } from "@ambit/policy/clients";
 import { createApprovedLaunches } from "@ambit/policy/release";
 import {
+  createOverrulingFinder,
   definitionOf,
-  deniesOverruling,
   isGuarded,
   isHomeVariable,
   textsOf,
   variablesIn,
 } from "@ambit/policy/rules";
-import {
-  type CatalogueEntry,
-  DEFAULT_GROUP,
-  type GroupPolicy,
-  type Platform,
-  type Rule,
-} from "@ambit/schema";
+import { type CatalogueEntry, DEFAULT_GROUP, type Platform, type Rule } from "@ambit/schema";
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { isEnrolled } from "../../fleet/devices/status.ts";
@@ -34,16 +28,13 @@ type ApprovedLaunches = ReturnType<typeof createApprovedLaunches>;
 /** Undefined for a rule that gives this platform nothing to use. */
 function listingOf(
   rule: Rule,
-  policy: GroupPolicy,
   platform: Platform,
+  findOverruling: (allow: Rule) => Rule[],
   approvedLaunch: ApprovedLaunches,
 ): Listing | undefined {
   if (rule.action !== "allow") return undefined;
   const isPattern = !definitionOf(rule) && (rule.platforms?.includes(platform) ?? true);
-  if (
-    isPattern &&
-    deniesOverruling(policy.rules, { ...rule, groups: undefined, platforms: [platform] }).length > 0
-  )
+  if (isPattern && findOverruling({ ...rule, groups: undefined, platforms: [platform] }).length > 0)
     return undefined;
   const approved = isPattern
     ? { name: rule.name ?? rule.serverUrl ?? rule.server ?? "", launch: { url: rule.serverUrl } }
@@ -104,8 +95,9 @@ export function catalogueFeature(api: Api, { db }: Context): void {
       platform,
       reporterPath: policy.reporterPaths[platform],
     });
+    const findOverruling = createOverrulingFinder(policy.rules);
     const listings = policy.rules
-      .flatMap((rule) => listingOf(rule, policy, platform, approvedLaunch) ?? [])
+      .flatMap((rule) => listingOf(rule, platform, findOverruling, approvedLaunch) ?? [])
       .filter((listing) => positionOf(listing) > after)
       .filter((listing) =>
         `${listing.name} ${formatLaunch(listing)} ${listing.reason}`.toLowerCase().includes(q.toLowerCase()),

@@ -74,7 +74,7 @@ async function createEnforcer(
   { build }: CurrentRelease,
   { platform }: Loaded,
 ): Promise<Enforcer> {
-  const policy = await texts.readPolicy(build.policy);
+  const policy = await texts.readRulesAndSettings(build);
   const files = await readFiles(texts, build.outputs[platform].files.filter(isInForce));
   const findDeny = createRuleFinder(policy.rules, platform);
   const judge = createGroupJudge({ ...policy, automaticGuard: false }, platform, files);
@@ -113,4 +113,15 @@ export function createEnforcementFinder(
     await giveWay();
     return enforcer(loaded);
   };
+}
+
+export async function readReleasedDenies(
+  texts: Texts,
+  current: Map<string, CurrentRelease>,
+): Promise<Rule[]> {
+  const denies = new Set<Rule>();
+  for (const { build } of current.values())
+    for (const rule of (await texts.readRulesAndSettings(build)).rules)
+      if (rule.action === "deny") denies.add(rule);
+  return [...denies];
 }

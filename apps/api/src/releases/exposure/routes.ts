@@ -1,10 +1,10 @@
 import { policyClient } from "@ambit/policy/clients";
-import { lookUpKeysOfLaunch, lookUpKeysOfRule } from "@ambit/policy/server-rules";
+import { lookUpKeysOfRule } from "@ambit/policy/server-rules";
 import { clientLabels, type Exposure, type Rule } from "@ambit/schema";
 import { eq, sql } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
 import { accounts, launches, servers } from "../../fleet/inventory/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { found } from "../../platform/errors.ts";
 import type { Api } from "../../platform/service/api.ts";
@@ -14,7 +14,7 @@ import { afterCatchingUp } from "../../review/counts/catch-up.ts";
 import { byPeople, countPeople } from "../../review/servers/uses.ts";
 import { type CurrentRelease, provesRelease, readCurrentReleases } from "../stored/current.ts";
 import { Texts } from "../stored/texts.ts";
-import { createEnforcementFinder, type Gap } from "./enforcement.ts";
+import { createEnforcementFinder, type Gap, readReleasedDenies } from "./enforcement.ts";
 import { type Loaded, readLoaded } from "./installations.ts";
 
 const MOST_ACCOUNTS = 200;
@@ -58,13 +58,22 @@ async function readAccounts(db: Database, loaded: Loaded[]): Promise<Exposure["i
 async function readExposure(db: Database, id: string): Promise<Exposure> {
   const { key } = found(await db.select().from(servers).where(eq(servers.id, id)), "server");
   const isNear = sql`server_id = ${id} or ${mayMatch(lookUpKeysOfRule({ server: key }))}`;
-  const near = await readLoaded(db, sql`launch_id in (select id from ${launches} where ${isNear})`);
-  const draft = await readDraftFor(
+  const [current, texts] = [await readCurrentReleases(db), new Texts(db)];
+  const lookUpKeys = await rowsOf<{ key: string }>(
     db,
-    near.flatMap(({ launch }) => lookUpKeysOfLaunch(launch)),
+    sql`select distinct unnest(look_up_keys) as key from ${launches} where ${isNear}`,
   );
-  const current = await readCurrentReleases(db);
-  const enforcementOf = createEnforcementFinder(new Texts(db), current);
+  const nearKeys = new Set(lookUpKeys.map((row) => row.key));
+  const draft = await readDraftFor(db, nearKeys);
+  const deniedKeys = [...draft.rules, ...(await readReleasedDenies(texts, current))]
+    .filter(({ action }) => action === "deny")
+    .flatMap(lookUpKeysOfRule)
+    .filter((each) => nearKeys.has(each));
+  const near = await readLoaded(
+    db,
+    sql`launch_id in (select id from ${launches} where (${isNear}) and ${mayMatch(deniedKeys)})`,
+  );
+  const enforcementOf = createEnforcementFinder(texts, current);
 
   const denied: (Loaded & { personIds: number[]; gap?: Gap })[] = [];
   for (const loaded of near) {

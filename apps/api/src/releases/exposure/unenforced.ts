@@ -1,5 +1,4 @@
 import { lookUpKeysOfRule } from "@ambit/policy/server-rules";
-import type { Rule } from "@ambit/schema";
 import { and, not, sql } from "drizzle-orm";
 import { devices, groundsDigest, type Unenforced } from "../../fleet/devices/tables.ts";
 import { accounts, launches } from "../../fleet/inventory/tables.ts";
@@ -11,7 +10,7 @@ import { groups } from "../../policy/groups/tables.ts";
 import { mayMatch } from "../../review/assessment/draft.ts";
 import { type CurrentRelease, readCurrentReleases } from "../stored/current.ts";
 import { Texts } from "../stored/texts.ts";
-import { createEnforcementFinder } from "./enforcement.ts";
+import { createEnforcementFinder, readReleasedDenies } from "./enforcement.ts";
 import { readLoaded } from "./installations.ts";
 
 /** Their check-ins wait while these are written. */
@@ -23,15 +22,12 @@ export async function createUnenforcedFinder(
   current: Map<string, CurrentRelease>,
 ): Promise<(deviceIds: string[]) => Promise<Map<string, Unenforced>>> {
   const texts = new Texts(db);
-  const denies = new Set<Rule>();
-  for (const { build } of current.values())
-    for (const rule of (await texts.readPolicy(build.policy)).rules)
-      if (rule.action === "deny") denies.add(rule);
-  const mayBeDenied = sql`launch_id in (select id from ${launches} where ${mayMatch([...denies].flatMap(lookUpKeysOfRule))})`;
+  const denies = await readReleasedDenies(texts, current);
+  const mayBeDenied = sql`launch_id in (select id from ${launches} where ${mayMatch(denies.flatMap(lookUpKeysOfRule))})`;
   const enforcementOf = createEnforcementFinder(texts, current);
   return async (deviceIds) => {
     const found = new Map<string, Unenforced>();
-    if (denies.size === 0) return found;
+    if (denies.length === 0) return found;
     // As an array, or PostgreSQL reads the whole fleet's installations for a few hundred devices.
     const isTheirs = sql`account_id = any(array(select id from ${accounts} where ${isAmong(accounts.deviceId, deviceIds)}))`;
     for (const loaded of await readLoaded(db, and(mayBeDenied, isTheirs))) {

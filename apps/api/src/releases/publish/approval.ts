@@ -1,6 +1,6 @@
 // Releasing what one approval changed, without the rest of the draft.
 
-import { deniesOverruling } from "@ambit/policy/rules";
+import { createOverrulingFinder } from "@ambit/policy/rules";
 import { describeRule } from "@ambit/policy/server-rules";
 import type { Rule } from "@ambit/schema";
 import { ApiError, confirmationNeeded } from "../../platform/errors.ts";
@@ -34,7 +34,7 @@ function withRules(released: ScopedPolicy, draft: Draft, group: string, ids: str
 }
 
 function refuseIfStillDenied({ rules }: ScopedPolicy, rule: Rule, group: string): void {
-  const [deny] = deniesOverruling(rules, { ...rule, groups: [group] });
+  const [deny] = createOverrulingFinder(rules)({ ...rule, groups: [group] });
   if (!deny) return;
   throw new ApiError(
     409,

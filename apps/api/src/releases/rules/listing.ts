@@ -28,7 +28,7 @@ export async function describeRules(
   const groups = [...(await readGroupNames(db))];
   const released = new Map<string, Set<string>>();
   for (const [group, { build }] of await readCurrentReleases(db)) {
-    const policy = await texts.readPolicy(build.policy);
+    const policy = await texts.readRulesAndSettings(build);
     released.set(group, new Set(policy.rules.filter((rule) => ids.has(rule.id)).map(ruleText)));
   }
   return (row) => {

@@ -80,6 +80,7 @@ async function compile(texts: Texts, policy: ScopedPolicy, digest: string): Prom
     policy: digest,
     draft:
       policy.spellings || policy.restrictsPlugins ? textDigest(policyText(asDrafted(policy))) : undefined,
+    withoutSpellings: policy.spellings && texts.add(policyText({ ...policy, spellings: undefined })).digest,
     outputs,
     builtBy: packageJson.version,
     isInterim: policy.interim && true,
@@ -89,7 +90,7 @@ async function compile(texts: Texts, policy: ScopedPolicy, digest: string): Prom
     notes,
     ...files.map((file) => file.digest),
   ]);
-  compiled.set(digest, { build, texts: texts.share(digests) });
+  compiled.set(digest, { build, texts: texts.share([...digests, build.withoutSpellings ?? digest]) });
   return build;
 }
 

@@ -93,7 +93,7 @@ export async function requireCurrentRelease(db: Database, group: string): Promis
 
 export async function currentPolicy(db: Database, group: string): Promise<ScopedPolicy | undefined> {
   const release = await findCurrentRelease(db, group);
-  return release && new Texts(db).readPolicy(release.build.policy);
+  return release && new Texts(db).readRulesAndSettings(release.build);
 }
 
 export async function currentJudge(
@@ -112,7 +112,7 @@ export async function toDeviceRelease(
   platform: Platform,
 ): Promise<DeviceRelease> {
   const { mode, delivery, rules, acceptances, hardening, reporterPaths, restrictsPlugins, automaticGuard } =
-    await texts.readPolicy(build.policy);
+    await texts.readRulesAndSettings(build);
   const output = build.outputs[platform];
   return {
     format: 1,

@@ -10,7 +10,7 @@ export async function makeJudge(
   platform: Platform,
   findRule?: RuleFinder,
 ): Promise<GroupJudge> {
-  const policy = await texts.readPolicy(build.policy);
+  const policy = await texts.readRulesAndSettings(build);
   const files = await readFiles(texts, build.outputs[platform].files.filter(isInForce));
   return createGroupJudge(policy, platform, files, findRule);
 }

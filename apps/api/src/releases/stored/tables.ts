@@ -31,6 +31,8 @@ export interface Build {
   policy: string;
   /** The digest of the part of it that came from the draft, where it has more. */
   draft?: string;
+  /** The digest of the same policy with no spellings, where it has some. They are most of its size. */
+  withoutSpellings?: string;
   outputs: Record<Platform, Output>;
   /** The version of Ambit that compiled it. */
   builtBy: string;

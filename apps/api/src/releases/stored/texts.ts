@@ -5,7 +5,7 @@ import type { Rule } from "@ambit/schema";
 import { eq, inArray } from "drizzle-orm";
 import { type Database, only } from "../../platform/database/database.ts";
 import { parsePolicy, type ScopedPolicy } from "./policies.ts";
-import { releaseTexts } from "./tables.ts";
+import { type Build, releaseTexts } from "./tables.ts";
 
 const TEXTS_PER_INSERT = 32;
 /** Each chunk of output waits for a turn of the event loop, which is busy compiling. */
@@ -66,6 +66,14 @@ export class Texts {
     const policy = this.#policies.get(digest) ?? parsePolicy(await this.read(digest), this.#rules);
     this.#policies.set(digest, policy);
     return policy;
+  }
+
+  /** For all who only read a release. Its spellings are in its files, and only making another one needs them. */
+  readRulesAndSettings({
+    withoutSpellings,
+    policy,
+  }: Pick<Build, "policy" | "withoutSpellings">): Promise<ScopedPolicy> {
+    return this.readPolicy(withoutSpellings ?? policy);
   }
 
   /** Comes before the release's transaction, to keep that short. A text that no release refers to does no harm. */

@@ -1,4 +1,4 @@
-import { deniesOverruling, matcherOf } from "@ambit/policy/rules";
+import { createOverrulingFinder, matcherOf } from "@ambit/policy/rules";
 import { describeRule } from "@ambit/policy/server-rules";
 import { DEFAULT_GROUP, type Rule, type RuleInput, type ServerRequest } from "@ambit/schema";
 import { eq } from "drizzle-orm";
@@ -27,8 +27,7 @@ export async function findBlockingDenies(
   const allow = { ...rule, groups, platforms };
   // A server rule names no launch, and an exact deny may be of the very one that was asked for.
   const asked = rule.server === undefined ? [] : [{ ...allow, server: undefined, ...matcherOf(request) }];
-  const drafted = await readDraftRules(db);
-  return [...new Set([allow, ...asked].flatMap((each) => deniesOverruling(drafted, each)))];
+  return [...new Set([allow, ...asked].flatMap(createOverrulingFinder(await readDraftRules(db))))];
 }
 
 /** Deletes those denies, provided that the approver has named each one. */
