@@ -37,16 +37,16 @@ export async function readLoaded(db: Database, where: SQL | undefined): Promise<
       with wanted as (
         select account_id, launch_id, entry_id, person_id, device_id, counted_in, lower(entry ->> 'name') as name
         from ${heldInstallations} join ${entries} on entries.id = entry_id where ${where}
-      ), named as (
-        select id as entry_id, lower(entry ->> 'name') as name from ${entries}
-        where lower(entry ->> 'name') in (select name from wanted)
+      ), others as materialized (
+        select account_id, launch_id, entry_id from ${installations}
+        where account_id = any(array(select account_id from wanted)) and ended_at is null
+          and (entry_id in (select id from ${entries} where lower(entry ->> 'name') in (select name from wanted))) is true
       ), shared as (
         select wanted.account_id, wanted.launch_id, name,
           jsonb_agg(distinct jsonb_build_object('launch', launch, 'entry', entry)) as namesakes
-        from wanted join named using (name)
-        join ${installations} as other on other.account_id = wanted.account_id and other.entry_id = named.entry_id
-          and other.launch_id <> wanted.launch_id and other.ended_at is null
-        join ${launches} on launches.id = other.launch_id join ${entries} on entries.id = other.entry_id
+        from wanted join others on others.account_id = wanted.account_id and others.launch_id <> wanted.launch_id
+        join ${entries} on entries.id = others.entry_id and lower(entry ->> 'name') = name
+        join ${launches} on launches.id = others.launch_id
         group by 1, 2, 3
       )
       select server_id as "serverId", launch, entry, proof_summary::json as proof, alike.* from (
