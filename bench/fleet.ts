@@ -91,7 +91,20 @@ async function serveSteadily(
   return { startMs, ...(await runSteadyLoad(stage, { fleetSize: plan.devices, views, until })) };
 }
 
-async function measurePreviews(stage: Stage, plan: Plan, fleetSize: number, results: Results): Promise<void> {
+async function measureSteadyLoad(stage: Stage, plan: Plan, smallFleetMegabytes?: number): Promise<Figure[]> {
+  const { startMs, failures, p99, peakMegabytes } = await serveSteadily(stage, plan);
+  const growth = `the same, as a multiple of that with ${plan.seeded} devices`;
+  return [
+    figure("start to first page, ms", startMs, 2000),
+    figure(`failures in ${plan.steadySeconds} s of steady load`, failures, 0),
+    figure("p99 under steady load, ms", p99, 100),
+    figure("peak memory under steady load, MB", peakMegabytes, 200),
+    ...(smallFleetMegabytes ? [figure(growth, peakMegabytes / smallFleetMegabytes, 1.15)] : []),
+  ];
+}
+
+/** Under each kind of rule and delivery. */
+async function measurePolicies(stage: Stage, plan: Plan, fleetSize: number, results: Results): Promise<void> {
   const rounds = [
     ["exact rules", "exact", async () => []],
     ["server rules, mdm", "server", () => changeToServerRules(stage, plan.rules)],
@@ -108,6 +121,14 @@ async function measurePreviews(stage: Stage, plan: Plan, fleetSize: number, resu
     );
     await results.attempt("a release", () => release(stage, { mode: "allowlist" }), `${name}: `);
     await results.attempt("decisions", decide, `${name}, allowlist mode: `);
+    if (name !== "server rules, mdm") continue;
+    // The largest releases, and the only ones whose missing launches a job counts.
+    await results.attempt("views", () => measureViews(stage, plan.viewRepeats), `${name}: `);
+    await results.attempt(
+      "steady load",
+      () => measureSteadyLoad(stage, { ...plan, devices: fleetSize }),
+      `${name}: `,
+    );
   }
 }
 
@@ -131,25 +152,12 @@ export async function measureFleet(options: FleetOptions): Promise<Figure[]> {
       figure("distinct servers", servers.total),
     ]);
     await vacuum(url);
-    await results.attempt("steady load", async () => {
-      const { startMs, failures, p99, peakMegabytes } = await serveSteadily(stage, plan);
-      return [
-        figure("start to first page, ms", startMs, 2000),
-        figure(`failures in ${plan.steadySeconds} s of steady load`, failures, 0),
-        figure("p99 under steady load, ms", p99, 100),
-        figure("peak memory under steady load, MB", peakMegabytes, 200),
-        figure(
-          `the same, as a multiple of that with ${plan.seeded} devices`,
-          peakMegabytes / small.peakMegabytes,
-          1.15,
-        ),
-      ];
-    });
+    await results.attempt("steady load", () => measureSteadyLoad(stage, plan, small.peakMegabytes));
     await results.attempt("views", () => measureViews(stage, plan.viewRepeats));
     await results.attempt("check-ins", () => measureCheckIns(stage, url, plan.rounds));
     await results.attempt("reports", () => measureReports(stage, plan.rounds));
     await results.attempt("counts", () => measureUploadShowing(stage, plan.rounds));
-    await measurePreviews(stage, plan, plan.devices, results);
+    await measurePolicies(stage, plan, plan.devices, results);
   });
   return results.figures;
 }
@@ -161,7 +169,7 @@ export async function measureEmbedded(options: FleetOptions): Promise<Figure[]> 
     await seed(stage, plan.embeddedDevices);
     await countsCatchUp(stage);
     await results.attempt("views", () => measureViews(stage, plan.viewRepeats));
-    await measurePreviews(stage, plan, plan.embeddedDevices, results);
+    await measurePolicies(stage, plan, plan.embeddedDevices, results);
   });
   return results.figures;
 }

@@ -1,4 +1,4 @@
-import type { Page } from "@ambit/schema";
+import type { Page, Release } from "@ambit/schema";
 import { type Figure, figure, median } from "../figure.ts";
 import { millisecondsOf, percentile } from "./client.ts";
 import type { Stage } from "./stage.ts";
@@ -32,11 +32,15 @@ export async function dashboardViews(stage: Stage): Promise<Map<string, string>>
     "GET",
     `/servers/${server}`,
   );
+  const deniedServer = (await firstId("/servers?review=denied")) ?? rareServer;
+  const [release] = (await admin<Page<Release>>("GET", "/releases")).items;
   const device = simulator.enrolled[0];
   const ids = {
     server,
     key: encodeURIComponent(key),
     rareServer,
+    deniedServer,
+    release: release?.number.toString(),
     finding,
     rareFinding,
     launch: launches[0]?.id,
@@ -59,7 +63,9 @@ export async function dashboardViews(stage: Stage): Promise<Map<string, string>>
     /devices?server=(server) /devices?finding=(rareFinding) /devices/(device)
     /accounts?server=(server) /accounts?server=(rareServer) /accounts?launch=(launch) /accounts?finding=(finding) /accounts?q=(hostname)
     /accounts?client=codex&gate=network&gateState=closed /accounts?exposed=true&group=group-3
-    /search?q=issues /search?q=(hostname) /search?q=nothing-has-this`;
+    /search?q=issues /search?q=(hostname) /search?q=nothing-has-this
+    /catalogue /people /requests /releases /releases/(release) /releases/unlisted /groups/default/files /rule-proposals?servers=(server)
+    /servers/(server)/exposure /servers/(deniedServer)/exposure /incident?server=(key) /incident/timeline?server=(key)`;
   const paths = views
     .trim()
     .split(/\s+/)
