@@ -29,22 +29,22 @@ export interface Scope {
   isAffected: SQL;
 }
 
-/** Can follow `from`. */
+/** Can follow `from`. Every row has its match, but PostgreSQL skips only a left join when nothing is read from it. */
 export const everyInstallation = sql`${installations}
-  join ${launches} on launches.id = launch_id join ${entries} on entries.id = entry_id
-  join ${accounts} on accounts.id = account_id join ${devices} on devices.id = device_id`;
+  left join ${launches} on launches.id = launch_id left join ${entries} on entries.id = entry_id
+  join ${accounts} on accounts.id = account_id left join ${devices} on devices.id = device_id`;
 
 /** Equal for installations that run the same code. Of a bridge, only its launch says the version. */
 const versionKey = sql`json_build_array(package_key, launches.version, entry ->> 'installedVersion',
   case when launches.version is null and package_key <> (select key from ${servers} where id = launches.server_id) then launch_id end)::text`;
 
-/** Tests each version once, however many launches have it. */
+/** `near` is a condition on `launches`. Each version is tested once, however many launches have it. */
 async function narrowToVersions(db: Database, near: SQL, match: Scope["match"]): Promise<SQL> {
   const rows = await rowsOf<{ key: string; launch: PlacedLaunch; installed: string | null }>(
     db,
     sql`select distinct on (key) ${versionKey} as key, launch, entry ->> 'installedVersion' as installed
-      from (select distinct launch_id, entry_id from ${installations} where ${near}) as installations
-      join ${launches} on launches.id = launch_id join ${entries} on entries.id = entry_id`,
+      from ${launches}, lateral (select distinct launch_id, entry_id from ${installations} where launch_id = launches.id) as own
+      join ${entries} on entries.id = entry_id where ${near}`,
   );
   const affected = rows
     .filter(({ launch, installed }) => match(launch, installed ?? undefined))
@@ -64,10 +64,7 @@ async function scopeOfAdvisory(db: Database, id: string): Promise<Scope> {
       }
     );
   };
-  const near = inArray(
-    installations.launchId,
-    db.select({ id: launches.id }).from(launches).where(inArray(launches.packageKey, keys)),
-  );
+  const near = inArray(launches.packageKey, keys);
   const title = `${keys.map((key) => splitKey(key).name).join(", ")} (${id})`;
   return { title, keys, advisoryId: id, match, isAffected: await narrowToVersions(db, near, match) };
 }
@@ -87,8 +84,10 @@ async function scopeOfServer(db: Database, key: string, versions: string | undef
       ? { version, certain: syntax.includes(versions, version) }
       : undefined;
   };
-  const near = eq(installations.serverId, contentId(key));
-  const isAffected = versions ? await narrowToVersions(db, near, match) : near;
+  const isOfServer = eq(installations.serverId, contentId(key));
+  const isAffected = versions
+    ? sql`(${isOfServer} and ${await narrowToVersions(db, eq(launches.serverId, contentId(key)), match)})`
+    : isOfServer;
   return { title: [splitKey(key).name, versions].filter(Boolean).join(" "), keys: [key], match, isAffected };
 }
 

@@ -78,21 +78,20 @@ async function readReleased(db: Database, { keys }: Scope, since: Date): Promise
     .select({
       release: releases,
       group: releaseGroups.groupName,
-      build: sql<Pick<Build, "policy" | "withoutSpellings">>`${releaseGroups.build} - 'outputs'`,
+      build: sql<Pick<Build, "policy" | "denies">>`${releaseGroups.build} - 'outputs'`,
     })
     .from(releases)
     .innerJoin(releaseGroups, eq(releaseGroups.number, releases.number))
     .where(gte(releases.createdAt, since))
     .orderBy(releases.number, releaseGroups.groupName);
-  const deniesIt = rememberByObject(
-    (rule: Rule) =>
-      rule.action === "deny" && keys.includes(rule.server ?? identifyServer(launchOf(rule)).key),
+  const deniesIt = rememberByObject((rule: Rule) =>
+    keys.includes(rule.server ?? identifyServer(launchOf(rule)).key),
   );
   const byGroup = new Map<string, string[]>();
   const changes = [];
   const texts = new Texts(db);
   for (const { release, group, build } of rows) {
-    const after = (await texts.readRulesAndSettings(build)).rules.filter(deniesIt).map(describeRule);
+    const after = (await texts.readDenies(build)).filter(deniesIt).map(describeRule);
     const before = byGroup.get(group) ?? [];
     byGroup.set(group, after);
     for (const deny of new Set([...before, ...after]))

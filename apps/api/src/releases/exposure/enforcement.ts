@@ -121,7 +121,6 @@ export async function readReleasedDenies(
 ): Promise<Rule[]> {
   const denies = new Set<Rule>();
   for (const { build } of current.values())
-    for (const rule of (await texts.readRulesAndSettings(build)).rules)
-      if (rule.action === "deny") denies.add(rule);
+    for (const deny of await texts.readDenies(build)) denies.add(deny);
   return [...denies];
 }

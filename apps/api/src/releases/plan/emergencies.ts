@@ -22,7 +22,7 @@ export async function readEmergencies(db: Database, after = 0): Promise<FindEmer
   for (const { number, ids, build } of rows) {
     const unread = (ids ?? []).filter((id) => !denies.has(`${number} ${id}`));
     if (unread.length === 0) continue;
-    for (const deny of (await texts.readRulesAndSettings(build)).rules)
+    for (const deny of await texts.readDenies(build))
       if (unread.includes(deny.id)) denies.set(`${number} ${deny.id}`, { deny, number });
   }
   const oldestFirst = [...denies.values()];

@@ -49,6 +49,10 @@ export function nextExpiry(rules: Rule[]): Date | null {
   return times.length > 0 ? new Date(Math.min(...times)) : null;
 }
 
+export function deniesOf({ rules }: GroupPolicy): Rule[] {
+  return rules.filter(({ action }) => action === "deny");
+}
+
 export function oldestFirst(rules: Rule[]): Rule[] {
   return rules.toSorted((first, second) => (first.id < second.id ? -1 : 1));
 }

@@ -33,6 +33,8 @@ export interface Build {
   draft?: string;
   /** The digest of the same policy with no spellings, where it has some. They are most of its size. */
   withoutSpellings?: string;
+  /** The digest of a policy with its denies alone, which most releases and groups share. Absent in a build of 0.1.0. */
+  denies?: string;
   outputs: Record<Platform, Output>;
   /** The version of Ambit that compiled it. */
   builtBy: string;

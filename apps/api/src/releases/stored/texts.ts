@@ -4,7 +4,7 @@ import { textDigest } from "@ambit/policy/signing";
 import type { Rule } from "@ambit/schema";
 import { eq, inArray } from "drizzle-orm";
 import { type Database, only } from "../../platform/database/database.ts";
-import { parsePolicy, type ScopedPolicy } from "./policies.ts";
+import { deniesOf, parsePolicy, type ScopedPolicy } from "./policies.ts";
 import { type Build, releaseTexts } from "./tables.ts";
 
 const TEXTS_PER_INSERT = 32;
@@ -39,7 +39,7 @@ export class Texts {
   }
 
   /** The new ones among these, for another instance to `adopt`. */
-  share(digests: string[]): NewTexts {
+  share(digests: (string | undefined)[]): NewTexts {
     return new Map([...this.#added].filter(([digest]) => digests.includes(digest)));
   }
 
@@ -69,11 +69,12 @@ export class Texts {
   }
 
   /** For all who only read a release. Its spellings are in its files, and only making another one needs them. */
-  readRulesAndSettings({
-    withoutSpellings,
-    policy,
-  }: Pick<Build, "policy" | "withoutSpellings">): Promise<ScopedPolicy> {
+  readRulesAndSettings({ withoutSpellings, policy }: Build): Promise<ScopedPolicy> {
     return this.readPolicy(withoutSpellings ?? policy);
+  }
+
+  async readDenies({ denies, policy }: Pick<Build, "denies" | "policy">): Promise<Rule[]> {
+    return deniesOf(await this.readPolicy(denies ?? policy));
   }
 
   /** Comes before the release's transaction, to keep that short. A text that no release refers to does no harm. */
