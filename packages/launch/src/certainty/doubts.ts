@@ -12,6 +12,7 @@ import { isRegistryName, isWebAddress, splitUrl } from "../identity/sources.ts";
 import { oneOf, textsOf, type Word } from "../identity/words.ts";
 import { cleanPath, pathWithin } from "../paths/index.ts";
 import { knownOptions } from "./known-options.ts";
+import { runsItsArguments } from "./other-wrappers.ts";
 import { hasVariableForCmd, isInstalled, withoutPlainWrappers } from "./plain-wrappers.ts";
 
 /** A server's name with a version, a tag or a range, and so with no alias, file or address in their place. */
@@ -73,7 +74,8 @@ function findDoubt(redacted: string[], project?: string): string | undefined {
   return (
     doubtAboutSource(parsed) ??
     doubtAboutOptions(command, parsed) ??
-    (identity.bridge && doubtAboutBridge(identity.bridge, parsed))
+    (identity.bridge && doubtAboutBridge(identity.bridge, parsed)) ??
+    (runsItsArguments(parsed) ? "It may run a command that is in its arguments." : undefined)
   );
 }
 

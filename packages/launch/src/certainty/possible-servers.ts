@@ -11,16 +11,12 @@ import { startsCommand } from "../identity/launchers.ts";
 import { rememberLast } from "../identity/remember-last.ts";
 import { splitScript } from "../identity/shell-script.ts";
 import { imageSource, npmSource, pypiName, pypiSource, urlSource } from "../identity/sources.ts";
-import { oneOf, programName, textsOf } from "../identity/words.ts";
+import { programName, textsOf } from "../identity/words.ts";
 import { doubtAbout } from "./doubts.ts";
 import { fetchesPackages, guessed, identified, type PossibleServer, possible, servedAt } from "./guesses.ts";
+import { isRunningSubcommand, isWrapper } from "./other-wrappers.ts";
 import { unexplainedWords } from "./unexplained-words.ts";
 
-const isRunningSubcommand = oneOf("run exec dlx x");
-/** Programs, packages and images that run what their arguments name, with no `--` or launcher before it. */
-const isWrapper =
-  oneOf(`nice arch caffeinate xvfb-run firejail sandbox-exec srt proxychains4 flatpak-spawn dotenv envchain sops pkgx
-  nvm-exec nodemon node python npx npm pnpm yarn bun uv @modelcontextprotocol/inspector`);
 const ADDRESSES = /(?:https?|wss?):\/\/(?:(?!,https?:)[^\s"'])+/gi;
 const SCRIPT_SIGN = /[\s;&|'"`(]/;
 
@@ -148,10 +144,9 @@ function otherServers(
   // An unknown program may be a wrapper, and so may a subcommand that Ambit cannot follow, such as `pnpm exec`.
   const mayWrap =
     launcher === undefined
-      ? isWrapper(programName(source.name)) ||
-        words.some((word, index) => index > 0 && startsCommand(word, words[index + 1]))
-      : isWrapper(source.name) || source.name.startsWith(`${launcher} `);
-  if (mayWrap) return guessed(words, project);
+      ? words.some((word, index) => index > 0 && startsCommand(word, words[index + 1]))
+      : source.name.startsWith(`${launcher} `);
+  if (mayWrap || isWrapper(parsed)) return guessed(words, project);
   if (doubtAbout(command, project) === undefined) return startedBy(command, parsed, project);
   const unexplained = unexplainedWords(command, parsed);
   return unexplained
