@@ -51,6 +51,26 @@ function withKeys(group: string, keys: string[]): Selection {
   return [all, mayMatch(keys)];
 }
 
+/**
+ * Enough to tell whether a denied name is also that of a launch which is not denied. A name such as `filesystem` has a
+ * launch for each person, so of those that no deny can cover, one stands for each entry.
+ */
+function namesakes(group: string, names: string[], rules: Rule[]): Selection[] {
+  const isNamed = sql`lower(entry ->> 'name') = any(${sql.param(names)}::text[])`;
+  const keys = rules.filter(({ action }) => action === "deny").flatMap(lookUpKeysOfRule);
+  // What `ambit guard NAME` starts is in the release, and may be denied too.
+  const mayBeDenied = sql`(${mayMatch(keys)} or launch -> 'command' ->> 1 = 'guard')`;
+  const [all] = withEntries(group, isNamed);
+  const oneOfEach = sql`
+    select launch_id, entry_id from (
+      select entry_id, array_agg(launch_id order by launch_id) as launch_ids from (${all}) as named group by 1
+    ) as alike, lateral (
+      select launch_id from unnest(launch_ids) as launch_id
+      where (select ${mayBeDenied} from ${launches} where id = launch_id) is not true limit 1
+    ) as first`;
+  return [[all, mayBeDenied], [oneOfEach]];
+}
+
 /** A launch, and how many installations it has with each entry, the commonest first. */
 interface LaunchRow {
   id: string;
@@ -97,7 +117,7 @@ export async function readServersFor(
     for (const { id, launch, sizes } of rows) {
       for (const [entryId, installations] of sizes) {
         const entry = known.get(entryId);
-        if (entry && isAtStake(entry))
+        if (entry && isAtStake(entry) && !found.has(id + entryId))
           found.set(
             id + entryId,
             Object.assign(serverInUse(launch, entry), { platform: entry.platform, installations }),
@@ -118,7 +138,7 @@ export async function readServersFor(
     if (findDeny(server) ?? releasedName(server)) names.add(server.name.toLowerCase());
   }
   if (names.size > 0)
-    await add(withEntries(group, sql`lower(entry ->> 'name') = any(${sql.param([...names])}::text[])`));
+    for (const selection of namesakes(group, [...names], policy.rules)) await add(selection);
   if (policy.restrictsPlugins) await add(withEntries(group, sql`entry ->> 'scope' = 'plugin'`));
   return [...found.values()];
 }

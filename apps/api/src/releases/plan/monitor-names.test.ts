@@ -4,6 +4,7 @@ import { afterAll, expect, test } from "vitest";
 import { accounts } from "../../fleet/inventory/tables.ts";
 import { startTestService } from "../../testing/test-service.ts";
 import { installed, newGroup } from "../testing/scenario.ts";
+import { readServersFor } from "./group-servers.ts";
 
 const service = await startTestService();
 const { admin } = service;
@@ -74,4 +75,60 @@ test("what an exact rule takes from a server rule shows in its own preview, and 
   });
   await group.publish();
   expect((await group.preview()).changed).toBe(false);
+});
+
+test("a denied name is spared just when some launch of it is not denied, however many are", async () => {
+  const launches = {
+    "denied exactly": (index: number) => ["bunx", "other@1.0.0", `--${index}`],
+    "denied by range": (index: number) => ["bunx", "bad@1.0.0", `--${index}`],
+    "outside the range": (index: number) => ["bunx", "bad@2.0.0", `--${index}`],
+    "another server": (index: number) => ["bunx", "good@1.0.0", `--${index}`],
+  };
+  for (const last of [undefined, "outside the range", "another server"] as const) {
+    const group = await newGroup(service, { mode: "monitor" });
+    const commands = [0, 1, 2, 3].flatMap((index) => [
+      launches["denied exactly"](index),
+      launches["denied by range"](index),
+    ]);
+    for (const command of [...commands, ...(last ? [launches[last](0)] : [])]) {
+      await group.enrol([installed("files", { client: "gemini-cli", command })]);
+      if (command[1] === "other@1.0.0")
+        await group.deny("other", { serverCommand: command, name: undefined });
+    }
+    await group.publish();
+    const rules = [{ server: "npm:bad", versions: "1.x", reason: "Bad", groups: [group.name] }];
+    await admin.post("/releases/emergency-deny", { rules, confirm: true });
+    const { body } = await admin.send(
+      "GET",
+      `/groups/${group.name}/files/gemini-cli/settings.json?platform=linux`,
+    );
+    expect(body.mcp?.excluded, last).toEqual(last ? undefined : ["files"]);
+  }
+});
+
+test("a deny does not bring everyone's launch of its name into the release", async () => {
+  const group = await newGroup(service, { mode: "monitor" });
+  for (const reference of ["worse", "files --a", "files --b", "files --c"])
+    await group.enrol([installed("files", { command: ["bunx", ...reference.split(" ")] })]);
+  const rules = [{ id: "1", action: "deny" as const, server: "npm:worse", reason: "Bad" }];
+  const servers = await readServersFor(service.db, group.name, { rules }, rules);
+  expect(servers.map(({ command }) => command?.[1])).toEqual(["worse", "files"]);
+});
+
+test("repeating an emergency deny lists the launches that came since", async () => {
+  const group = await newGroup(service, { mode: "monitor" });
+  const deny = (server: string) =>
+    admin.post("/releases/emergency-deny", {
+      rules: [{ server, reason: "Bad", groups: [group.name] }],
+      confirm: true,
+    });
+  await deny("npm:first");
+  await group.enrol([
+    installed("first", { command: ["bunx", "first", "--late"] }),
+    installed("second", { command: ["bunx", "second", "--own"] }),
+  ]);
+  await deny("npm:second");
+  expect(await group.settingsText()).toContain("--own");
+  await deny("npm:first");
+  expect(await group.settingsText()).toContain("--late");
 });

@@ -96,13 +96,17 @@ function placeOf(server: Pick<HeldServer, "platform" | "client" | "name" | "comm
 /** For a release that must only tighten or restore: it gains the launches of its denies, and no others. */
 async function withDeniedLaunches(
   db: Database,
-  group: string,
+  { kind, name, held }: Occasion,
   policy: ScopedPolicy,
 ): Promise<Spellings | undefined> {
   const denies = policy.rules.filter(isServerRule).filter(({ action }) => action === "deny");
   if (denies.length === 0) return policy.spellings;
   const ids = new Set<string | undefined>(denies.map(({ id }) => id));
-  const fresh = await spellingsOf(policy, await readServersFor(db, group, { rules: denies }, denies));
+  // An emergency does not wait for the older denies' launches, unless it only repeats one of them.
+  const had = new Set(kind === "emergency-deny" && held?.spellings ? held.rules.map(ruleText) : []);
+  const added = denies.filter((deny) => !had.has(ruleText(deny)));
+  const servers = await readServersFor(db, name, { rules: policy.rules }, added.length > 0 ? added : denies);
+  const fresh = await spellingsOf(policy, servers);
   return byPlatform((platform) => {
     const all = [
       ...(policy.spellings?.[platform] ?? []),
@@ -118,7 +122,7 @@ export async function withGroupsLaunches(
   occasion: Occasion,
   asked: ScopedPolicy,
 ): Promise<ScopedPolicy> {
-  const { kind, name } = occasion;
+  const { kind } = occasion;
   const isPreviewedWhole = kind === "publish" || kind === "promote";
   const policy = isPreviewedWhole
     ? { ...asked, restrictsPlugins: asked.mode !== "monitor" || undefined }
@@ -129,6 +133,6 @@ export async function withGroupsLaunches(
     ...policy,
     spellings: await (isPreviewedWhole
       ? respelt(db, occasion, policy)
-      : withDeniedLaunches(db, name, policy)),
+      : withDeniedLaunches(db, occasion, policy)),
   };
 }
