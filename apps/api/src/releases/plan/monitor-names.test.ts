@@ -132,3 +132,16 @@ test("repeating an emergency deny lists the launches that came since", async () 
   await deny("npm:first");
   expect(await group.settingsText()).toContain("--late");
 });
+
+test("an emergency lists the launches of a deny that it repeats beside a new one", async () => {
+  const group = await newGroup(service, { mode: "monitor" });
+  const deny = (...servers: string[]) =>
+    admin.post("/releases/emergency-deny", {
+      rules: servers.map((server) => ({ server, reason: "Bad", groups: [group.name] })),
+      confirm: true,
+    });
+  await deny("npm:third");
+  await group.enrol([installed("third", { command: ["bunx", "third", "--late"] })]);
+  await deny("npm:third", "npm:fourth");
+  expect(await group.settingsText()).toContain("--late");
+});

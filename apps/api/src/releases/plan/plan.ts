@@ -124,6 +124,7 @@ export async function planFor(
   standing: Standing,
   wanted: Map<string, ScopedPolicy>,
   reused: Build[] = [],
+  urgent: Rule[] = [],
 ): Promise<Plan> {
   const { db, head, texts, held } = standing;
   const upToDate = [...held.values()].map(({ build }) => build).filter(isUpToDate);
@@ -134,7 +135,7 @@ export async function planFor(
     return {
       name,
       asked,
-      spelt: await withGroupsLaunches(db, { kind, name, held: held.get(name)?.policy }, own),
+      spelt: await withGroupsLaunches(db, { kind, name, held: held.get(name)?.policy, urgent }, own),
     };
   });
   for await (const { name, asked, spelt } of spellings) {

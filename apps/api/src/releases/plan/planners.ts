@@ -200,7 +200,7 @@ async function planEmergencyDeny(
     const added = denies.filter((rule) => appliesTo(rule, name));
     if (added.length > 0) wanted.set(name, tightened(policyToBuildOn(standing, groups, name), added));
   }
-  const plan = await planFor("emergency-deny", standing, wanted);
+  const plan = await planFor("emergency-deny", standing, wanted, [], denies);
   return {
     ...plan,
     // An upgrade may compile the same policy to other files, which is no emergency.

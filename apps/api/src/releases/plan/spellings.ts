@@ -1,6 +1,7 @@
 // Under `mdm` delivery no device spells server rules out, so a release lists the launches that its group has.
 import { launchKey } from "@ambit/launch/identity";
 import { spellOut } from "@ambit/policy/release";
+import { matchTheSame } from "@ambit/policy/rules";
 import { isServerRule } from "@ambit/policy/server-rules";
 import { type Platform, platforms, type ReleaseKind, type Rule, type Spelling } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
@@ -22,6 +23,8 @@ interface Occasion {
   name: string;
   /** What the group has now. */
   held: ScopedPolicy | undefined;
+  /** The denies that an emergency asks for, whether or not the group has them already. */
+  urgent: Rule[];
 }
 
 function byPlatform(listFor: (platform: Platform) => Spelling[]): Spellings {
@@ -96,16 +99,17 @@ function placeOf(server: Pick<HeldServer, "platform" | "client" | "name" | "comm
 /** For a release that must only tighten or restore: it gains the launches of its denies, and no others. */
 async function withDeniedLaunches(
   db: Database,
-  { kind, name, held }: Occasion,
+  { name, held, urgent }: Occasion,
   policy: ScopedPolicy,
 ): Promise<Spellings | undefined> {
   const denies = policy.rules.filter(isServerRule).filter(({ action }) => action === "deny");
   if (denies.length === 0) return policy.spellings;
   const ids = new Set<string | undefined>(denies.map(({ id }) => id));
-  // An emergency does not wait for the older denies' launches, unless it only repeats one of them.
-  const had = new Set(kind === "emergency-deny" && held?.spellings ? held.rules.map(ruleText) : []);
-  const added = denies.filter((deny) => !had.has(ruleText(deny)));
-  const servers = await readServersFor(db, name, { rules: policy.rules }, added.length > 0 ? added : denies);
+  // An emergency does not wait for the launches of denies that it does not name.
+  const named = held?.spellings
+    ? denies.filter((deny) => urgent.some((each) => matchTheSame(each, deny)))
+    : [];
+  const servers = await readServersFor(db, name, { rules: policy.rules }, named.length > 0 ? named : denies);
   const fresh = await spellingsOf(policy, servers);
   return byPlatform((platform) => {
     const all = [
