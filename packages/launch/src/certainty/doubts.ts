@@ -151,7 +151,7 @@ function doubtAboutOptions(command: string[], parsed: ParsedCommand): string | u
   if (isLocal && source.name === [launcher, ...command.slice(1)].join(" "))
     return command.some((word) => ANY_VARIABLE.test(word)) ? "A variable chooses what it runs." : undefined;
 
-  if (launcher === "powershell" && !command.includes("-File"))
+  if (launcher === "powershell" && !options.some(({ name }) => name === "-File"))
     return "Without -File, Windows PowerShell runs its arguments as a script.";
 
   let end = hostedFrom ?? serverArguments[0]?.position ?? command.length;
@@ -189,10 +189,11 @@ function doubtAboutOptions(command: string[], parsed: ParsedCommand): string | u
 function strayBeforeAddress({ key }: ServerIdentity, words: string[]): string | undefined {
   for (let index = 0; index < words.length; index++) {
     const word = words[index] ?? "";
-    const values = LEADING_BRIDGE_VALUES.get(`${key} ${word}`);
-    index += values ?? 0;
-    // An option that lacks a value takes the address for it.
-    if (values ? index >= words.length : !isLeadingBridgeOption(word)) return word;
+    const count = LEADING_BRIDGE_VALUES.get(`${key} ${word}`) ?? 0;
+    // An option that lacks a value takes the address for it, and a value with a dash is read as the next option.
+    const values = words.slice(index + 1, index + 1 + count).filter((value) => !value.startsWith("-"));
+    if (count > 0 ? values.length < count : !isLeadingBridgeOption(word)) return word;
+    index += count;
   }
   return undefined;
 }

@@ -31,7 +31,6 @@ const NPM_VALUES = {
 };
 // npx takes the package for the value of a switch such as `--no-fund`, and then reads the server's arguments as its own.
 const NPX_SWITCHES = "--ignore-scripts --ignore-existing";
-const NPX_VALUES = { ...NPM_VALUES, "--node-options": isTuning };
 const UV_SWITCHES = `-q -qq --quiet -n --no-cache --refresh --reinstall -U --upgrade --isolated --native-tls --system-certs
   --managed-python --no-progress --`;
 const UV_VALUES = {
@@ -48,13 +47,21 @@ function npmFamily(words: string, values: KnownOptions["values"] = NPM_VALUES): 
   return { words: oneOf(`${NPM_SWITCHES} ${words}`), values };
 }
 
+/** npx reads a value that starts with a dash as another switch, so `--node-options` needs its `=`. */
+function npxFamily(words: string): KnownOptions {
+  const known = npmFamily(`${NPX_SWITCHES} ${words}`);
+  const isNodeTuning: Test = (word) => isTuning(/^--node-options=(.*)$/.exec(word)?.[1] ?? "");
+  return { ...known, words: (word) => known.words(word) || isNodeTuning(word) };
+}
+
 /** Where images keep their programs. A mount there would run the host's files in their place. */
 const CODE_FOLDER =
   /^\/(?:$|(?:app|src|srv|server|code|opt|usr|s?bin|lib\w*|etc|root|home(?:\/[^/]+)?$|home\/[^/]+\/(?:app|bin|\.local|\.?venv))(?:\/|$))/;
 const DATA_FOLDER =
   /\/\.?(?:config|data|workspace|logs?|certs|output|cache|kube|aws|azure|credentials)(?:\/|\.(?:json|ya?ml|toml)$|$)/;
 
-const HOME = /^\$\{HOME\}(?=\/)/;
+/** Where `..` leads depends on how deep the home is. */
+const HOME = /^\$\{HOME\}(?=\/)(?!.*\/\.\.)/;
 
 function isDataMount(source: string, target: string | undefined): boolean {
   // A folder is often mounted under its own path, in which a report has `${HOME}`.
@@ -113,11 +120,11 @@ const pythonRunner: KnownOptions = { words: oneOf("run"), readsOn: true };
 
 export const knownOptions = new Map(
   Object.entries<KnownOptions>({
-    npx: npmFamily(NPX_SWITCHES, NPX_VALUES),
+    npx: npxFamily(""),
     pnpx: npmFamily(""),
     // Bun passes over an option that it does not know, and takes that option's value for the package.
     bunx: npmFamily("--bun", PACKAGE_VALUES),
-    npm: { ...npmFamily(`exec x ${NPX_SWITCHES}`, NPX_VALUES), readsOn: true },
+    npm: { ...npxFamily("exec x"), readsOn: true },
     pnpm: npmFamily("dlx"),
     yarn: npmFamily("dlx"),
     bun: npmFamily("x run --bun", PACKAGE_VALUES),

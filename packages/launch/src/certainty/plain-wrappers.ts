@@ -21,12 +21,13 @@ const INSTALL_FOLDER = new RegExp(
 );
 
 /** What leads from such a folder to anyone's files. A variable may hold `..`. */
-const WAY_OUT = /\/(?:\.\.|node_modules|tmp)\/|\/.*[$%{]/;
+const WAY_OUT = /\/(?:\.\.|node_modules|tmp)\/|^[^/]*\/.*[$%{]/;
 
 /** A name on `PATH`, or a file where launchers are installed. Any other file may be anything with that name. */
 export function isInstalled(program: string, project: string | undefined): boolean {
   if (/^[\w.-]+$/.test(program)) return true;
-  const path = program.replace(/\\+/g, "/");
+  // People double a path's backslashes, but two at its start name another machine.
+  const path = program.replace(/^\\|\\+/g, "/");
   return INSTALL_FOLDER.test(path) && !WAY_OUT.test(path) && !isInProject(path, project);
 }
 

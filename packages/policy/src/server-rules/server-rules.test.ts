@@ -26,6 +26,12 @@ const notes = { server: "npm:@acme/notes-mcp", versions: "^1.2.0" };
 const NOTES = "@acme/notes-mcp@1.4.0";
 
 describe("an allow", () => {
+  it("reads a long path in linear time", () => {
+    const start = performance.now();
+    expect(whyNotCovered(notes, launch(`/usr/${"a/".repeat(50_000)}npx ${NOTES}`))).toBeUndefined();
+    expect(performance.now() - start).toBeLessThan(1000);
+  });
+
   it.each([
     `npx -y ${NOTES}`,
     `npx --yes --registry=https://registry.npmjs.org/ ${NOTES} --port 1 --registry other`,
@@ -71,6 +77,8 @@ describe("an allow", () => {
     [`wsl -d Ubuntu npx ${NOTES} $(other)`, "unclear", "launcher alone"],
     [`wsl bash -c npx·${NOTES}·$MORE`, "unclear", "launcher alone"],
     [`wsl --cd /tmp npx ${NOTES}`, "unclear", "launcher alone"],
+    [`npx --node-options --no-warnings ${NOTES} --registry https://r.example`, "unclear", "launcher alone"],
+    [`\\\\applications\\share\\npx.cmd ${NOTES}`, "unclear", "launcher alone"],
     [`bash npm:${NOTES}`, "unclear", "launcher alone"],
     [`bunx --loglevel silent ${NOTES}`, "unclear", "launcher alone"],
     [`npm exec ${NOTES} \${MORE}`, "unclear", "launcher alone"],
@@ -110,6 +118,13 @@ describe("an allow", () => {
     [{ server: "local:/opt/a.jar" }, "java -Dloader.path=/tmp -jar /opt/a.jar", "unclear"],
     [{ server: "local:C:/a.ps1" }, "powershell -NoProfile -File C:\\a.ps1 x", undefined],
     [{ server: "local:C:/a.ps1" }, "powershell C:\\a.ps1 ; other", "unclear"],
+    [{ server: "local:C:/a.ps1" }, "powershell C:\\a.ps1 ; other -File", "unclear"],
+    [{ server: "image:b", unpinned: true }, "docker run -v /x:${HOME}/../usr/local/bin b", "unclear"],
+    [
+      { server: "url:https://a.example/mcp" },
+      "npx supergateway@3.4.0 --header --stdio=other https://a.example/mcp --outputTransport ws",
+      "unclear",
+    ],
     [{ server: "local:python -m a" }, "py -3.12 -m a", undefined],
     [
       { server: "url:https://a.example/mcp" },
