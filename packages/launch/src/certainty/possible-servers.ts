@@ -19,6 +19,8 @@ import { unexplainedWords } from "./unexplained-words.ts";
 
 const ADDRESSES = /(?:https?|wss?):\/\/(?:(?!,https?:)[^\s"'])+/gi;
 const SCRIPT_SIGN = /[\s;&|'"`(]/;
+/** The start of `--stdio=npx -y NAME`. */
+const OPTION_WITH_SCRIPT = /^--[\w-]+=(?=\S+\s)/;
 
 const MAX_DEPTH = 4;
 /** Far more than any real launch has. Past them, only the launch's main server is known. */
@@ -124,8 +126,10 @@ function startedBy(
 ): PossibleServer[] {
   const [first] = serverArguments;
   if (!first) return [];
-  const words = readableWords(textsOf(serverArguments));
-  const start = words.findIndex((word, index) => startsCommand(word, words[index + 1]));
+  const words = readableWords(textsOf(serverArguments).map((text) => text.replace(OPTION_WITH_SCRIPT, "")));
+  const start = words.findIndex(
+    (word, index) => startsCommand(word, words[index + 1]) || fetchesPackages(word),
+  );
   if (start >= 0) return guessed(words.slice(start), project);
   // A `--` that comes first is not among the server's arguments.
   const program = words.find((_word, index) => (words[index - 1] ?? command[first.position - 1]) === "--");
