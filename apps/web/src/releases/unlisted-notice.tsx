@@ -6,7 +6,7 @@ import { count, theGroups } from "../kit/text/format.ts";
 
 /** An MDM's files list only the launches that the group had when they were released. */
 export function UnlistedNotice(): ReactNode {
-  const items = useApi("GET /releases/unlisted", {}).data?.items ?? [];
+  const items = useApi("GET /releases/unlisted", {}, { refetchInterval: 5000 }).data?.items ?? [];
   if (items.length === 0) return null;
   const total = (key: "allowed" | "denied"): number => items.reduce((sum, item) => sum + item[key], 0);
   const effects = [
