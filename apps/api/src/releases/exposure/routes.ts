@@ -13,11 +13,14 @@ import { mayMatch, readDraftFor } from "../../review/assessment/draft.ts";
 import { afterCatchingUp } from "../../review/counts/catch-up.ts";
 import { byPeople, countPeople } from "../../review/servers/uses.ts";
 import { type CurrentRelease, provesRelease, readCurrentReleases } from "../stored/current.ts";
+import { deniesAmong } from "../stored/policies.ts";
 import { Texts } from "../stored/texts.ts";
 import { createEnforcementFinder, type Gap, readReleasedDenies } from "./enforcement.ts";
 import { type Loaded, readLoaded } from "./installations.ts";
+import { countUnlisted, listUnlisted } from "./unlisted.ts";
 
 const MOST_ACCOUNTS = 200;
+const UNLISTED_CHECK_MS = 5000;
 
 const NOT_RELEASED: Gap = {
   cause: "not released",
@@ -65,8 +68,7 @@ async function readExposure(db: Database, id: string): Promise<Exposure> {
   );
   const nearKeys = new Set(lookUpKeys.map((row) => row.key));
   const draft = await readDraftFor(db, nearKeys);
-  const deniedKeys = [...draft.rules, ...(await readReleasedDenies(texts, current))]
-    .filter(({ action }) => action === "deny")
+  const deniedKeys = [...deniesAmong(draft.rules), ...(await readReleasedDenies(texts, current))]
     .flatMap(lookUpKeysOfRule)
     .filter((each) => nearKeys.has(each));
   const near = await readLoaded(
@@ -103,4 +105,6 @@ async function readExposure(db: Database, id: string): Promise<Exposure> {
 
 export function exposureFeature(api: Api, { db }: Context): void {
   afterCatchingUp(api, db).route("GET /servers/:id/exposure", ({ params }) => readExposure(db, params.id));
+  api.route("GET /releases/unlisted", async () => ({ items: await listUnlisted(db) }));
+  api.job("count unlisted", UNLISTED_CHECK_MS, () => countUnlisted(db));
 }

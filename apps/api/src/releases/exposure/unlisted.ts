@@ -14,6 +14,7 @@ import { groups } from "../../policy/groups/tables.ts";
 import { readServersFor } from "../plan/group-servers.ts";
 import { spellingsOf } from "../plan/spellings.ts";
 import { type CurrentRelease, readCurrentReleases } from "../stored/current.ts";
+import { isPublished } from "../stored/held.ts";
 import { makeJudge } from "../stored/judges.ts";
 import { Texts } from "../stored/texts.ts";
 import { unlistedCounts } from "./tables.ts";
@@ -29,9 +30,8 @@ function loads({ verdict, enforced }: Judgement): boolean {
   return verdict === "allowed" || !enforced;
 }
 
-async function countIn(db: Database, { groupName, build, settings }: CurrentRelease): Promise<Counts> {
+async function countIn(db: Database, { groupName, build }: CurrentRelease): Promise<Counts> {
   const counts = { allowed: 0, denied: 0 };
-  if (settings.delivery !== "mdm" || build.isInterim) return counts;
   const texts = new Texts(db);
   const policy = await texts.readPolicy(build.policy);
   const rules = policy.rules.filter(isServerRule);
@@ -54,18 +54,21 @@ async function countIn(db: Database, { groupName, build, settings }: CurrentRele
   return counts;
 }
 
-/** In each group that has rested. */
+/** In each group that an MDM ships files to, and that has rested. */
 export async function countUnlisted(db: Database): Promise<void> {
-  const current = await readCurrentReleases(db);
+  const shipped = [...(await readCurrentReleases(db)).values()].filter(
+    (release) => release.settings.delivery === "mdm" && isPublished(release),
+  );
   const resting = await db
     .select()
     .from(unlistedCounts)
     .where(not(isDue(unlistedCounts.dueAt, LONGEST_REST_MS)));
-  for (const [groupName, release] of current) {
+  for (const release of shipped) {
+    const { groupName } = release;
     if (resting.some((row) => row.groupName === groupName)) continue;
     const start = performance.now();
     const counts = await countIn(db, release);
-    const restMs = Math.min((performance.now() - start) * REST_FACTOR * current.size, LONGEST_REST_MS);
+    const restMs = Math.min((performance.now() - start) * REST_FACTOR * shipped.length, LONGEST_REST_MS);
     const row = { ...counts, releaseNumber: release.number, dueAt: fromNowInDatabase(restMs) };
     await db
       .insert(unlistedCounts)

@@ -12,6 +12,7 @@ import { accounts, entries, installations, launches } from "../../fleet/inventor
 import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { giveWay } from "../../platform/give-way.ts";
 import { MOST_KEYS_FOR_INDEX, mayMatch } from "../../review/assessment/draft.ts";
+import { deniesAmong } from "../stored/policies.ts";
 
 /** Of allowed launches, and again of denied ones. With this many, a client's file is about as much as an MDM takes. */
 const MOST_LAUNCHES = 5000;
@@ -57,7 +58,7 @@ function withKeys(group: string, keys: string[]): Selection {
  */
 function namesakes(group: string, names: string[], rules: Rule[]): Selection[] {
   const isNamed = sql`lower(entry ->> 'name') = any(${sql.param(names)}::text[])`;
-  const keys = rules.filter(({ action }) => action === "deny").flatMap(lookUpKeysOfRule);
+  const keys = deniesAmong(rules).flatMap(lookUpKeysOfRule);
   // What `ambit guard NAME` starts is in the release, and may be denied too.
   const mayBeDenied = sql`(${mayMatch(keys)} or launch -> 'command' ->> 1 = 'guard')`;
   const [all] = withEntries(group, isNamed);
@@ -84,6 +85,7 @@ async function readLaunches(
   [held, isWanted = sql`true`]: Selection,
   most = Number.MAX_SAFE_INTEGER,
 ): Promise<LaunchRow[]> {
+  // The embedded database would otherwise run one query after another with no pause for devices.
   await giveWay();
   return rowsOf(
     db,

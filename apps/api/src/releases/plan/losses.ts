@@ -5,7 +5,7 @@ import { describeRule } from "@ambit/policy/server-rules";
 import type { Rule } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
 import { isExpired } from "../../policy/groups/scope.ts";
-import { ruleText, type ScopedPolicy } from "../stored/policies.ts";
+import { deniesAmong, ruleText, type ScopedPolicy } from "../stored/policies.ts";
 import { describeLiftedActionDenies } from "./action-denies.ts";
 import { readEmergencies } from "./emergencies.ts";
 import type { Step } from "./plan.ts";
@@ -23,7 +23,7 @@ export async function describeLiftedDenies(db: Database, replacements: Replaceme
   const now = Date.now();
   const lifted = new Map<string, { verb: string; deny: Rule; names: Set<string> }>();
   for (const { name, before, after } of replacements) {
-    const remaining = after?.rules.filter(({ action }) => action === "deny") ?? [];
+    const remaining = deniesAmong(after?.rules ?? []);
     const isCovered = coverageOf(remaining);
     for (const deny of before?.rules ?? []) {
       if (deny.action !== "deny" || isExpired(deny, now) || isCovered(deny)) continue;

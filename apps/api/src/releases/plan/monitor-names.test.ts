@@ -25,6 +25,11 @@ function makeLarge({ name }: { name: string }) {
   return service.db.update(accounts).set({ installationCount: 20_000 }).where(eq(accounts.countedIn, name));
 }
 
+function denyAtOnce({ name }: { name: string }, ...servers: string[]) {
+  const rules = servers.map((server) => ({ server, reason: "Bad", groups: [name] }));
+  return admin.post("/releases/emergency-deny", { rules, confirm: true });
+}
+
 test("an emergency deny of the commonest launch keeps a denied tool denied for the others", async () => {
   const group = await monitoredGroup("notes", "claude-code", { tools: { deny: ["erase"] } });
   const rules = [{ server: "npm:notes", versions: "1.1.0", reason: "Bad", groups: [group.name] }];
@@ -117,31 +122,21 @@ test("a deny does not bring everyone's launch of its name into the release", asy
 
 test("repeating an emergency deny lists the launches that came since", async () => {
   const group = await newGroup(service, { mode: "monitor" });
-  const deny = (server: string) =>
-    admin.post("/releases/emergency-deny", {
-      rules: [{ server, reason: "Bad", groups: [group.name] }],
-      confirm: true,
-    });
-  await deny("npm:first");
+  await denyAtOnce(group, "npm:first");
   await group.enrol([
     installed("first", { command: ["bunx", "first", "--late"] }),
     installed("second", { command: ["bunx", "second", "--own"] }),
   ]);
-  await deny("npm:second");
+  await denyAtOnce(group, "npm:second");
   expect(await group.settingsText()).toContain("--own");
-  await deny("npm:first");
+  await denyAtOnce(group, "npm:first");
   expect(await group.settingsText()).toContain("--late");
 });
 
 test("an emergency lists the launches of a deny that it repeats beside a new one", async () => {
   const group = await newGroup(service, { mode: "monitor" });
-  const deny = (...servers: string[]) =>
-    admin.post("/releases/emergency-deny", {
-      rules: servers.map((server) => ({ server, reason: "Bad", groups: [group.name] })),
-      confirm: true,
-    });
-  await deny("npm:third");
+  await denyAtOnce(group, "npm:third");
   await group.enrol([installed("third", { command: ["bunx", "third", "--late"] })]);
-  await deny("npm:third", "npm:fourth");
+  await denyAtOnce(group, "npm:third", "npm:fourth");
   expect(await group.settingsText()).toContain("--late");
 });

@@ -10,7 +10,7 @@ import { accounts } from "../../fleet/inventory/tables.ts";
 import { type Database, only, rowsOf } from "../../platform/database/database.ts";
 import { giveWay } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import { ruleText, type ScopedPolicy } from "../stored/policies.ts";
+import { deniesAmong, ruleText, type ScopedPolicy } from "../stored/policies.ts";
 import { type HeldServer, readServersFor } from "./group-servers.ts";
 
 /** In a larger fleet, spelling every rule out again would take most of a preview's time. */
@@ -102,7 +102,7 @@ async function withDeniedLaunches(
   { name, held, urgent }: Occasion,
   policy: ScopedPolicy,
 ): Promise<Spellings | undefined> {
-  const denies = policy.rules.filter(isServerRule).filter(({ action }) => action === "deny");
+  const denies = deniesAmong(policy.rules).filter(isServerRule);
   if (denies.length === 0) return policy.spellings;
   const ids = new Set<string | undefined>(denies.map(({ id }) => id));
   // An emergency does not wait for the launches of denies that it does not name.

@@ -3,6 +3,7 @@ import { type GroupPolicy, type Platform, platforms } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
 import { describeLosses } from "../plan/losses.ts";
 import type { Plan, Step } from "../plan/plan.ts";
+import { deniesAmong } from "../stored/policies.ts";
 import type { Measured } from "./impact.ts";
 import { measureImpact, placeName } from "./impact.ts";
 
@@ -12,7 +13,7 @@ const SHARE_NEEDING_CONFIRMATION = 0.1;
 function turnsMcpOff({ mode, rules }: GroupPolicy, platform?: Platform): boolean {
   if (mode === "monitor") return false;
   const applying = platform ? rules.filter((rule) => appliesTo(rule, platform)) : rules;
-  const denies = applying.filter(({ action }) => action === "deny");
+  const denies = deniesAmong(applying);
   const findDeny = indexDenies(denies);
   const deniedWhole = new Set(
     denies.flatMap(({ server, versions }) => (versions === undefined && server) || []),

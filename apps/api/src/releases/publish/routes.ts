@@ -1,7 +1,6 @@
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { editDraft } from "../../policy/groups/draft-edit.ts";
-import { countUnlisted, listUnlisted } from "../exposure/unlisted.ts";
 import { describeContents, wholeDiff } from "../plan/contents.ts";
 import { listAffectedPeople } from "../preview/affected-people.ts";
 import { previewPlan } from "../preview/preview.ts";
@@ -14,7 +13,6 @@ import { releaseChange, releaseExpiries } from "./publish.ts";
 import { planSubject } from "./subjects.ts";
 
 const EXPIRY_CHECK_MS = 30_000;
-const UNLISTED_CHECK_MS = 5000;
 /** Each of these may compile every group's files. */
 const HEAVY = { concurrency: 4 };
 
@@ -22,8 +20,6 @@ export function releasesFeature(api: Api, context: Context): void {
   const { db } = context;
 
   api.list("GET /releases", ({ query }) => listReleases(db, query));
-  api.route("GET /releases/unlisted", async () => ({ items: await listUnlisted(db) }));
-  api.job("count unlisted", UNLISTED_CHECK_MS, () => countUnlisted(db));
   api.route("GET /releases/:number", async ({ params }) => {
     const { release, plan } = await readRelease(db, params.number);
     return { ...release, contents: await describeContents(plan) };

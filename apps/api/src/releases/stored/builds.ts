@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import packageJson from "../../../package.json" with { type: "json" };
 import { runPaced } from "../../platform/give-way.ts";
 import { MINUTE_MS } from "../../platform/time.ts";
-import { asDrafted, deniesOf, EMPTY_POLICY, policyText, type ScopedPolicy } from "./policies.ts";
+import { asDrafted, deniesAmong, EMPTY_POLICY, policyText, type ScopedPolicy } from "./policies.ts";
 import type { Build, FileEntry } from "./tables.ts";
 import type { NewTexts, Texts } from "./texts.ts";
 
@@ -81,7 +81,7 @@ async function compile(texts: Texts, policy: ScopedPolicy, digest: string): Prom
     draft:
       policy.spellings || policy.restrictsPlugins ? textDigest(policyText(asDrafted(policy))) : undefined,
     withoutSpellings: policy.spellings && texts.add(policyText({ ...policy, spellings: undefined })).digest,
-    denies: texts.add(policyText({ ...EMPTY_POLICY, rules: deniesOf(policy) })).digest,
+    denies: texts.add(policyText({ ...EMPTY_POLICY, rules: deniesAmong(policy.rules) })).digest,
     outputs,
     builtBy: packageJson.version,
     isInterim: policy.interim && true,

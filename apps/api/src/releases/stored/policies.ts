@@ -49,7 +49,7 @@ export function nextExpiry(rules: Rule[]): Date | null {
   return times.length > 0 ? new Date(Math.min(...times)) : null;
 }
 
-export function deniesOf({ rules }: GroupPolicy): Rule[] {
+export function deniesAmong(rules: Rule[]): Rule[] {
   return rules.filter(({ action }) => action === "deny");
 }
 

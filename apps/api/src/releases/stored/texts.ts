@@ -4,7 +4,7 @@ import { textDigest } from "@ambit/policy/signing";
 import type { Rule } from "@ambit/schema";
 import { eq, inArray } from "drizzle-orm";
 import { type Database, only } from "../../platform/database/database.ts";
-import { deniesOf, parsePolicy, type ScopedPolicy } from "./policies.ts";
+import { deniesAmong, parsePolicy, type ScopedPolicy } from "./policies.ts";
 import { type Build, releaseTexts } from "./tables.ts";
 
 const TEXTS_PER_INSERT = 32;
@@ -74,7 +74,7 @@ export class Texts {
   }
 
   async readDenies({ denies, policy }: Pick<Build, "denies" | "policy">): Promise<Rule[]> {
-    return deniesOf(await this.readPolicy(denies ?? policy));
+    return deniesAmong((await this.readPolicy(denies ?? policy)).rules);
   }
 
   /** Comes before the release's transaction, to keep that short. A text that no release refers to does no harm. */
