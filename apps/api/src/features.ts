@@ -37,6 +37,7 @@ import { requestsFeature } from "./review/requests/routes.ts";
 import { sandboxFeature } from "./review/sandbox/routes.ts";
 import { serversFeature } from "./review/servers/routes.ts";
 import { toolsFeature } from "./review/tools/routes.ts";
+import { upgradeFeature } from "./review/upgrade/feature.ts";
 
 export const features: Feature[] = [
   authFeature,
@@ -69,6 +70,7 @@ export const features: Feature[] = [
   findingFeature,
   reachFeature,
   advisoryFeature,
+  upgradeFeature,
   countsFeature,
   overviewFeature,
   searchFeature,

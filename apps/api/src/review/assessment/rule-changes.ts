@@ -4,7 +4,7 @@ import { and, eq, sql } from "drizzle-orm";
 import { findings, launches } from "../../fleet/inventory/tables.ts";
 import { contentIdIn } from "../../platform/database/content-id.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { insertMissing } from "../../platform/database/many-rows.ts";
+import { insertMissing, selectGiven } from "../../platform/database/many-rows.ts";
 import { rules } from "../../policy/rules/tables.ts";
 import { mayBeOneOf, mayMatch } from "./draft.ts";
 import { reviewedRules } from "./tables.ts";
@@ -57,6 +57,18 @@ function reviewedRow(
     lookUpKeys: expiresAt && expiresAt <= now ? [] : lookUpKeysOfRule(rule),
     raisesFindings: isExactDeny || rule.digest !== undefined || rule.digests !== undefined,
   };
+}
+
+/** For when this version may give rules other look-up keys. Review every launch afterwards. */
+export async function refreshRuleKeys(transaction: Database): Promise<void> {
+  const rows = (await transaction.select().from(rules)).map(({ id, rule }) => ({
+    id,
+    lookUpKeys: lookUpKeysOfRule(rule),
+  }));
+  await transaction.execute(sql`
+    update ${reviewedRules} set look_up_keys = "lookUpKeys"
+    from (${selectGiven(reviewedRules, ["id", "lookUpKeys"], rows)}) as given
+    where reviewed_rules.id = given.id and look_up_keys not in ('{}', "lookUpKeys")`);
 }
 
 /** Undefined when no launch can be concerned. */

@@ -14,7 +14,6 @@ import { acceptances } from "../assessment/tables.ts";
 import { announce } from "./announce.ts";
 import { lapsedAcceptances } from "./findings.ts";
 import { recount } from "./recount.ts";
-import { upgradeAccounts } from "./upgrade.ts";
 
 const RECOUNT_EVERY_MS = 500;
 /** Longer, so that a flood of news is told by its size. */
@@ -65,12 +64,10 @@ export function afterCatchingUp(api: Api, db: Database): Api {
   };
 }
 
-export async function countsFeature(api: Api, context: Context): Promise<void> {
-  const { db } = context;
+export function countsFeature(api: Api, { db }: Context): void {
   function recountChanges(): Promise<void> {
     return recountIf(db, sql`${hasUploads} or ${hasDecisions}`);
   }
-  await upgradeAccounts(context);
 
   api.job("recount", RECOUNT_EVERY_MS, recountChanges);
   api.job("announce", ANNOUNCE_EVERY_MS, () => recountChanges().then(() => announce(db)));

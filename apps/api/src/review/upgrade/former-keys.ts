@@ -15,7 +15,7 @@ import { needs } from "../../policy/needs/tables.ts";
 import { serverKeyOf } from "../../policy/rules/queries.ts";
 import { rules } from "../../policy/rules/tables.ts";
 import { acceptances, alerts } from "../assessment/tables.ts";
-import { announcements } from "./tables.ts";
+import { announcements } from "../counts/tables.ts";
 
 const LAUNCHES_AT_ONCE = 5000;
 

@@ -20,9 +20,9 @@ import type { Context } from "../../platform/service/context.ts";
 import { reassess } from "../assessment/reassess.ts";
 import { takeRuleChanges } from "../assessment/rule-changes.ts";
 import { alerts } from "../assessment/tables.ts";
+import { recount } from "../counts/recount.ts";
+import { announcements } from "../counts/tables.ts";
 import { followFormerKeys, rekeyRules } from "./former-keys.ts";
-import { recount } from "./recount.ts";
-import { announcements } from "./tables.ts";
 
 const ACCOUNTS_AT_ONCE = 200;
 /** So that the database writes on several cores while this process reads the next reports. */
