@@ -23,12 +23,25 @@ export function invalid(message: string, cause?: unknown): ApiError {
   return new ApiError(400, "invalid", message, { cause });
 }
 
+export function forbidden(code: string, message: string): ApiError {
+  return new ApiError(403, code, message);
+}
+
+/** The request is sound, but the present state does not allow it. */
+export function conflict(code: string, message: string, details?: unknown): ApiError {
+  return new ApiError(409, code, message, { details });
+}
+
+export function tooLarge(cause: string): ApiError {
+  return new ApiError(413, "too-large", `${cause} Send less at once.`);
+}
+
+export function missing(message: string): ApiError {
+  return new ApiError(404, "not-found", message);
+}
+
 export function notFound(what: string): ApiError {
-  return new ApiError(
-    404,
-    "not-found",
-    `There is no such ${what}. It may have been deleted: reload the list.`,
-  );
+  return missing(`There is no such ${what}. It may have been deleted: reload the list.`);
 }
 
 export function readOnlyRefusal(): ApiError {
@@ -68,5 +81,5 @@ export function confirmationNeeded(confirmations: string[], nextStep: string): A
   const more = confirmations.length - CONFIRMATIONS_IN_MESSAGE;
   const shown = confirmations.slice(0, CONFIRMATIONS_IN_MESSAGE).join(" ");
   const message = `${shown}${more > 0 ? ` (${more} more in the details.)` : ""} ${nextStep}`;
-  return new ApiError(409, "confirmation-needed", message, { details: { confirmations } });
+  return conflict("confirmation-needed", message, { confirmations });
 }

@@ -1,5 +1,5 @@
 import { canonicalJson } from "@ambit/text/formats";
-import { ApiError } from "./errors.ts";
+import { conflict } from "./errors.ts";
 
 /** Refuses to save over a change that the caller has not seen. `seen` is what they read of the fields, if they say. */
 export function refuseUnseenChanges<Fields extends object>(
@@ -10,10 +10,9 @@ export function refuseUnseenChanges<Fields extends object>(
   const fields = Object.keys(seen ?? {}) as (keyof Fields)[];
   const changed = fields.filter((field) => canonicalJson(current[field]) !== canonicalJson(seen?.[field]));
   if (changed.length === 0) return;
-  throw new ApiError(
-    409,
+  throw conflict(
     "edit-conflict",
     `Someone has changed ${what} since you opened it. Nothing was saved. Reload to see their change, then make yours again.`,
-    { details: { changed } },
+    { changed },
   );
 }

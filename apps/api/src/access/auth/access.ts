@@ -1,6 +1,6 @@
 import { hasRole, type Role } from "@ambit/schema";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { ApiError } from "../../platform/errors.ts";
+import { ApiError, forbidden } from "../../platform/errors.ts";
 import { nulRefusal } from "../../platform/http/json-body.ts";
 import { createRateLimiter } from "../../platform/http/rate-limits.ts";
 import { sameToken } from "../../platform/secrets.ts";
@@ -45,14 +45,10 @@ async function admitPerson(context: Context, request: FastifyRequest, needed: Ro
   if (changes && actor.via === "session") {
     const expected = csrfTokenFor(context.secrets, sessionTokenOf(request) ?? "");
     if (!sameToken(String(request.headers["x-csrf-token"]), expected))
-      throw new ApiError(403, "csrf", "The request lacks this session's x-csrf-token. Reload the page.");
+      throw forbidden("csrf", "The request lacks this session's x-csrf-token. Reload the page.");
   }
   if (!hasRole(actor.role, needed))
-    throw new ApiError(
-      403,
-      "forbidden",
-      `This needs the ${needed} role, and yours is ${actor.role}. Ask an admin.`,
-    );
+    throw forbidden("forbidden", `This needs the ${needed} role, and yours is ${actor.role}. Ask an admin.`);
   return actor;
 }
 

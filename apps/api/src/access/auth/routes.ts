@@ -3,7 +3,7 @@ import { eq } from "drizzle-orm";
 import type { FastifyReply } from "fastify";
 import manifest from "../../../package.json" with { type: "json" };
 import { only } from "../../platform/database/database.ts";
-import type { Api } from "../../platform/service/api.ts";
+import { type Api, withOptions } from "../../platform/service/api.ts";
 import type { Actor, Context } from "../../platform/service/context.ts";
 import { audited } from "../audit/record.ts";
 import { type UserRow, users } from "../users/tables.ts";
@@ -20,11 +20,10 @@ import { createFirstAdmin, needsSetup } from "./setup.ts";
 import { acceptInvitation, changePassword, checkPassword } from "./sign-in.ts";
 import { singleSignOnFeature } from "./single-sign-on.ts";
 
-/** Hashing a password is slow on purpose, so only so many may wait for it. */
-const hashing = { concurrency: 32 };
-
 export function authFeature(api: Api, context: Context): void {
   const { db, config, secrets } = context;
+  // Hashing a password is slow on purpose, so only so many may wait for it.
+  const hashing = withOptions(api, { concurrency: 32 });
 
   async function describeUser({ personId: id, role, via, label }: Actor): Promise<Session["user"]> {
     if (via === "token") return { id, role, name: label, email: null, hasPassword: false };
@@ -53,27 +52,17 @@ export function authFeature(api: Api, context: Context): void {
   api.route("GET /session", async ({ request }) =>
     describeSession(await identify(context, request), sessionTokenOf(request)),
   );
-  api.route(
-    "POST /session",
-    async ({ body, request, reply }) =>
-      signIn(reply, await checkPassword(context, request.ip, body.email, body.password)),
-    hashing,
+  hashing.route("POST /session", async ({ body, request, reply }) =>
+    signIn(reply, await checkPassword(context, request.ip, body.email, body.password)),
   );
-  api.route(
-    "POST /setup",
-    async ({ body, reply }) => signIn(reply, await createFirstAdmin(context, body)),
-    hashing,
+  hashing.route("POST /setup", async ({ body, reply }) =>
+    signIn(reply, await createFirstAdmin(context, body)),
   );
-  api.route(
-    "POST /invitations/accept",
-    async ({ body, reply }) => signIn(reply, await acceptInvitation(context, body)),
-    hashing,
+  hashing.route("POST /invitations/accept", async ({ body, reply }) =>
+    signIn(reply, await acceptInvitation(context, body)),
   );
-  api.route(
-    "PUT /session/password",
-    async ({ actor, body, request, reply }) =>
-      signIn(reply, await changePassword(context, actor, request.ip, body)),
-    hashing,
+  hashing.route("PUT /session/password", async ({ actor, body, request, reply }) =>
+    signIn(reply, await changePassword(context, actor, request.ip, body)),
   );
   api.route("DELETE /session", ({ actor, reply }) => endSession(context, actor, reply));
   singleSignOnFeature(api, context);

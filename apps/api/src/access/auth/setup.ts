@@ -1,7 +1,7 @@
 import type { Parsed } from "@ambit/schema";
 import { and, eq, gt } from "drizzle-orm";
 import { type Database, lockUntilCommit } from "../../platform/database/database.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { conflict, forbidden } from "../../platform/errors.ts";
 import { hashToken, newToken } from "../../platform/secrets.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { DAY_MS, fromNow } from "../../platform/time.ts";
@@ -31,8 +31,7 @@ export async function createFirstAdmin(
   return audited(context, { label: email }, async ({ tx, audit }) => {
     await lockUntilCommit(tx, "admins");
     if (!(await needsSetup(tx)))
-      throw new ApiError(
-        409,
+      throw conflict(
         "already-set-up",
         "Ambit has its first admin already. Sign in, or run ambit-server recover.",
       );
@@ -41,8 +40,7 @@ export async function createFirstAdmin(
       and(eq(setupTokens.hash, hashToken(token)), gt(setupTokens.expiresAt, new Date())),
     );
     if (valid === 0)
-      throw new ApiError(
-        403,
+      throw forbidden(
         "bad-link",
         "This link is not valid, or is over a day old. Restart the service to print a new one.",
       );

@@ -1,7 +1,7 @@
 import type { Parsed } from "@ambit/schema";
 import { and, eq, gt, isNull } from "drizzle-orm";
 import { only } from "../../platform/database/database.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { ApiError, forbidden } from "../../platform/errors.ts";
 import { countAttempt, refundAttempt } from "../../platform/http/rate-limits.ts";
 import { hashToken } from "../../platform/secrets.ts";
 import type { Actor, Author, Context } from "../../platform/service/context.ts";
@@ -96,11 +96,7 @@ export async function acceptInvitation(
       )
       .returning();
     if (!user)
-      throw new ApiError(
-        403,
-        "bad-link",
-        "This link was used already, or has expired. Ask an admin for a new one.",
-      );
+      throw forbidden("bad-link", "This link was used already, or has expired. Ask an admin for a new one.");
     await endSessionsOf(tx, user.id);
     audit("user.password-set", user.email, {}, actorOfUser(user));
     return user;

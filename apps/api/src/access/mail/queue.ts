@@ -6,7 +6,7 @@ import { cleanText } from "../../platform/database/clean-text.ts";
 import { contentId } from "../../platform/database/content-id.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { insertMissing, isAmong } from "../../platform/database/many-rows.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { conflict } from "../../platform/errors.ts";
 import { mails } from "./tables.ts";
 
 const SUBJECT_LENGTH = 200;
@@ -34,8 +34,7 @@ export function isMailOn(config: Config): boolean {
 
 export function refuseIfMailIsOff(config: Config): void {
   if (isMailOn(config)) return;
-  throw new ApiError(
-    409,
+  throw conflict(
     "mail-off",
     "Mail is not set up. Set AMBIT_SMTP_URL and AMBIT_MAIL_FROM, and restart the service.",
   );

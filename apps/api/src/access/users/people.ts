@@ -1,7 +1,7 @@
 import type { User } from "@ambit/schema";
 import { and, eq, isNotNull, isNull, or } from "drizzle-orm";
 import { type Database, lockUntilCommit, only } from "../../platform/database/database.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { conflict } from "../../platform/errors.ts";
 import { hashToken, newToken } from "../../platform/secrets.ts";
 import { DAY_MS, fromNow } from "../../platform/time.ts";
 import { apiTokens, sessions, type UserRow, users } from "./tables.ts";
@@ -89,6 +89,6 @@ export async function keepingAnAdmin<Result>(
   const before = await countAdmins(transaction);
   const result = await change();
   if (before > 0 && (await countAdmins(transaction)) === 0)
-    throw new ApiError(409, "last-admin", "This is the only admin. Make someone else an admin first.");
+    throw conflict("last-admin", "This is the only admin. Make someone else an admin first.");
   return result;
 }

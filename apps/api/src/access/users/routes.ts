@@ -1,6 +1,6 @@
 import { eq, getTableColumns } from "drizzle-orm";
 import { anyHolds, type Database } from "../../platform/database/database.ts";
-import { ApiError, found } from "../../platform/errors.ts";
+import { conflict, found } from "../../platform/errors.ts";
 import { ascending, descending, readPage } from "../../platform/paging.ts";
 import { newToken } from "../../platform/secrets.ts";
 import type { Api } from "../../platform/service/api.ts";
@@ -34,11 +34,7 @@ export function userFeature(api: Api, context: Context, erasePerson: ErasePerson
         .onConflictDoNothing()
         .returning();
       if (!user)
-        throw new ApiError(
-          409,
-          "exists",
-          `${email} has an account already. Change its role, or make it a new link.`,
-        );
+        throw conflict("exists", `${email} has an account already. Change its role, or make it a new link.`);
       audit("user.invited", email, { role });
       return { ...invitation.shown, user: toUser(user) };
     }),
@@ -69,8 +65,7 @@ export function userFeature(api: Api, context: Context, erasePerson: ErasePerson
         "person",
       );
       if (user.ssoSubject)
-        throw new ApiError(
-          409,
+        throw conflict(
           "uses-sso",
           `${user.email} signs in through the identity provider. Reset their password there.`,
         );

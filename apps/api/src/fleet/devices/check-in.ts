@@ -5,7 +5,7 @@ import { deviceRefusal } from "../../access/auth/access.ts";
 import { Batches } from "../../platform/database/batches.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import { type Database, prepared } from "../../platform/database/database.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { conflict } from "../../platform/errors.ts";
 
 const findEnrolled = prepared<{ id: string }, unknown>(
   "find_enrolled_device",
@@ -79,8 +79,7 @@ export function createCheckIn(db: Database): (id: string, body: CheckIn) => Prom
     const answer = (await batches.run(checkIn)) ?? (await answersTo(db, recordWaiting, [checkIn]))[0];
     if (answer) return answer;
     if (!(await isDeviceEnrolled(db, id))) throw deviceRefusal();
-    throw new ApiError(
-      409,
+    throw conflict(
       "cloned-device",
       "Another machine checks in as this device, so this one is a copy of it. Ask for a new identity at /device/split.",
     );

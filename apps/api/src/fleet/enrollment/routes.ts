@@ -5,7 +5,7 @@ import { only } from "../../platform/database/database.ts";
 import { found } from "../../platform/errors.ts";
 import { descending, readPage } from "../../platform/paging.ts";
 import { hashToken, newToken } from "../../platform/secrets.ts";
-import type { Api } from "../../platform/service/api.ts";
+import { type Api, withOptions } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { DAY_MS, datesAsText, fromNow } from "../../platform/time.ts";
 import { chooseGroups, readGroupNames } from "../../policy/groups/queries.ts";
@@ -13,23 +13,18 @@ import { claimOwner } from "../owners/set-owners.ts";
 import { enroll, split } from "./enroll.ts";
 import { enrollmentTokens, tokenStatus } from "./tables.ts";
 
-/** Enrolments queue for the audit log, and must leave connections for everything else. */
-const enrolling = { concurrency: 32 };
-
 const { hash: _hash, groupName, ...shown } = getTableColumns(enrollmentTokens);
 const columns = { ...shown, group: groupName, status: tokenStatus };
 
 export function enrollmentFeature(api: Api, context: Context): void {
   const { db } = context;
+  // Enrolments queue for the audit log, and must leave connections for everything else.
+  const enrolling = withOptions(api, { concurrency: 32 });
 
-  api.route("POST /device/enroll", ({ body }) => enroll(context, body), enrolling);
-
-  api.route("POST /device/split", ({ deviceId, body }) => split(context, deviceId, body), enrolling);
-
-  api.route(
-    "PUT /device/owner",
-    ({ deviceId, body }) => claimOwner(context, { id: deviceId, owner: body.owner }),
-    enrolling,
+  enrolling.route("POST /device/enroll", ({ body }) => enroll(context, body));
+  enrolling.route("POST /device/split", ({ deviceId, body }) => split(context, deviceId, body));
+  enrolling.route("PUT /device/owner", ({ deviceId, body }) =>
+    claimOwner(context, { id: deviceId, owner: body.owner }),
   );
 
   api.list("GET /enrollment-tokens", async ({ query }) => {

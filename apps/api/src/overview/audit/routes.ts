@@ -7,7 +7,7 @@ import { type AuditRow, auditEvents, auditHead } from "../../access/audit/tables
 import { devices } from "../../fleet/devices/tables.ts";
 import { holds } from "../../fleet/inventory/search.ts";
 import { anyHolds, containing, type Database, only } from "../../platform/database/database.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { conflict } from "../../platform/errors.ts";
 import { asDownload } from "../../platform/http/downloads.ts";
 import { descending, readPage } from "../../platform/paging.ts";
 import type { Api } from "../../platform/service/api.ts";
@@ -69,8 +69,7 @@ export function auditFeature(api: Api, { db, secrets }: Context): void {
     const { sequence } = only(await db.select().from(auditHead));
     // An empty answer would have a SIEM skip every event until the log had grown back.
     if (query.after > sequence) {
-      throw new ApiError(
-        409,
+      throw conflict(
         "log-behind",
         `The log ends at ${sequence}, so the database was restored or rolled back. Resume from the last event that you and it share.`,
       );

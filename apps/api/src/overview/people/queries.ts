@@ -6,7 +6,7 @@ import { accounts } from "../../fleet/inventory/tables.ts";
 import { requests } from "../../fleet/requests/tables.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { missing } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { toPage } from "../../platform/paging.ts";
 import type { Actor } from "../../platform/service/context.ts";
@@ -54,11 +54,7 @@ export async function listPeople(db: Database, filter: DeviceFilter): Promise<Pa
 
 export async function readPerson(db: Database, actor: Actor, owner: string): Promise<PersonDetail> {
   if (owner !== actor.email && !hasRole(actor.role, "viewer"))
-    throw new ApiError(
-      404,
-      "not-found",
-      "A member sees only their own page. Ask an admin for the viewer role.",
-    );
+    throw missing("A member sees only their own page. Ask an admin for the viewer role.");
   const owned = await readDevices(
     db,
     and(eq(devices.owner, owner), isEnrolled),

@@ -9,14 +9,12 @@ import {
   withoutRepeats,
 } from "../../access/mail/queue.ts";
 import type { Database } from "../../platform/database/database.ts";
-import type { Api } from "../../platform/service/api.ts";
+import { type Api, withOptions } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { afterCatchingUp } from "../../review/counts/catch-up.ts";
 import { prepareTelling } from "./topics.ts";
 
 const SAMPLES = 20;
-/** Each reads everyone who is affected. */
-const HEAVY = { concurrency: 4 };
 
 async function writeMessages(
   db: Database,
@@ -37,29 +35,25 @@ async function writeMessages(
   return { subject, messages, audience };
 }
 
-export function tellingFeature(plain: Api, context: Context): void {
+export function tellingFeature(api: Api, context: Context): void {
   const { db, config } = context;
-  const api = afterCatchingUp(plain, db);
+  // Each reads everyone who is affected.
+  const heavy = withOptions(afterCatchingUp(api, db), { concurrency: 4 });
 
-  api.route(
-    "POST /mail/preview",
-    async ({ body }) => ({ ...(await writeMessages(db, body)).audience, isMailOn: isMailOn(config) }),
-    HEAVY,
-  );
+  heavy.route("POST /mail/preview", async ({ body }) => ({
+    ...(await writeMessages(db, body)).audience,
+    isMailOn: isMailOn(config),
+  }));
 
-  api.route(
-    "POST /mail",
-    async ({ actor, body }) => {
-      refuseIfMailIsOff(config);
-      const { subject, messages, audience } = await writeMessages(db, body);
-      if (messages.length === 0) return audience;
-      await audited(context, actor, async ({ tx, audit }) => {
-        await queueMail(tx, messages);
-        const { samples: _samples, ...counts } = audience;
-        audit("people.told", subject, { ...body, ...counts });
-      });
-      return audience;
-    },
-    HEAVY,
-  );
+  heavy.route("POST /mail", async ({ actor, body }) => {
+    refuseIfMailIsOff(config);
+    const { subject, messages, audience } = await writeMessages(db, body);
+    if (messages.length === 0) return audience;
+    await audited(context, actor, async ({ tx, audit }) => {
+      await queueMail(tx, messages);
+      const { samples: _samples, ...counts } = audience;
+      audit("people.told", subject, { ...body, ...counts });
+    });
+    return audience;
+  });
 }

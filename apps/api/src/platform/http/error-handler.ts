@@ -1,6 +1,14 @@
 import type { ErrorBody } from "@ambit/schema";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
-import { ApiError, invalid, loggable, readOnlyRefusal, withoutParameters } from "../errors.ts";
+import {
+  ApiError,
+  conflict,
+  invalid,
+  loggable,
+  readOnlyRefusal,
+  tooLarge,
+  withoutParameters,
+} from "../errors.ts";
 
 /** SQLSTATE classes for a lost connection, a deadlock, no resources and a shutdown, and the driver's own codes. */
 const TRANSIENT =
@@ -13,13 +21,8 @@ const READ_ONLY = "25006";
 
 export function toApiError(error: FastifyError, request: FastifyRequest): ApiError {
   if (error instanceof ApiError) return error;
-  if (error.statusCode === 413) {
-    return new ApiError(
-      413,
-      "too-large",
-      `The body is over this route's limit of ${request.routeOptions.bodyLimit} bytes. Send less at once.`,
-    );
-  }
+  if (error.statusCode === 413)
+    return tooLarge(`The body is over this route's limit of ${request.routeOptions.bodyLimit} bytes.`);
   if (error.statusCode === 415)
     return new ApiError(415, "not-json", "Send the body as JSON, with Content-Type: application/json.");
   if (error.statusCode && error.statusCode < 500)
@@ -31,7 +34,7 @@ export function toApiError(error: FastifyError, request: FastifyRequest): ApiErr
       "A value is malformed or too large to store. Check the request's text, numbers and cursor.",
     );
   if (CONFLICT.test(code))
-    return new ApiError(409, "conflict", "Someone else changed this at the same time. Reload and try again.");
+    return conflict("conflict", "Someone else changed this at the same time. Reload and try again.");
   request.log.error({ error: loggable(error), route: request.routeOptions.url }, "request failed");
   if (code === READ_ONLY) return readOnlyRefusal();
   if (TRANSIENT.test(code))

@@ -5,7 +5,7 @@ const MEGABYTE = 1024 * 1024;
 /** The limit of a check-in and of what anyone may send unsigned. There is always room for such a body. */
 export const TINY_BODY_BYTES = 16 * 1024;
 /** Of all the bodies that a replica is reading or working on. Each counts packed, and then unpacked. */
-export const BYTES_IN_FLIGHT = 48 * MEGABYTE;
+const BYTES_IN_FLIGHT = 48 * MEGABYTE;
 /** A caller who holds this much gets no more, so that one device cannot keep out the others. */
 const BYTES_PER_CALLER = 8 * MEGABYTE;
 

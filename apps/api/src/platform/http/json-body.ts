@@ -1,7 +1,7 @@
 import { gunzipSync } from "node:zlib";
 import { limits } from "@ambit/schema";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { ApiError, invalid } from "../errors.ts";
+import { ApiError, invalid, tooLarge } from "../errors.ts";
 import { type BodyBudget, busyRefusal } from "./in-flight.ts";
 
 const MAX_DEPTH = 64;
@@ -26,8 +26,7 @@ function endOfString(bytes: Buffer, start: number): number {
 }
 
 function refuseOver(limit: number, count: number, what: string): void {
-  if (count > limit)
-    throw new ApiError(413, "too-large", `The body has more than ${limit} ${what}. Send less at once.`);
+  if (count > limit) throw tooLarge(`The body has more than ${limit} ${what}.`);
 }
 
 /** Refuses in one pass, before any object is built. */
@@ -71,11 +70,7 @@ function inflate(request: FastifyRequest, bytes: Buffer, budget: BodyBudget): Bu
   } catch (cause) {
     if (cause instanceof RangeError && room < limit) throw busyRefusal();
     if (cause instanceof RangeError)
-      throw new ApiError(
-        413,
-        "too-large",
-        `The body unpacks to more than this route's limit of ${limit} bytes. Send less at once.`,
-      );
+      throw tooLarge(`The body unpacks to more than this route's limit of ${limit} bytes.`);
     throw new ApiError(400, "bad-encoding", "The body is not valid gzip. Send it again.", { cause });
   }
 }

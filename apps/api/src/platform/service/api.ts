@@ -80,6 +80,11 @@ export interface Api {
   job: (name: string, everyMs: number, run: () => Promise<unknown>) => void;
 }
 
+/** For routes that have the same options. Each has a `concurrency` of its own. */
+export function withOptions(api: Api, options: RouteOptions): Pick<Api, "route"> {
+  return { route: (key, handler, own) => api.route(key, handler, { ...options, ...own }) };
+}
+
 export type Feature = (api: Api, context: Context) => void | Promise<void>;
 
 type AnyCall = Record<keyof Call<RouteKey>, unknown> & { reply: FastifyReply };

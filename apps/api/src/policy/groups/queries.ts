@@ -1,5 +1,5 @@
 import type { Database } from "../../platform/database/database.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { missing } from "../../platform/errors.ts";
 import { groups } from "./tables.ts";
 
 /** In alphabetical order. */
@@ -12,12 +12,6 @@ export async function readGroupNames(db: Database): Promise<Set<string>> {
 export function chooseGroups(all: Iterable<string>, named: string[] | undefined): string[] {
   const known = [...all];
   const unknown = named?.find((name) => !known.includes(name));
-  if (unknown) {
-    throw new ApiError(
-      404,
-      "not-found",
-      `There is no group named ${unknown}. The groups are ${known.join(", ")}.`,
-    );
-  }
+  if (unknown) throw missing(`There is no group named ${unknown}. The groups are ${known.join(", ")}.`);
   return known.filter((name) => named?.includes(name) ?? true);
 }

@@ -1,7 +1,7 @@
 import { type GroupChange, platforms } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
 import { eq } from "drizzle-orm";
-import { ApiError, found, invalid } from "../../platform/errors.ts";
+import { conflict, found, invalid } from "../../platform/errors.ts";
 import { refuseUnseenChanges } from "../../platform/unseen-changes.ts";
 import type { DraftEdit } from "./draft-edit.ts";
 import { groups } from "./tables.ts";
@@ -30,17 +30,9 @@ export async function createGroup(
     .onConflictDoNothing()
     .returning();
   if (created.length === 0)
-    throw new ApiError(
-      409,
-      "duplicate-group",
-      `There is a group named ${name} already. Choose another name.`,
-    );
+    throw conflict("duplicate-group", `There is a group named ${name} already. Choose another name.`);
   if ((await tx.$count(groups)) > MAX_GROUPS) {
-    throw new ApiError(
-      409,
-      "too-many-groups",
-      `There can be at most ${MAX_GROUPS} groups. Delete one first.`,
-    );
+    throw conflict("too-many-groups", `There can be at most ${MAX_GROUPS} groups. Delete one first.`);
   }
   audit("group.created", name, change);
 }

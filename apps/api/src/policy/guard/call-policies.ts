@@ -2,7 +2,7 @@ import { checkCondition } from "@ambit/guard/call-rules";
 import type { CallPolicyInput, DraftCallPolicy } from "@ambit/schema";
 import { eq, sql } from "drizzle-orm";
 import { type Database, only } from "../../platform/database/database.ts";
-import { ApiError, found } from "../../platform/errors.ts";
+import { ApiError, conflict, found } from "../../platform/errors.ts";
 import { refuseUnseenChanges } from "../../platform/unseen-changes.ts";
 import type { DraftEdit } from "../groups/draft-edit.ts";
 import { readGroupNames } from "../groups/queries.ts";
@@ -61,16 +61,14 @@ export async function saveCallPolicy(
   const { name } = policy;
   const rows = await readCallPolicies(tx);
   if (rows.some((row) => row.name === name && row.id !== id)) {
-    throw new ApiError(
-      409,
+    throw conflict(
       "duplicate-call-policy",
       `There is a call policy named ${name} already. Edit it, or choose another name.`,
     );
   }
   if (id === undefined) {
     if (rows.length >= MAX_CALL_POLICIES) {
-      throw new ApiError(
-        409,
+      throw conflict(
         "too-many-call-policies",
         `There can be at most ${MAX_CALL_POLICIES} call policies. Merge or delete some.`,
       );

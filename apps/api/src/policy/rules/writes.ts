@@ -4,7 +4,7 @@ import { MAX_RULES, type Rule, type RuleInput, type RuleRepeat } from "@ambit/sc
 import { eq, inArray, sql } from "drizzle-orm";
 import { v7 as timeOrderedId } from "uuid";
 import { type Database, only } from "../../platform/database/database.ts";
-import { ApiError, found } from "../../platform/errors.ts";
+import { type ApiError, conflict, found } from "../../platform/errors.ts";
 import { chunksOf, groupBy } from "../../platform/group-by.ts";
 import { refuseUnseenChanges } from "../../platform/unseen-changes.ts";
 import type { DraftEdit } from "../groups/draft-edit.ts";
@@ -29,14 +29,8 @@ export function withId({ id, ...rule }: RuleInput & { id?: string }): Rule {
 }
 
 export function duplicateRule(ruleId: string): ApiError {
-  return new ApiError(
-    409,
-    "duplicate-rule",
-    `The rule ${ruleId} is for this launch already. Edit that rule instead.`,
-    {
-      details: { ruleId },
-    },
-  );
+  const message = `The rule ${ruleId} is for this launch already. Edit that rule instead.`;
+  return conflict("duplicate-rule", message, { ruleId });
 }
 
 /** Adds each rule, or replaces the one with its id. The rules have been checked. */
@@ -76,11 +70,7 @@ export async function saveRules(edit: DraftEdit, list: Rule[]): Promise<RuleRow[
     saved.push(...rows);
   }
   if ((await tx.$count(rules)) > MAX_RULES) {
-    throw new ApiError(
-      409,
-      "too-many-rules",
-      `The draft holds at most ${MAX_RULES} rules. Delete some first.`,
-    );
+    throw conflict("too-many-rules", `The draft holds at most ${MAX_RULES} rules. Delete some first.`);
   }
   return saved;
 }

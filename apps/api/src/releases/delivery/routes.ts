@@ -10,9 +10,9 @@ import {
 } from "@ambit/mdm";
 import { type DeviceRelease, mdmPlatforms, mdms, type Platform } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
-import { ApiError, found } from "../../platform/errors.ts";
+import { ApiError, found, missing } from "../../platform/errors.ts";
 import { asDownload } from "../../platform/http/downloads.ts";
-import type { Api } from "../../platform/service/api.ts";
+import { type Api, withOptions } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { requireCurrentRelease, toDeviceRelease } from "../stored/current.ts";
 import { Texts } from "../stored/texts.ts";
@@ -71,6 +71,7 @@ async function macCodeHashes(offered: OfferedFile[]): Promise<string[]> {
 
 function reporterRoutes(api: Api, context: Context): void {
   const listDownloads = createDownloadList(context);
+  const downloads = withOptions(api, { concurrency: 200 });
 
   api.route("GET /reporter/downloads", async () => {
     const items = await listDownloads();
@@ -81,18 +82,14 @@ function reporterRoutes(api: Api, context: Context): void {
     };
   });
 
-  api.route(
-    "GET /reporter/downloads/:file",
-    async ({ params: { file }, reply }) => {
-      const { path, bytes } = found(
-        (await listDownloads()).flatMap(withGzipped).filter((item) => item.file === file),
-        "download",
-      );
-      asDownload(reply.header("content-length", bytes), file, "application/octet-stream");
-      return createReadStream(path);
-    },
-    { concurrency: 200 },
-  );
+  downloads.route("GET /reporter/downloads/:file", async ({ params: { file }, reply }) => {
+    const { path, bytes } = found(
+      (await listDownloads()).flatMap(withGzipped).filter((item) => item.file === file),
+      "download",
+    );
+    asDownload(reply.header("content-length", bytes), file, "application/octet-stream");
+    return createReadStream(path);
+  });
 
   api.route("GET /reporter/profiles/:name", async ({ params: { name }, reply }) => {
     const profile =
@@ -105,11 +102,7 @@ function reporterRoutes(api: Api, context: Context): void {
 
   api.route("GET /reporter/scripts/:mdm/:platform", async ({ params: { mdm, platform }, reply }) => {
     if (!mdmPlatforms[mdm].includes(platform))
-      throw new ApiError(
-        404,
-        "not-found",
-        `There are ${mdm} scripts for ${mdmPlatforms[mdm].join(" and ")} only.`,
-      );
+      throw missing(`There are ${mdm} scripts for ${mdmPlatforms[mdm].join(" and ")} only.`);
     const smallest = (await listDownloads()).flatMap((item) => withGzipped(item).slice(-1));
     const executables = smallest.flatMap(({ architecture, ...item }) =>
       architecture && item.platform === platform ? [{ ...item, architecture }] : [],

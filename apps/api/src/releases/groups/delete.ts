@@ -1,7 +1,7 @@
 import { DEFAULT_GROUP } from "@ambit/schema";
 import { eq, sql } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
-import { ApiError, found } from "../../platform/errors.ts";
+import { conflict, found } from "../../platform/errors.ts";
 import type { DraftEdit } from "../../policy/groups/draft-edit.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { callPolicies } from "../../policy/guard/tables.ts";
@@ -9,7 +9,7 @@ import { rules } from "../../policy/rules/tables.ts";
 
 export async function deleteGroup({ tx, audit }: DraftEdit, name: string): Promise<void> {
   if (name === DEFAULT_GROUP)
-    throw new ApiError(409, "group-in-use", "The default group cannot be deleted: new devices start in it.");
+    throw conflict("group-in-use", "The default group cannot be deleted: new devices start in it.");
   // Taking the name out of a rule instead could leave none, which means every group.
   const uses = {
     devices: await tx.$count(devices, eq(devices.groupName, name)),
@@ -19,12 +19,7 @@ export async function deleteGroup({ tx, audit }: DraftEdit, name: string): Promi
   const remaining = Object.entries(uses).filter(([, count]) => count > 0);
   if (remaining.length > 0) {
     const list = remaining.map(([kind, count]) => `${kind} (${count})`).join(", ");
-    throw new ApiError(
-      409,
-      "group-in-use",
-      `The group ${name} still has ${list}. Move or delete them first.`,
-      { details: uses },
-    );
+    throw conflict("group-in-use", `The group ${name} still has ${list}. Move or delete them first.`, uses);
   }
   found(await tx.delete(groups).where(eq(groups.name, name)).returning(), "group");
   audit("group.deleted", name);

@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import { API_PREFIX, clientLabels, platforms } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { missing } from "../../platform/errors.ts";
 import { asDownload } from "../../platform/http/downloads.ts";
 import type { Api } from "../../platform/service/api.ts";
 import { readNotes } from "../plan/contents.ts";
@@ -44,7 +44,7 @@ export function serveFiles(api: Api, db: Database): void {
       if (!entry) {
         const others = files.map((other) => `${other.client}/${other.file}`).join(", ") || "no files";
         const message = `Release ${number} has nothing to put in ${file} for ${clientLabels[client]} on ${platform}. It has ${others}.`;
-        throw new ApiError(404, "not-found", message);
+        throw missing(message);
       }
       const content = await new Texts(db).read(entry.digest);
       asDownload(reply, file, `${contentTypes.get(extname(file)) ?? "text/plain"}; charset=utf-8`);

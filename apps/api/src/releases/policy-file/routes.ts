@@ -2,7 +2,7 @@ import { API_PREFIX, policyDocumentSchema } from "@ambit/schema";
 import { z } from "zod";
 import type { Database } from "../../platform/database/database.ts";
 import { asDownload } from "../../platform/http/downloads.ts";
-import type { Api } from "../../platform/service/api.ts";
+import { type Api, withOptions } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { type DraftEdit, editDraft } from "../../policy/groups/draft-edit.ts";
 import { readDraft } from "../plan/draft.ts";
@@ -12,8 +12,6 @@ import { previewPlan } from "../preview/preview.ts";
 import { refuseIfNotAsPreviewed, releasePlan } from "../publish/publish.ts";
 import { readDocument, writeDocument } from "./document.ts";
 import { reconcile } from "./reconcile.ts";
-
-const FILES_AT_ONCE = { concurrency: 2 };
 
 interface FilePlan {
   draftChanges: string[];
@@ -40,6 +38,7 @@ async function planFile(
 
 export function policyFileFeature(api: Api, context: Context): void {
   const { db } = context;
+  const heavy = withOptions(api, { concurrency: 2 });
 
   api.route("GET /policy-file", async ({ reply }) => {
     const text = writeDocument(await readDraft(db), `${context.publicUrl()}${API_PREFIX}/policy-file/schema`);
@@ -50,26 +49,18 @@ export function policyFileFeature(api: Api, context: Context): void {
   const schema = z.toJSONSchema(policyDocumentSchema, { io: "input", target: "draft-7" });
   api.route("GET /policy-file/schema", () => schema);
 
-  api.route(
-    "POST /policy-file/plan",
-    async ({ body }) => {
-      const { draftChanges, plan } = await planFile(db, body);
-      return { draftChanges, preview: await previewPlan(db, plan) };
-    },
-    FILES_AT_ONCE,
-  );
+  heavy.route("POST /policy-file/plan", async ({ body }) => {
+    const { draftChanges, plan } = await planFile(db, body);
+    return { draftChanges, preview: await previewPlan(db, plan) };
+  });
 
-  api.route(
-    "POST /policy-file/apply",
-    async ({ body, actor }) => {
-      const { draftChanges, store, plan } = await planFile(db, body);
-      if (!body.draftOnly && plan.steps.length > 0) {
-        return { draftChanges, outcome: await releasePlan(context, actor, plan, body, store) };
-      }
-      refuseIfNotAsPreviewed(plan, body);
-      await editDraft(context, actor, store);
-      return { draftChanges, outcome: null };
-    },
-    FILES_AT_ONCE,
-  );
+  heavy.route("POST /policy-file/apply", async ({ body, actor }) => {
+    const { draftChanges, store, plan } = await planFile(db, body);
+    if (!body.draftOnly && plan.steps.length > 0) {
+      return { draftChanges, outcome: await releasePlan(context, actor, plan, body, store) };
+    }
+    refuseIfNotAsPreviewed(plan, body);
+    await editDraft(context, actor, store);
+    return { draftChanges, outcome: null };
+  });
 }

@@ -3,7 +3,7 @@
 import { createOverrulingFinder } from "@ambit/policy/rules";
 import { describeRule } from "@ambit/policy/server-rules";
 import type { Rule } from "@ambit/schema";
-import { ApiError, confirmationNeeded } from "../../platform/errors.ts";
+import { confirmationNeeded, conflict } from "../../platform/errors.ts";
 import { appliesTo } from "../../policy/groups/scope.ts";
 import type { ReleaseApproval } from "../../review/requests/writes.ts";
 import { acceptancesFor, type Draft, draftPolicy, readDraft } from "../plan/draft.ts";
@@ -36,8 +36,7 @@ function withRules(released: ScopedPolicy, draft: Draft, group: string, ids: str
 function refuseIfStillDenied({ rules }: ScopedPolicy, rule: Rule, group: string): void {
   const [deny] = createOverrulingFinder(rules)({ ...rule, groups: [group] });
   if (!deny) return;
-  throw new ApiError(
-    409,
+  throw conflict(
     "denied",
     `The group ${group} still has a released deny of ${describeRule(deny)}. Approve without releasing, and then publish the draft.`,
   );
@@ -65,11 +64,7 @@ export const releaseApproval: ReleaseApproval = async (
       theirs || isPublished(standing.held.get(group))
         ? "The rule is not for"
         : "Nothing has been published to";
-    throw new ApiError(
-      409,
-      "no-release",
-      `${cause} the requester's group, ${group}. Approve without releasing.`,
-    );
+    throw conflict("no-release", `${cause} the requester's group, ${group}. Approve without releasing.`);
   }
   refuseIfStillDenied(theirs, rule, group);
 

@@ -2,7 +2,7 @@ import type { Release } from "@ambit/schema";
 import { eq, sql } from "drizzle-orm";
 import { notify } from "../../access/webhooks/notify.ts";
 import { only } from "../../platform/database/database.ts";
-import { ApiError, found } from "../../platform/errors.ts";
+import { type ApiError, conflict, found } from "../../platform/errors.ts";
 import type { DraftEdit } from "../../policy/groups/draft-edit.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { changedKeys, changeGroup } from "../../policy/groups/writes.ts";
@@ -17,7 +17,7 @@ import { releaseGroups, releases } from "../stored/tables.ts";
 export const RELEASE_CONFLICT = "release-conflict";
 
 export function releaseConflict(cause: string): ApiError {
-  return new ApiError(409, RELEASE_CONFLICT, `${cause} Nothing was released. Preview again, then release.`);
+  return conflict(RELEASE_CONFLICT, `${cause} Nothing was released. Preview again, then release.`);
 }
 
 async function refuseIfAssumedWrongly({ tx }: DraftEdit, { name, kept, draft }: Step): Promise<void> {

@@ -2,7 +2,7 @@ import type { Proposal, Release } from "@ambit/schema";
 import { desc, eq } from "drizzle-orm";
 import { notify } from "../../access/webhooks/notify.ts";
 import { type Database, only } from "../../platform/database/database.ts";
-import { ApiError, found } from "../../platform/errors.ts";
+import { conflict, forbidden, found } from "../../platform/errors.ts";
 import type { Actor, Context } from "../../platform/service/context.ts";
 import { type DraftEdit, editDraft } from "../../policy/groups/draft-edit.ts";
 import { groups } from "../../policy/groups/tables.ts";
@@ -48,8 +48,7 @@ export async function listProposals(db: Database, actor: Actor): Promise<Proposa
 
 export async function propose(edit: DraftEdit, actor: Actor, plan: Plan, note: string): Promise<Proposal> {
   if ((await edit.tx.$count(releaseProposals)) >= MAX_PROPOSALS) {
-    throw new ApiError(
-      409,
+    throw conflict(
       "too-many-proposals",
       `${MAX_PROPOSALS} releases are waiting already. Withdraw some first.`,
     );
@@ -106,8 +105,7 @@ export async function removeProposal(tx: Database, id: string): Promise<void> {
 export async function approveProposal(context: Context, actor: Actor, id: string): Promise<Release> {
   const { row, plan } = await readProposal(context.db, id);
   if (row.personId === actor.personId) {
-    throw new ApiError(
-      403,
+    throw forbidden(
       "own-proposal",
       "You proposed this release, so another approver or admin must approve it.",
     );

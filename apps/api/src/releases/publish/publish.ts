@@ -1,7 +1,7 @@
 import { hasRole, type ReleaseChange, type ReleaseOptions, type ReleaseOutcome } from "@ambit/schema";
 import { lte } from "drizzle-orm";
 import type { Database } from "../../platform/database/database.ts";
-import { ApiError, confirmationNeeded } from "../../platform/errors.ts";
+import { ApiError, confirmationNeeded, conflict, forbidden } from "../../platform/errors.ts";
 import { type Actor, type Context, SERVICE } from "../../platform/service/context.ts";
 import { type DraftEdit, editDraft } from "../../policy/groups/draft-edit.ts";
 import { changedKeys } from "../../policy/groups/writes.ts";
@@ -39,8 +39,7 @@ async function refuseSettingsChange(db: Database, actor: Actor, plan: Plan): Pro
     return changedKeys(drafts.get(name) ?? {}, { mode, hardening }).length > 0;
   });
   if (changed.length === 0) return;
-  throw new ApiError(
-    403,
+  throw forbidden(
     "forbidden",
     `This changes the mode or hardening of ${changed.map(({ name }) => name).join(", ")}, which needs the admin role. Promote without them (settings: false), or ask an admin.`,
   );
@@ -68,7 +67,7 @@ export async function releasePlan(
 ): Promise<ReleaseOutcome> {
   refuseIfNotAsPreviewed(plan, options);
   if (plan.steps.length === 0)
-    throw new ApiError(409, "nothing-changed", `Nothing changed. ${nothingChanged[plan.kind]}`);
+    throw conflict("nothing-changed", `Nothing changed. ${nothingChanged[plan.kind]}`);
   await refuseSettingsChange(context.db, actor, plan);
   const confirmations = options.confirm ? [] : await findConfirmations(context.db, plan);
   if (confirmations.length > 0)

@@ -1,4 +1,4 @@
-import type { Api } from "../../platform/service/api.ts";
+import { type Api, withOptions } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { editDraft } from "../../policy/groups/draft-edit.ts";
 import { describeContents, wholeDiff } from "../plan/contents.ts";
@@ -13,11 +13,11 @@ import { releaseChange, releaseExpiries } from "./publish.ts";
 import { planSubject } from "./subjects.ts";
 
 const EXPIRY_CHECK_MS = 30_000;
-/** Each of these may compile every group's files. */
-const HEAVY = { concurrency: 4 };
 
 export function releasesFeature(api: Api, context: Context): void {
   const { db } = context;
+  // Each of these may compile every group's files.
+  const heavy = withOptions(api, { concurrency: 4 });
 
   api.list("GET /releases", ({ query }) => listReleases(db, query));
   api.route("GET /releases/:number", async ({ params }) => {
@@ -25,30 +25,22 @@ export function releasesFeature(api: Api, context: Context): void {
     return { ...release, contents: await describeContents(plan) };
   });
 
-  api.route(
-    "POST /releases/preview",
-    async ({ body }) => previewPlan(db, await planSubject(db, body.change)),
-    HEAVY,
+  heavy.route("POST /releases/preview", async ({ body }) =>
+    previewPlan(db, await planSubject(db, body.change)),
   );
-  api.route(
-    "POST /releases/preview/stream",
-    async ({ body, reply }) => streamPreview(db, await planSubject(db, body.change), reply),
-    HEAVY,
+  heavy.route("POST /releases/preview/stream", async ({ body, reply }) =>
+    streamPreview(db, await planSubject(db, body.change), reply),
   );
-  api.route(
-    "POST /releases/preview/people",
-    async ({ body }) => listAffectedPeople(db, await planSubject(db, body.change), body),
-    HEAVY,
+  heavy.route("POST /releases/preview/people", async ({ body }) =>
+    listAffectedPeople(db, await planSubject(db, body.change), body),
   );
   api.list("GET /releases/preview/people", async ({ query: { groups, ...page } }) => {
     const change = { kind: "publish", groups } as const;
     return listAffectedPeople(db, await planSubject(db, change), { ...page, change });
   });
-  api.route(
-    "POST /releases/diff",
-    async ({ body }) => ({ diff: await wholeDiff(await planSubject(db, body.change), body) }),
-    HEAVY,
-  );
+  heavy.route("POST /releases/diff", async ({ body }) => ({
+    diff: await wholeDiff(await planSubject(db, body.change), body),
+  }));
 
   api.route("POST /releases", ({ body, actor }) =>
     releaseChange(context, actor, { kind: "publish", ...body }, body),

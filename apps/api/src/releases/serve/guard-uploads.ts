@@ -9,13 +9,11 @@ import { cleanText } from "../../platform/database/clean-text.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { found } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import type { Api } from "../../platform/service/api.ts";
+import { type Api, withOptions } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { recordTools } from "../../review/tools/observed-tools.ts";
 import { findCurrentRelease } from "../stored/current.ts";
 import { Texts } from "../stored/texts.ts";
-
-const UPLOADS_AT_ONCE = 16;
 
 /** By name. One that the device's release does not guard has no pins or needs to join. */
 async function readServerKeys(db: Database, deviceId: string): Promise<Map<string, string>> {
@@ -30,20 +28,17 @@ async function readServerKeys(db: Database, deviceId: string): Promise<Map<strin
 }
 
 export function guardUploadsFeature(api: Api, { db }: Context): void {
-  api.route(
-    "POST /device/activity",
-    async ({ deviceId, body }) => {
-      const upload = cleanText(body);
-      const namesServers = upload.tools.length > 0 || upload.events.some(({ access }) => access);
-      const keys = namesServers ? await readServerKeys(db, deviceId) : new Map<string, string>();
-      const byServer = groupBy(upload.tools, ({ server }) => keys.get(server));
-      await db.transaction(async (transaction) => {
-        await recordActivity(transaction, deviceId, upload, keys);
-        // In one order, so that two uploads cannot deadlock.
-        for (const key of [...byServer.keys()].filter((each) => each !== undefined).sort())
-          await recordTools(transaction, key, byServer.get(key) ?? []);
-      });
-    },
-    { concurrency: UPLOADS_AT_ONCE },
-  );
+  const uploads = withOptions(api, { concurrency: 16 });
+  uploads.route("POST /device/activity", async ({ deviceId, body }) => {
+    const upload = cleanText(body);
+    const namesServers = upload.tools.length > 0 || upload.events.some(({ access }) => access);
+    const keys = namesServers ? await readServerKeys(db, deviceId) : new Map<string, string>();
+    const byServer = groupBy(upload.tools, ({ server }) => keys.get(server));
+    await db.transaction(async (transaction) => {
+      await recordActivity(transaction, deviceId, upload, keys);
+      // In one order, so that two uploads cannot deadlock.
+      for (const key of [...byServer.keys()].filter((each) => each !== undefined).sort())
+        await recordTools(transaction, key, byServer.get(key) ?? []);
+    });
+  });
 }

@@ -3,7 +3,7 @@ import { eq } from "drizzle-orm";
 import { readSettings } from "../../access/settings/queries.ts";
 import { launches } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { conflict } from "../../platform/errors.ts";
 import type { Api } from "../../platform/service/api.ts";
 import { type Author, type Context, SERVICE } from "../../platform/service/context.ts";
 import { DAY_MS, HOUR_MS } from "../../platform/time.ts";
@@ -59,8 +59,7 @@ export async function advisoryFeature(api: Api, context: Context): Promise<void>
     "POST /advisories/refresh",
     async ({ actor }) => {
       if ((await readSettings(db)).refreshAdvisories) return refresh(context, actor);
-      throw new ApiError(
-        409,
+      throw conflict(
         "refresh-off",
         "Asking the OSV API is turned off, since it is sent the names of your packages. Turn refreshAdvisories on in the settings, or import OSV files.",
       );

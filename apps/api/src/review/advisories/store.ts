@@ -8,7 +8,7 @@ import { findings, launches } from "../../fleet/inventory/tables.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import { type Database, lockUntilCommit } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import { ApiError, found } from "../../platform/errors.ts";
+import { ApiError, conflict, found } from "../../platform/errors.ts";
 import type { Author, Context } from "../../platform/service/context.ts";
 import { advisories, advisoryPackages } from "../assessment/tables.ts";
 import { namesAdvisory } from "../counts/findings.ts";
@@ -79,8 +79,7 @@ export function removeAdvisory(context: Context, author: Author, id: string): Pr
     await lockUntilCommit(tx, COUNTING_LOCK);
     const { origin } = found(await tx.select().from(advisories).where(eq(advisories.id, id)), "advisory");
     if (origin === "bundled")
-      throw new ApiError(
-        409,
+      throw conflict(
         "bundled",
         "This advisory comes with Ambit and cannot be removed. Accept its findings instead.",
       );

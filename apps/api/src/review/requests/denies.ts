@@ -4,7 +4,7 @@ import { DEFAULT_GROUP, type Rule, type RuleInput, type ServerRequest } from "@a
 import { eq } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { conflict } from "../../platform/errors.ts";
 import type { DraftEdit } from "../../policy/groups/draft-edit.ts";
 import { readDraftRules } from "../../policy/rules/queries.ts";
 import { deleteRules } from "../../policy/rules/writes.ts";
@@ -35,11 +35,10 @@ export async function liftDenies(edit: DraftEdit, denies: Rule[], named: string[
   const unnamed = denies.filter(({ id }) => !named.includes(id));
   if (unnamed.length > 0) {
     const list = unnamed.map((deny) => `${describeRule(deny)} (${deny.reason})`).join(", ");
-    throw new ApiError(
-      409,
+    throw conflict(
       "denied",
       `The server would stay blocked by the deny of ${list}. Decline the request, or approve it and lift the deny by giving its id in liftDenies.`,
-      { details: { denies: unnamed } },
+      { denies: unnamed },
     );
   }
   await deleteRules(

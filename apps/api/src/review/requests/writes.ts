@@ -18,7 +18,7 @@ import { notify } from "../../access/webhooks/notify.ts";
 import { devices } from "../../fleet/devices/tables.ts";
 import { requests } from "../../fleet/requests/tables.ts";
 import { type Database, only } from "../../platform/database/database.ts";
-import { ApiError, invalid } from "../../platform/errors.ts";
+import { conflict, forbidden, invalid } from "../../platform/errors.ts";
 import type { Actor, Author, Context } from "../../platform/service/context.ts";
 import { type DraftEdit, editDraft } from "../../policy/groups/draft-edit.ts";
 import { addRules } from "../../policy/rules/writes.ts";
@@ -82,8 +82,7 @@ export async function fileRequest(
       .returning({ id: requests.id });
     if (added.length === 0) return;
     if ((await tx.$count(requests, and(sameOrigin, eq(requests.status, "pending")))) > MAX_PENDING) {
-      throw new ApiError(
-        409,
+      throw conflict(
         "too-many-requests",
         `${MAX_PENDING} requests from here are waiting already. Ask again once some are answered.`,
       );
@@ -98,8 +97,7 @@ export async function fileRequest(
 async function readPending(tx: Database, actor: Actor, id: string): Promise<ServerRequest> {
   const request = await readRequest(tx, actor, id);
   if (request.status === "pending") return request;
-  throw new ApiError(
-    409,
+  throw conflict(
     "already-answered",
     `${request.answeredBy} has ${request.status} this request already. Reload the list.`,
   );
@@ -153,8 +151,7 @@ export function approveRequest(
   return editDraft(context, actor, async (edit) => {
     const request = await readPending(edit.tx, actor, id);
     if (request.own)
-      throw new ApiError(
-        403,
+      throw forbidden(
         "own-request",
         "This request is your own, so another approver or admin must approve it.",
       );

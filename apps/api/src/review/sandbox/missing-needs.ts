@@ -10,7 +10,7 @@ import {
   type SandboxAccess,
 } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
-import { ApiError } from "../../platform/errors.ts";
+import { ApiError, conflict } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { daysAgo } from "../../platform/time.ts";
 import type { DraftEdit } from "../../policy/groups/draft-edit.ts";
@@ -82,8 +82,7 @@ export async function listMissingNeeds(db: Database): Promise<MissingNeeds[]> {
 function widen(needs: Needs, accesses: SandboxAccess[]): Needs {
   const widened = needsSchema.safeParse(withAccess(needs, accesses));
   if (widened.success) return widened.data;
-  throw new ApiError(
-    409,
+  throw conflict(
     "too-many-needs",
     "That is more hosts or folders than a server's needs can hold. Edit its needs, and cover several with *.example.com or a folder above them.",
   );
@@ -109,7 +108,7 @@ export async function allowAccesses(
   if (rules.length === 0 || seenUnder(rules).length < accesses.length) {
     const message =
       "No sandbox has reported that under a guarded rule of the draft. Edit the server's needs instead.";
-    throw new ApiError(409, "not-reported", message);
+    throw conflict("not-reported", message);
   }
 
   const shared = seenUnder(rules.filter((rule) => !ownNeeds(rule)));

@@ -1,7 +1,7 @@
 import type { ToolPin, ToolStatus } from "@ambit/schema";
 import { and, eq, inArray, notInArray, or, sql } from "drizzle-orm";
 import type { Database } from "../../platform/database/database.ts";
-import { ApiError, notFound } from "../../platform/errors.ts";
+import { conflict, notFound } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { DraftEdit } from "../../policy/groups/draft-edit.ts";
 import { readPins, toolId } from "../../policy/guard/pins.ts";
@@ -41,8 +41,7 @@ export async function reviewTools(
   for (const [key, reviewed] of groupBy(rows, (row) => row.serverKey)) {
     const crowded = pins.get(key)?.find((pin) => pin.digests.length > MAX_DIGESTS_PER_TOOL);
     if (crowded) {
-      throw new ApiError(
-        409,
+      throw conflict(
         "too-many-pins",
         `${crowded.tool} can have ${MAX_DIGESTS_PER_TOOL} approved definitions. Reject old ones first.`,
       );
