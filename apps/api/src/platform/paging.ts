@@ -3,6 +3,7 @@ import { and, asc, desc, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import { z } from "zod";
 import { invalid } from "./errors.ts";
+import { type DatesAsText, datesAsText } from "./time.ts";
 
 export interface PageQuery {
   cursor?: string;
@@ -90,17 +91,18 @@ interface Selection<Row> {
   where(condition?: SQL): { orderBy(...by: SQL[]): { limit(most: number): PromiseLike<Row[]> } };
 }
 
-/** One page of the rows that meet a condition. `select` must put `position` among its fields. */
+/** One page of the rows that meet a condition, with their dates as text. `select` must put `position` among its fields. */
 export async function readPage<Row extends { position: string[] }>(
   { cursor, limit }: PageQuery,
   order: Order,
   condition: SQL | undefined,
   select: (position: Keyset["position"]) => Selection<Row>,
-): Promise<Page<Row>> {
+): Promise<Page<DatesAsText<Row>>> {
   const { after, by, position } = keyset(order, cursor);
   const rows = await select(position)
     .where(and(condition, after))
     .orderBy(...by)
     .limit(limit + 1);
-  return toPage(rows, limit, (row) => row.position);
+  const page = toPage(rows, limit, (row) => row.position);
+  return { ...page, items: page.items.map(datesAsText) };
 }

@@ -18,9 +18,10 @@ export function fromNowInDatabase(milliseconds: number): SQL {
 }
 
 type AsText<Value> = Value extends Date ? string : Value;
+export type DatesAsText<Row> = { [Field in keyof Row]: AsText<Row[Field]> };
 
 /** A row as an answer has it. Only its own fields are converted, and not those of objects within it. */
-export function datesAsText<Row extends object>(row: Row): { [Field in keyof Row]: AsText<Row[Field]> } {
+export function datesAsText<Row extends object>(row: Row): DatesAsText<Row> {
   const fields = Object.entries(row).map(([name, value]) => [
     name,
     value instanceof Date ? value.toISOString() : value,

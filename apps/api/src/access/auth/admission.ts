@@ -1,6 +1,6 @@
 import { hasRole, type Role, type SignOnRefusal } from "@ambit/schema";
 import { eq } from "drizzle-orm";
-import { only } from "../../platform/database/database.ts";
+import { upsertRow } from "../../platform/database/one-row.ts";
 import { type Context, SERVICE } from "../../platform/service/context.ts";
 import { audited, type Edit } from "../audit/record.ts";
 import { endAccessOf, noInvitation } from "../users/people.ts";
@@ -61,14 +61,8 @@ export function admit(
     if (!role) return { refusal: "sso-no-role" };
 
     const before = known ?? holder;
-    const fields = { ssoSubject, email, name, role, ...noInvitation };
-    const user = only(
-      await tx
-        .insert(users)
-        .values({ id: before?.id, ...fields })
-        .onConflictDoUpdate({ target: users.id, set: fields })
-        .returning(),
-    );
+    const fields = { id: before?.id, ssoSubject, email, name, role, ...noInvitation };
+    const user = await upsertRow(tx, users, users.id, fields);
     const token = await startSession(edit, user);
     auditRole(edit, email, role, before?.role);
     return { token };

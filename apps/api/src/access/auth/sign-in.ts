@@ -1,6 +1,6 @@
 import type { Parsed } from "@ambit/schema";
 import { and, eq, gt, isNull } from "drizzle-orm";
-import { only } from "../../platform/database/database.ts";
+import { updateRow } from "../../platform/database/one-row.ts";
 import { ApiError, forbidden } from "../../platform/errors.ts";
 import { countAttempt, refundAttempt } from "../../platform/http/rate-limits.ts";
 import { hashToken } from "../../platform/secrets.ts";
@@ -65,13 +65,7 @@ export async function changePassword(
   });
   const passwordHash = await hashPassword(body.password);
   return audited(context, actor, async ({ tx, audit }) => {
-    const user = only(
-      await tx
-        .update(users)
-        .set({ passwordHash, ...noInvitation })
-        .where(eq(users.id, id))
-        .returning(),
-    );
+    const user = await updateRow(tx, users, id, "person", { passwordHash, ...noInvitation });
     await endSessionsOf(tx, id);
     audit("user.password-changed", user.email);
     return user;

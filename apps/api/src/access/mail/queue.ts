@@ -4,7 +4,7 @@ import { and, isNull, ne, type SQL, sql } from "drizzle-orm";
 import type { Config } from "../../platform/config.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import { contentId } from "../../platform/database/content-id.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
 import { insertMissing, isAmong } from "../../platform/database/many-rows.ts";
 import { conflict } from "../../platform/errors.ts";
 import { mails } from "./tables.ts";
@@ -44,18 +44,13 @@ export const status = sql<
   Mail["status"]
 >`case when sent_at is not null then 'sent' when due_at is null then 'failed' else 'waiting' end`;
 
-function isOneOf(messages: Message[]): SQL {
-  const ids = messages.map(({ id }) => id);
-  return isAmong(mails.id, ids);
-}
-
 /** Those that have neither been sent nor wait to be. */
 export async function withoutRepeats(db: Database, messages: Message[]): Promise<Message[]> {
   const known = await db
     .select({ id: mails.id })
     .from(mails)
-    .where(and(isOneOf(messages), ne(status, "failed")));
-  const ids = new Set(known.map(({ id }) => id));
+    .where(and(isAmong(mails.id, idsOf(messages)), ne(status, "failed")));
+  const ids = new Set(idsOf(known));
   return messages.filter(({ id }) => !ids.has(id));
 }
 
@@ -71,7 +66,7 @@ export async function retryUnsent(db: Database, which?: SQL): Promise<number> {
 
 /** Call it in the transaction that makes the change. A message that has failed before is tried again. */
 export async function queueMail(transaction: Database, messages: Message[]): Promise<void> {
-  await retryUnsent(transaction, isOneOf(messages));
+  await retryUnsent(transaction, isAmong(mails.id, idsOf(messages)));
   await insertMissing(
     transaction,
     mails,

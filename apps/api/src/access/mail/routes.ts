@@ -4,7 +4,6 @@ import { anyHolds } from "../../platform/database/database.ts";
 import { descending, readPage } from "../../platform/paging.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
-import { datesAsText } from "../../platform/time.ts";
 import { sendWaitingMail, withMailServer } from "./delivery.ts";
 import { composeMessage, refuseIfMailIsOff, retryUnsent, status } from "./queue.ts";
 import { mails } from "./tables.ts";
@@ -22,7 +21,7 @@ export function mailFeature(api: Api, context: Context): void {
         .select({ id, to: recipient, subject, status, attempts, lastError, createdAt, sentAt, position })
         .from(mails),
     );
-    return { ...page, items: page.items.map(datesAsText), sender };
+    return { ...page, sender };
   });
 
   api.route("POST /mail/test", async ({ body: { to } }) => {

@@ -1,7 +1,8 @@
 import { type ApiToken, hasRole, type Role } from "@ambit/schema";
 import { and, eq, gt, isNull, type SQL, sql } from "drizzle-orm";
 import type { Config } from "../../platform/config.ts";
-import { type Database, only } from "../../platform/database/database.ts";
+import type { Database } from "../../platform/database/database.ts";
+import { insertRow } from "../../platform/database/one-row.ts";
 import { instance } from "../../platform/database/tables.ts";
 import { ApiError } from "../../platform/errors.ts";
 import { hashToken } from "../../platform/secrets.ts";
@@ -54,9 +55,9 @@ export async function actorOfToken(db: Database, token: string, config: Config):
   };
 }
 
-export function toApiToken(row: typeof apiTokens.$inferSelect & { isPaused?: boolean | null }): ApiToken {
+export function toApiToken(row: typeof apiTokens.$inferSelect, isPaused?: boolean | null): ApiToken {
   const { id, name, role, createdBy, createdAt, expiresAt } = datesAsText(row);
-  const unexpired = row.isPaused ? "paused" : "active";
+  const unexpired = isPaused ? "paused" : "active";
   const unrevoked = row.expiresAt > new Date() ? unexpired : "expired";
   return { id, name, role, createdBy, createdAt, expiresAt, status: row.revokedAt ? "revoked" : unrevoked };
 }
@@ -79,7 +80,7 @@ export async function storeApiToken(
     createdBy: author.label,
     expiresAt: fromNow(expiresInDays * DAY_MS),
   };
-  const stored = toApiToken(only(await tx.insert(apiTokens).values(values).returning()));
+  const stored = toApiToken(await insertRow(tx, apiTokens, values));
   audit("api-token.created", stored.name, { id: stored.id, role: stored.role, expiresAt: stored.expiresAt });
   return stored;
 }

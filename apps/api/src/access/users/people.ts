@@ -1,6 +1,6 @@
 import type { User } from "@ambit/schema";
 import { and, eq, isNotNull, isNull, or } from "drizzle-orm";
-import { type Database, lockUntilCommit, only } from "../../platform/database/database.ts";
+import { type Database, idsOf, lockUntilCommit, only } from "../../platform/database/database.ts";
 import { conflict } from "../../platform/errors.ts";
 import { hashToken, newToken } from "../../platform/secrets.ts";
 import { DAY_MS, fromNow } from "../../platform/time.ts";
@@ -66,7 +66,7 @@ export async function endAccessOf(transaction: Database, userId: string): Promis
     .set({ revokedAt: new Date() })
     .where(and(eq(apiTokens.userId, userId), isNull(apiTokens.revokedAt)))
     .returning({ id: apiTokens.id });
-  return revoked.map(({ id }) => id);
+  return idsOf(revoked);
 }
 
 function countAdmins(db: Database): Promise<number> {

@@ -1,6 +1,7 @@
-import { eq, getTableColumns } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import { anyHolds, type Database } from "../../platform/database/database.ts";
-import { conflict, found } from "../../platform/errors.ts";
+import { deleteRow, readRow, updateRow } from "../../platform/database/one-row.ts";
+import { conflict } from "../../platform/errors.ts";
 import { ascending, descending, readPage } from "../../platform/paging.ts";
 import { newToken } from "../../platform/secrets.ts";
 import type { Api } from "../../platform/service/api.ts";
@@ -43,13 +44,10 @@ export function userFeature(api: Api, context: Context, erasePerson: ErasePerson
   api.route("PATCH /users/:id", ({ actor, params: { id }, body: { seen, ...body } }) =>
     audited(context, actor, async ({ tx, audit }) => {
       const user = await keepingAnAdmin(tx, async () => {
-        const before = found(await tx.select().from(users).where(eq(users.id, id)), "person");
+        const before = await readRow(tx, users, id, "person");
         refuseUnseenChanges(`the role of ${before.email}`, before, seen);
         const revokedAt = (body.revoked ?? before.revokedAt) ? (before.revokedAt ?? new Date()) : null;
-        return found(
-          await tx.update(users).set({ role: body.role, revokedAt }).where(eq(users.id, id)).returning(),
-          "person",
-        );
+        return updateRow(tx, users, id, "person", { role: body.role, revokedAt });
       });
       if (body.revoked) await endAccessOf(tx, id);
       audit(body.revoked ? "user.revoked" : "user.changed", user.email, body);
@@ -60,10 +58,7 @@ export function userFeature(api: Api, context: Context, erasePerson: ErasePerson
   api.route("POST /users/:id/invitation", ({ actor, params: { id } }) =>
     audited(context, actor, async ({ tx, audit }) => {
       const invitation = newInvitation(publicUrl());
-      const user = found(
-        await tx.update(users).set(invitation.columns).where(eq(users.id, id)).returning(),
-        "person",
-      );
+      const user = await updateRow(tx, users, id, "person", invitation.columns);
       if (user.ssoSubject)
         throw conflict(
           "uses-sso",
@@ -76,9 +71,7 @@ export function userFeature(api: Api, context: Context, erasePerson: ErasePerson
 
   api.route("DELETE /users/:id", ({ actor, params: { id } }) =>
     audited(context, actor, async ({ tx, audit }) => {
-      const user = await keepingAnAdmin(tx, async () =>
-        found(await tx.delete(users).where(eq(users.id, id)).returning(), "person"),
-      );
+      const user = await keepingAnAdmin(tx, () => deleteRow(tx, users, id, "person"));
       await erasePerson(tx, id);
       audit("user.deleted", user.email);
     }),
@@ -87,11 +80,11 @@ export function userFeature(api: Api, context: Context, erasePerson: ErasePerson
   api.list("GET /api-tokens", async ({ query }) => {
     const page = await readPage(query, descending(apiTokens.createdAt, apiTokens.id), undefined, (position) =>
       db
-        .select({ ...getTableColumns(apiTokens), isPaused: isPaused(config), position })
+        .select({ token: apiTokens, isPaused: isPaused(config), position })
         .from(apiTokens)
         .leftJoin(users, eq(users.id, apiTokens.userId)),
     );
-    return { ...page, items: page.items.map(toApiToken) };
+    return { ...page, items: page.items.map((row) => toApiToken(row.token, row.isPaused)) };
   });
 
   api.route("POST /api-tokens", async ({ actor, body }) => {
@@ -103,10 +96,7 @@ export function userFeature(api: Api, context: Context, erasePerson: ErasePerson
 
   api.route("DELETE /api-tokens/:id", ({ actor, params: { id } }) =>
     audited(context, actor, async ({ tx, audit }) => {
-      const { name } = found(
-        await tx.update(apiTokens).set({ revokedAt: new Date() }).where(eq(apiTokens.id, id)).returning(),
-        "API token",
-      );
+      const { name } = await updateRow(tx, apiTokens, id, "API token", { revokedAt: new Date() });
       audit("api-token.revoked", name, { id });
     }),
   );

@@ -1,11 +1,11 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import type { Page, Webhook } from "@ambit/schema";
 import { eq, getTableColumns, type SQL, sql } from "drizzle-orm";
+import { deleteRow, readRow, updateRow } from "../../platform/database/one-row.ts";
 import { ApiError, found, invalid } from "../../platform/errors.ts";
 import { ascending, type PageQuery, readPage } from "../../platform/paging.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
-import { datesAsText } from "../../platform/time.ts";
 import { audited } from "../audit/record.ts";
 import { auditHead } from "../audit/tables.ts";
 import { wantsAudit } from "./audit-feed.ts";
@@ -34,7 +34,7 @@ async function listWebhooks(context: Context, query: PageQuery, where?: SQL): Pr
       .groupBy(webhooks.id),
   );
   const items = page.items.map(({ encryptedHeaders, ...row }) => ({
-    ...datesAsText(row),
+    ...row,
     headerNames: Object.keys(headersOf(context, encryptedHeaders)),
   }));
   return { ...page, items };
@@ -77,26 +77,19 @@ export function webhookFeature(api: Api, context: Context): void {
 
   api.route("PATCH /webhooks/:id", async ({ actor, params: { id }, body: { headers, ...fields } }) => {
     await audited(context, actor, async ({ tx, audit }) => {
-      const changed = await tx
-        .update(webhooks)
-        .set({
-          ...fields,
-          encryptedHeaders: headers && secrets.encrypt(JSON.stringify(headers)),
-          auditSequence: sql`case when ${wantsAudit} then ${webhooks.auditSequence} else ${latestAuditEvent} end`,
-        })
-        .where(eq(webhooks.id, id))
-        .returning();
-      await retryNow(tx, id);
-      audit("webhook.changed", found(changed, "webhook").name, {
+      const { name } = await updateRow(tx, webhooks, id, "webhook", {
         ...fields,
-        headerNames: headers && Object.keys(headers),
+        encryptedHeaders: headers && secrets.encrypt(JSON.stringify(headers)),
+        auditSequence: sql`case when ${wantsAudit} then ${webhooks.auditSequence} else ${latestAuditEvent} end`,
       });
+      await retryNow(tx, id);
+      audit("webhook.changed", name, { ...fields, headerNames: headers && Object.keys(headers) });
     });
     return readWebhook(id);
   });
 
   api.route("POST /webhooks/:id/test", async ({ params: { id } }) => {
-    const webhook = found(await db.select().from(webhooks).where(eq(webhooks.id, id)), "webhook");
+    const webhook = await readRow(db, webhooks, id, "webhook");
     const notice = { event: "test", summary: "This is a test message from Ambit.", page: "/" } as const;
     const error = await withReceiver(context, webhook, (send) =>
       send({ id: randomUUID(), at: new Date(), notice }),
@@ -107,10 +100,7 @@ export function webhookFeature(api: Api, context: Context): void {
 
   api.route("DELETE /webhooks/:id", ({ actor, params: { id } }) =>
     audited(context, actor, async ({ tx, audit }) => {
-      const { name, host } = found(
-        await tx.delete(webhooks).where(eq(webhooks.id, id)).returning(),
-        "webhook",
-      );
+      const { name, host } = await deleteRow(tx, webhooks, id, "webhook");
       audit("webhook.deleted", name, { host });
     }),
   );

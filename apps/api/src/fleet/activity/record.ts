@@ -3,7 +3,7 @@ import { rememberByText } from "@ambit/policy/rules";
 import type { ActivityUpload, GuardEvent } from "@ambit/schema";
 import { and, eq, inArray, sql } from "drizzle-orm";
 import { isWanted, notify } from "../../access/webhooks/notify.ts";
-import { type Database, rowsOf } from "../../platform/database/database.ts";
+import { type Database, idsOf, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { devices } from "../devices/tables.ts";
 import { guardEvents, guardLosses } from "./tables.ts";
@@ -65,7 +65,7 @@ export async function recordActivity(
       id text, at timestamptz, account text, session text, server text, tool text, stage text, decision text,
       rule text, access jsonb, "serverKey" text, "argumentNames" jsonb, "latencyMs" float8)
     on conflict do nothing returning id`;
-  const addedIds = (await rowsOf<{ id: string }>(transaction, insertEvents)).map(({ id }) => id);
+  const addedIds = idsOf(await rowsOf<{ id: string }>(transaction, insertEvents));
   await announceRefusals(transaction, deviceId, addedIds);
   if (losses.length === 0) return;
   await transaction

@@ -1,8 +1,8 @@
-import { eq, getTableColumns, sql } from "drizzle-orm";
+import { getTableColumns, sql } from "drizzle-orm";
 import { v7 as timeOrderedId } from "uuid";
 import { audited } from "../../access/audit/record.ts";
 import { only } from "../../platform/database/database.ts";
-import { found } from "../../platform/errors.ts";
+import { updateRow } from "../../platform/database/one-row.ts";
 import { descending, readPage } from "../../platform/paging.ts";
 import { hashToken, newToken } from "../../platform/secrets.ts";
 import { type Api, withOptions } from "../../platform/service/api.ts";
@@ -27,12 +27,11 @@ export function enrollmentFeature(api: Api, context: Context): void {
     claimOwner(context, { id: deviceId, owner: body.owner }),
   );
 
-  api.list("GET /enrollment-tokens", async ({ query }) => {
-    const page = await readPage(query, descending(enrollmentTokens.id), undefined, (position) =>
+  api.list("GET /enrollment-tokens", ({ query }) =>
+    readPage(query, descending(enrollmentTokens.id), undefined, (position) =>
       db.select({ ...columns, position }).from(enrollmentTokens),
-    );
-    return { ...page, items: page.items.map(datesAsText) };
-  });
+    ),
+  );
 
   api.route("POST /enrollment-tokens", ({ actor, body }) =>
     audited(context, actor, async ({ tx, audit }) => {
@@ -58,12 +57,8 @@ export function enrollmentFeature(api: Api, context: Context): void {
 
   api.route("DELETE /enrollment-tokens/:id", ({ actor, params: { id } }) =>
     audited(context, actor, async ({ tx, audit }) => {
-      const rows = await tx
-        .update(enrollmentTokens)
-        .set({ revokedAt: sql`coalesce(${enrollmentTokens.revokedAt}, now())` })
-        .where(eq(enrollmentTokens.id, id))
-        .returning();
-      const { name } = found(rows, "enrolment token");
+      const revokedAt = sql`coalesce(${enrollmentTokens.revokedAt}, now())`;
+      const { name } = await updateRow(tx, enrollmentTokens, id, "enrolment token", { revokedAt });
       audit("enrollment-token.revoked", name || id, { id });
     }),
   );

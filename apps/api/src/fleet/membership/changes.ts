@@ -1,7 +1,7 @@
 import { and, eq, isNull, ne, type SQL, sql } from "drizzle-orm";
 import { audited, type Edit } from "../../access/audit/record.ts";
 import { readSettings } from "../../access/settings/queries.ts";
-import { type Database, lockUntilCommit } from "../../platform/database/database.ts";
+import { type Database, idsOf, lockUntilCommit } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { found } from "../../platform/errors.ts";
 import type { Author, Context } from "../../platform/service/context.ts";
@@ -26,7 +26,7 @@ export async function lockDevices(
     .orderBy(devices.id)
     .limit(limit)
     .for("no key update");
-  return rows.map(({ id }) => id);
+  return idsOf(rows);
 }
 
 /** Has the accounts of these devices counted where their devices now are. Call it after changing the devices. */

@@ -2,14 +2,12 @@ import type { AccountReport, Platform } from "@ambit/schema";
 import { and, isNull, sql } from "drizzle-orm";
 import { deviceRefusal } from "../../access/auth/access.ts";
 import { contentId } from "../../platform/database/content-id.ts";
-import type { Database } from "../../platform/database/database.ts";
-import { only, rowsOf } from "../../platform/database/database.ts";
+import { type Database, idsOf, only, rowsOf } from "../../platform/database/database.ts";
 import { columnList, isAmong, selectGiven } from "../../platform/database/many-rows.ts";
 import { isCounted, isEnrolled } from "../devices/status.ts";
 import { devices } from "../devices/tables.ts";
 import { limitHistory } from "../history/retention.ts";
-import type { AccountRows, AccountState } from "../inventory/account-rows.ts";
-import { NO_ROWS, rowsOfAccount } from "../inventory/account-rows.ts";
+import { type AccountRows, type AccountState, NO_ROWS, rowsOfAccount } from "../inventory/account-rows.ts";
 import { recordChange, shareUploadLock } from "../inventory/changes.ts";
 import { accounts } from "../inventory/tables.ts";
 import { writeRows } from "../inventory/write-rows.ts";
@@ -30,7 +28,7 @@ export async function lockForUploads<Upload extends { id: string }>(
   transaction: Database,
   uploads: Upload[],
 ): Promise<(Upload & { device: LockedDevice })[]> {
-  const ids = uploads.map((upload) => upload.id);
+  const ids = idsOf(uploads);
   const { id, platform, groupName: group, ownerId } = devices;
   const { deviceId, hash, report, usedNames } = accounts;
   await shareUploadLock(transaction);

@@ -5,7 +5,7 @@ import { deviceStatus } from "../../fleet/devices/status.ts";
 import { devices } from "../../fleet/devices/tables.ts";
 import { clientsLoading } from "../../fleet/inventory/identified.ts";
 import { accounts, entries, installations, launches, servers } from "../../fleet/inventory/tables.ts";
-import { type Database, rowsOf } from "../../platform/database/database.ts";
+import { type Database, idsOf, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { type PageQuery, readCursor, toPage } from "../../platform/paging.ts";
@@ -61,7 +61,6 @@ export async function listHistory(
       where ${and(isAffected, after === undefined ? undefined : gt(accounts.personId, after))} order by 1 limit ${limit + 1}`,
   );
   const page = toPage(holders, limit, ({ id }) => id);
-  const personIds = page.items.map(({ id }) => id);
 
   const rows = await db
     .select({
@@ -88,7 +87,7 @@ export async function listHistory(
     .innerJoin(servers, eq(servers.id, installations.serverId))
     .innerJoin(accounts, eq(accounts.id, installations.accountId))
     .innerJoin(devices, eq(devices.id, accounts.deviceId))
-    .where(and(isAffected, isAmong(accounts.personId, personIds)))
+    .where(and(isAffected, isAmong(accounts.personId, idsOf(page.items))))
     .orderBy(
       accounts.personId,
       accounts.id,

@@ -9,7 +9,8 @@ import { devices } from "../../fleet/devices/tables.ts";
 import { accounts, entries, installations, launches, servers } from "../../fleet/inventory/tables.ts";
 import { contentId } from "../../platform/database/content-id.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
-import { found, invalid } from "../../platform/errors.ts";
+import { readRow } from "../../platform/database/one-row.ts";
+import { invalid } from "../../platform/errors.ts";
 import { packageKeysOf } from "../../review/advisories/store.ts";
 import { advisories } from "../../review/assessment/tables.ts";
 
@@ -53,7 +54,7 @@ async function narrowToVersions(db: Database, near: SQL, match: Scope["match"]):
 }
 
 async function scopeOfAdvisory(db: Database, id: string): Promise<Scope> {
-  const { advisory } = found(await db.select().from(advisories).where(eq(advisories.id, id)), "advisory");
+  const { advisory } = await readRow(db, advisories, id, "advisory");
   const [records, keys] = [[advisory], packageKeysOf(advisory)];
   const match: Scope["match"] = (launch, installedVersion) => {
     const [result] = matchAdvisories(records, identifyServer(launch), installedVersion);

@@ -5,7 +5,7 @@ import { lockDevices } from "../../fleet/membership/changes.ts";
 import { matchRows } from "../../fleet/owners/match-rows.ts";
 import { type OwnerList, readOwnerCsv } from "../../fleet/owners/read-csv.ts";
 import { lockOwners, type Ownership, setOwners } from "../../fleet/owners/set-owners.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { confirmationNeeded, invalid } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
@@ -93,10 +93,7 @@ export async function importOwners(
         liftedDenies,
         "Nothing was imported. If that is meant, import with confirm: true.",
       );
-    await lockDevices(
-      tx,
-      isAmong(devices.id, [...ownerships.map(({ id }) => id), ...moves.flatMap(([, ids]) => ids)]),
-    );
+    await lockDevices(tx, isAmong(devices.id, [...idsOf(ownerships), ...moves.flatMap(([, ids]) => ids)]));
     await setOwners(tx, ownerships, { isAssigned: true });
     for (const [group, ids] of moves) await move({ ...context, db: tx }, actor, ids, group, { confirm });
     audit("owners.imported", `${matched} devices`, {

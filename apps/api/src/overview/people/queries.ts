@@ -4,7 +4,7 @@ import { isEnrolled } from "../../fleet/devices/status.ts";
 import { devices } from "../../fleet/devices/tables.ts";
 import { accounts } from "../../fleet/inventory/tables.ts";
 import { requests } from "../../fleet/requests/tables.ts";
-import { type Database, rowsOf } from "../../platform/database/database.ts";
+import { type Database, idsOf, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { missing } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
@@ -41,8 +41,7 @@ export async function listPeople(db: Database, filter: DeviceFilter): Promise<Pa
       order by hostname, "deviceId", account limit ${filter.limit + 1}`,
   );
   const page = toPage(people, filter.limit, positionOfAccount);
-  const ids = page.items.map(({ id }) => id);
-  const theirs = and(matching, isAmong(accounts.personId, ids));
+  const theirs = and(matching, isAmong(accounts.personId, idsOf(page.items)));
   const byPerson = groupBy(await readAccountRows(db, filter, theirs), ({ personId }) => personId);
   const items = page.items.map(({ id, owner, account, hostname }) => ({
     owner,
@@ -61,8 +60,7 @@ export async function readPerson(db: Database, actor: Actor, owner: string): Pro
     [sql`${devices.hostname}`],
     MOST_PER_PERSON,
   );
-  const ids = owned.map(({ id }) => id);
-  const views = await viewAccounts(db, isAmong(devices.id, ids));
+  const views = await viewAccounts(db, isAmong(devices.id, idsOf(owned)));
   return {
     owner,
     devices: owned,

@@ -3,6 +3,7 @@ import { and, gt, lt, sql } from "drizzle-orm";
 import { readSettings } from "../../access/settings/queries.ts";
 import { countDevicesByStatus } from "../../fleet/devices/counts.ts";
 import type { Database } from "../../platform/database/database.ts";
+import { upsertRow } from "../../platform/database/one-row.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { MINUTE_MS } from "../../platform/time.ts";
@@ -27,11 +28,7 @@ async function readTrend(db: Database, today: TrendPoint, days: number): Promise
 async function recordTrend(db: Database): Promise<void> {
   await catchUp(db);
   const point = todaysPoint(await readFigures(db));
-  if (point.people > 0)
-    await db
-      .insert(trend)
-      .values({ day: point.day, point })
-      .onConflictDoUpdate({ target: trend.day, set: { point } });
+  if (point.people > 0) await upsertRow(db, trend, trend.day, { day: point.day, point });
   const { historyDays } = await readSettings(db);
   await db.delete(trend).where(lt(trend.day, sql`current_date - ${historyDays}::int`));
 }

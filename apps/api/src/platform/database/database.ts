@@ -44,6 +44,10 @@ export function only<Row>(rows: Row[]): Row {
   return row;
 }
 
+export function idsOf<Id>(rows: readonly { id: Id }[]): Id[] {
+  return rows.map(({ id }) => id);
+}
+
 /** Waits until no other transaction, on any replica, holds the lock of this name. */
 export async function lockUntilCommit(transaction: Database, name: string): Promise<void> {
   await transaction.execute(sql`select pg_advisory_xact_lock(hashtext(${name}))`);

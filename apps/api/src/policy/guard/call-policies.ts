@@ -1,7 +1,8 @@
 import { checkCondition } from "@ambit/guard/call-rules";
 import type { CallPolicyInput, DraftCallPolicy } from "@ambit/schema";
-import { eq, sql } from "drizzle-orm";
-import { type Database, only } from "../../platform/database/database.ts";
+import { sql } from "drizzle-orm";
+import type { Database } from "../../platform/database/database.ts";
+import { deleteRow, insertRow, updateRow } from "../../platform/database/one-row.ts";
 import { ApiError, conflict, found } from "../../platform/errors.ts";
 import { refuseUnseenChanges } from "../../platform/unseen-changes.ts";
 import type { DraftEdit } from "../groups/draft-edit.ts";
@@ -74,7 +75,7 @@ export async function saveCallPolicy(
       );
     }
     audit("call-policy.created", name, { policy });
-    return only(await tx.insert(callPolicies).values({ name, policy }).returning());
+    return insertRow(tx, callPolicies, { name, policy });
   }
   const { policy: before, updatedAt } = found(
     rows.filter((row) => row.id === id),
@@ -82,19 +83,10 @@ export async function saveCallPolicy(
   );
   refuseUnseenChanges("this call policy", { updatedAt: updatedAt.toISOString() }, seen);
   audit("call-policy.changed", name, { policy, before });
-  return only(
-    await tx
-      .update(callPolicies)
-      .set({ name, policy, updatedAt: sql`now()` })
-      .where(eq(callPolicies.id, id))
-      .returning(),
-  );
+  return updateRow(tx, callPolicies, id, "call policy", { name, policy, updatedAt: sql`now()` });
 }
 
 export async function deleteCallPolicy({ tx, audit }: DraftEdit, id: string): Promise<void> {
-  const { name, policy } = found(
-    await tx.delete(callPolicies).where(eq(callPolicies.id, id)).returning(),
-    "call policy",
-  );
+  const { name, policy } = await deleteRow(tx, callPolicies, id, "call policy");
   audit("call-policy.deleted", name, { policy });
 }

@@ -2,6 +2,7 @@ import type { Needs } from "@ambit/schema";
 import { inArray, notLike } from "drizzle-orm";
 import { contentId } from "../../platform/database/content-id.ts";
 import type { Database } from "../../platform/database/database.ts";
+import { upsertRow } from "../../platform/database/one-row.ts";
 import { needs } from "./tables.ts";
 
 const SKILL_PREFIX = "skill:";
@@ -30,8 +31,5 @@ export async function readNeeds(db: Database, keys: string[]): Promise<Map<strin
 }
 
 export async function saveNeeds(transaction: Database, key: string, value: Needs): Promise<void> {
-  await transaction
-    .insert(needs)
-    .values({ id: contentId(key), key, needs: value })
-    .onConflictDoUpdate({ target: needs.id, set: { needs: value } });
+  await upsertRow(transaction, needs, needs.id, { id: contentId(key), key, needs: value });
 }

@@ -1,10 +1,11 @@
 // Each of these runs in a transaction that holds the draft's lock.
 
 import { MAX_RULES, type Rule, type RuleInput, type RuleRepeat } from "@ambit/schema";
-import { eq, inArray, sql } from "drizzle-orm";
+import { inArray, sql } from "drizzle-orm";
 import { v7 as timeOrderedId } from "uuid";
-import { type Database, only } from "../../platform/database/database.ts";
-import { type ApiError, conflict, found } from "../../platform/errors.ts";
+import { type Database, idsOf, only } from "../../platform/database/database.ts";
+import { readRow } from "../../platform/database/one-row.ts";
+import { type ApiError, conflict } from "../../platform/errors.ts";
 import { chunksOf, groupBy } from "../../platform/group-by.ts";
 import { refuseUnseenChanges } from "../../platform/unseen-changes.ts";
 import type { DraftEdit } from "../groups/draft-edit.ts";
@@ -46,7 +47,7 @@ export async function saveRules(edit: DraftEdit, list: Rule[]): Promise<RuleRow[
       identity: ruleIdentity(rule),
       createdBy: author.label,
     }));
-    const ids = some.map(({ id }) => id);
+    const ids = idsOf(some);
     const before = await tx.select().from(rules).where(inArray(rules.id, ids));
     const earlier = new Map(before.map((row) => [row.id, row.rule]));
     const rows = await tx
@@ -84,12 +85,10 @@ export async function deleteRules(edit: DraftEdit, ids: string[]): Promise<Rule[
 
 /** Saves rules in place of any others that say the same. */
 export async function imposeRules(edit: DraftEdit, list: Rule[]): Promise<void> {
-  const ids = new Set(list.map(({ id }) => id));
+  const ids = new Set(idsOf(list));
   const twins = await findByIdentity(edit.tx, list.map(ruleIdentity));
-  await deleteRules(
-    edit,
-    [...twins.values()].map(({ id }) => id).filter((id) => !ids.has(id)),
-  );
+  const others = idsOf([...twins.values()]).filter((id) => !ids.has(id));
+  await deleteRules(edit, others);
   await saveRules(edit, list);
 }
 
@@ -145,7 +144,7 @@ export async function replaceRule(
   id: string,
   { seen, ...input }: RuleInput & { seen?: { updatedAt: string } },
 ): Promise<RuleRow[]> {
-  const { updatedAt } = found(await edit.tx.select().from(rules).where(eq(rules.id, id)), "rule");
+  const { updatedAt } = await readRow(edit.tx, rules, id, "rule");
   refuseUnseenChanges("this rule", { updatedAt: updatedAt.toISOString() }, seen);
   refuseBadRules([input], await readGroupNames(edit.tx));
   const [twin] = (await findByIdentity(edit.tx, [ruleIdentity(input)])).values();

@@ -2,6 +2,7 @@ import { endorseKey, generateSigningKey, type ReleaseSigner, textDigest } from "
 import type { SigningKeyRecord } from "@ambit/schema";
 import { desc, isNotNull, sql } from "drizzle-orm";
 import { type Database, only } from "../../platform/database/database.ts";
+import { insertRow } from "../../platform/database/one-row.ts";
 import type { Author, Context } from "../../platform/service/context.ts";
 import { editDraft } from "../groups/draft-edit.ts";
 import { groups } from "../groups/tables.ts";
@@ -59,7 +60,7 @@ export function rotateKey(context: Context, author: Author): Promise<SigningKeyR
       endorsement: endorseKey(outgoing.privateKey, publicKey),
       sealedPrivateKey: secrets.encrypt(privateKey),
     };
-    const record = toKeyRecord(only(await tx.insert(signingKeys).values(values).returning()));
+    const record = toKeyRecord(await insertRow(tx, signingKeys, values));
     // Makes every device fetch its release again, and so pin the new key.
     await tx
       .update(groups)

@@ -3,6 +3,7 @@
 import { describeRule } from "@ambit/policy/server-rules";
 import type { PolicyDocument, Rule, RuleInput } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
+import { idsOf } from "../../platform/database/database.ts";
 import { ApiError } from "../../platform/errors.ts";
 import type { DraftEdit } from "../../policy/groups/draft-edit.ts";
 import { changedKeys, changeGroup, createGroup, refuseBadReporterPaths } from "../../policy/groups/writes.ts";
@@ -88,10 +89,7 @@ function reconcileRules(draft: Draft, inputs: Section<"rules">): DraftChange {
       ...written.map(({ rule, before }) => `${before ? "Change" : "Add"} rule: ${ruleLine(rule)}`),
     ],
     async store(edit) {
-      await deleteRules(
-        edit,
-        removed.map(({ id }) => id),
-      );
+      await deleteRules(edit, idsOf(removed));
       await saveRules(
         edit,
         written.map(({ rule }) => rule),

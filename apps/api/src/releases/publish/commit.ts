@@ -1,8 +1,10 @@
 import type { Release } from "@ambit/schema";
 import { eq, sql } from "drizzle-orm";
 import { notify } from "../../access/webhooks/notify.ts";
-import { only } from "../../platform/database/database.ts";
+import { idsOf } from "../../platform/database/database.ts";
+import { insertRow } from "../../platform/database/one-row.ts";
 import { type ApiError, conflict, found } from "../../platform/errors.ts";
+import { datesAsText } from "../../platform/time.ts";
 import type { DraftEdit } from "../../policy/groups/draft-edit.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { changedKeys, changeGroup } from "../../policy/groups/writes.ts";
@@ -72,12 +74,8 @@ export async function commitRelease(
   const number = latest + 1;
   const names = steps.map(({ name }) => name);
   const ruleCounts = countRuleChanges(ruleChanges(steps));
-  const { emergencyRuleIds: _ids, ...row } = only(
-    await edit.tx
-      .insert(releases)
-      .values({ ...record, number, kind, ruleCounts, emergencyRuleIds: plan.newRules?.map(({ id }) => id) })
-      .returning(),
-  );
+  const emergencyRuleIds = plan.newRules && idsOf(plan.newRules);
+  const row = await insertRow(edit.tx, releases, { ...record, number, kind, ruleCounts, emergencyRuleIds });
   if (plan.newRules) await imposeRules(edit, plan.newRules);
   for (const step of steps) {
     const { mode, hardening } = step.after.policy;
@@ -93,5 +91,5 @@ export async function commitRelease(
     page: `/releases/${number}`,
     data: details,
   });
-  return { ...row, groups: names, currentIn: names, createdAt: row.createdAt.toISOString() };
+  return { ...datesAsText(row), groups: names, currentIn: names };
 }

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { type Database, only } from "../../platform/database/database.ts";
 import { found } from "../../platform/errors.ts";
 import { readCursor, toPage } from "../../platform/paging.ts";
+import { datesAsText } from "../../platform/time.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { readVersion, type Version } from "../stored/builds.ts";
@@ -31,11 +32,10 @@ async function selectReleases(
     .having(having)
     .orderBy(desc(releases.number))
     .limit(limit);
-  return rows.map(({ release: { emergencyRuleIds: _ids, ...release }, ...row }) => ({
-    ...release,
+  return rows.map(({ release, ...row }) => ({
+    ...datesAsText(release),
     groups: row.groups,
     currentIn: row.currentIn.filter((name) => name !== null),
-    createdAt: release.createdAt.toISOString(),
   }));
 }
 

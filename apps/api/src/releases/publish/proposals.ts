@@ -1,9 +1,11 @@
 import type { Proposal, Release } from "@ambit/schema";
-import { desc, eq } from "drizzle-orm";
+import { desc } from "drizzle-orm";
 import { notify } from "../../access/webhooks/notify.ts";
-import { type Database, only } from "../../platform/database/database.ts";
-import { conflict, forbidden, found } from "../../platform/errors.ts";
+import type { Database } from "../../platform/database/database.ts";
+import { deleteRow, insertRow, readRow } from "../../platform/database/one-row.ts";
+import { conflict, forbidden } from "../../platform/errors.ts";
 import type { Actor, Context } from "../../platform/service/context.ts";
+import { datesAsText } from "../../platform/time.ts";
 import { type DraftEdit, editDraft } from "../../policy/groups/draft-edit.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { type Plan, readStanding, type Step, stepTo } from "../plan/plan.ts";
@@ -26,18 +28,8 @@ function isOutdated(row: ProposalRow, numbers: Map<string, number | null>): bool
 }
 
 function toProposal(row: ProposalRow, actor: Actor, outdated: boolean): Proposal {
-  const { id, kind, note, createdBy } = row;
   const own = row.personId === actor.personId;
-  return {
-    id,
-    kind,
-    note,
-    createdBy,
-    own,
-    outdated,
-    groups: row.groups.map(({ name }) => name),
-    createdAt: row.createdAt.toISOString(),
-  };
+  return { ...datesAsText(row), groups: row.groups.map(({ name }) => name), own, outdated };
 }
 
 export async function listProposals(db: Database, actor: Actor): Promise<Proposal[]> {
@@ -67,11 +59,7 @@ export async function propose(edit: DraftEdit, actor: Actor, plan: Plan, note: s
     createdBy: actor.label,
     personId: actor.personId,
   };
-  const proposal = toProposal(
-    only(await edit.tx.insert(releaseProposals).values(values).returning()),
-    actor,
-    false,
-  );
+  const proposal = toProposal(await insertRow(edit.tx, releaseProposals, values), actor, false);
   const details = { kind: plan.kind, note, groups: proposal.groups };
   edit.audit("release.proposed", proposal.id, details);
   await notify(edit.tx, {
@@ -86,7 +74,7 @@ export async function propose(edit: DraftEdit, actor: Actor, plan: Plan, note: s
 export async function readProposal(db: Database, id: string): Promise<{ row: ProposalRow; plan: Plan }> {
   const standing = await readStanding(db);
   const { head, texts } = standing;
-  const row = found(await db.select().from(releaseProposals).where(eq(releaseProposals.id, id)), "proposal");
+  const row = await readRow(db, releaseProposals, id, "proposal");
   const steps: Step[] = [];
   for (const { name, build, kept, draft } of row.groups) {
     const arrivals = kept && (await readArrivals(db, name));
@@ -98,8 +86,9 @@ export async function readProposal(db: Database, id: string): Promise<{ row: Pro
   };
 }
 
-export async function removeProposal(tx: Database, id: string): Promise<void> {
-  found(await tx.delete(releaseProposals).where(eq(releaseProposals.id, id)).returning(), "proposal");
+export async function withdrawProposal({ tx, audit }: DraftEdit, id: string): Promise<void> {
+  await deleteRow(tx, releaseProposals, id, "proposal");
+  audit("release.withdrawn", id);
 }
 
 export async function approveProposal(context: Context, actor: Actor, id: string): Promise<Release> {
@@ -112,7 +101,7 @@ export async function approveProposal(context: Context, actor: Actor, id: string
   }
   await plan.texts.store();
   return editDraft(context, actor, async (edit) => {
-    await removeProposal(edit.tx, id);
+    await deleteRow(edit.tx, releaseProposals, id, "proposal");
     if (isOutdated(row, await readReleaseNumbers(edit.tx))) {
       throw releaseConflict("One of its groups has had a release since this was proposed.");
     }

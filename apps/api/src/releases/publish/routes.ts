@@ -8,7 +8,7 @@ import { serveDeviceRelease } from "../serve/device-release.ts";
 import { listReleases, readRelease } from "./history.ts";
 import { serveMoves } from "./moves.ts";
 import { streamPreview } from "./preview-stream.ts";
-import { approveProposal, listProposals, removeProposal } from "./proposals.ts";
+import { approveProposal, listProposals, withdrawProposal } from "./proposals.ts";
 import { releaseChange, releaseExpiries } from "./publish.ts";
 import { planSubject } from "./subjects.ts";
 
@@ -61,10 +61,7 @@ export function releasesFeature(api: Api, context: Context): void {
     ...(await approveProposal(context, actor, params.id)),
   }));
   api.route("DELETE /release-proposals/:id", ({ params, actor }) =>
-    editDraft(context, actor, async ({ tx, audit }) => {
-      await removeProposal(tx, params.id);
-      audit("release.withdrawn", params.id);
-    }),
+    editDraft(context, actor, (edit) => withdrawProposal(edit, params.id)),
   );
 
   serveMoves(api, context);

@@ -13,7 +13,6 @@ import { isCounted, isStale } from "../../fleet/devices/status.ts";
 import { devices, type Unenforced } from "../../fleet/devices/tables.ts";
 import { anyHolds, type Database } from "../../platform/database/database.ts";
 import { ascending, readPage } from "../../platform/paging.ts";
-import { datesAsText } from "../../platform/time.ts";
 import { readGroupNames } from "../../policy/groups/queries.ts";
 import { judgeDevices } from "../exposure/unenforced.ts";
 import { type CurrentRelease, provesRelease, readCurrentReleases } from "../stored/current.ts";
@@ -162,7 +161,7 @@ export async function listRolloutDevices(db: Database, query: DeviceQuery): Prom
       .from(devices),
   );
   const items = page.items.map((row) => ({
-    ...datesAsText(row),
+    ...row,
     ...progressOf(row, current),
     release: row.proof?.release ?? null,
   }));

@@ -1,6 +1,6 @@
 import type { DraftRule, Page, Parsed } from "@ambit/schema";
-import { and, eq, getTableColumns, inArray, or, sql } from "drizzle-orm";
-import { anyHolds, type Database } from "../../platform/database/database.ts";
+import { and, eq, inArray, or, sql } from "drizzle-orm";
+import { anyHolds, type Database, idsOf } from "../../platform/database/database.ts";
 import { readPage } from "../../platform/paging.ts";
 import { readGroupNames } from "../../policy/groups/queries.ts";
 import { appliesTo, isExpired } from "../../policy/groups/scope.ts";
@@ -23,7 +23,7 @@ export async function describeRules(
   rows: RuleRow[],
   readers: VariableReaders,
 ): Promise<(row: RuleRow) => DraftRule> {
-  const ids = new Set(rows.map((row) => row.id));
+  const ids = new Set(idsOf(rows));
   const texts = new Texts(db);
   const groups = [...(await readGroupNames(db))];
   const released = new Map<string, Set<string>>();
@@ -67,7 +67,8 @@ export async function listRules(
   );
   const order = { columns: [rules.id], descending: sort === "newest" };
   const page = await readPage(query, order, matching, (position) =>
-    db.select({ ...getTableColumns(rules), position }).from(rules),
+    db.select({ row: rules, position }).from(rules),
   );
-  return { ...page, items: page.items.map(await describeRules(db, page.items, readers)) };
+  const rows = page.items.map(({ row }) => row);
+  return { ...page, items: rows.map(await describeRules(db, rows, readers)) };
 }

@@ -2,12 +2,11 @@
 
 import { identifyServer } from "@ambit/launch/identity";
 import type { GuardPolicy } from "@ambit/schema";
-import { eq } from "drizzle-orm";
 import { recordActivity } from "../../fleet/activity/record.ts";
 import { devices } from "../../fleet/devices/tables.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { found } from "../../platform/errors.ts";
+import { readRow } from "../../platform/database/one-row.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { type Api, withOptions } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
@@ -17,10 +16,7 @@ import { Texts } from "../stored/texts.ts";
 
 /** By name. One that the device's release does not guard has no pins or needs to join. */
 async function readServerKeys(db: Database, deviceId: string): Promise<Map<string, string>> {
-  const { groupName, platform } = found(
-    await db.select().from(devices).where(eq(devices.id, deviceId)),
-    "device",
-  );
+  const { groupName, platform } = await readRow(db, devices, deviceId, "device");
   const release = await findCurrentRelease(db, groupName);
   if (!release) return new Map();
   const { servers } = await new Texts(db).readJson<GuardPolicy>(release.build.outputs[platform].guard);

@@ -4,15 +4,13 @@ import type { FleetAdvisory, Page, Parsed, RuleInput } from "@ambit/schema";
 import { and, desc, eq, gt, isNotNull, isNull, sql } from "drizzle-orm";
 import { z } from "zod";
 import { findings, servers } from "../../fleet/inventory/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
-import { containing } from "../../platform/database/database.ts";
+import { containing, type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { readCursor, toPage } from "../../platform/paging.ts";
 import { advisories } from "../assessment/tables.ts";
 import { namesAdvisory } from "../counts/findings.ts";
-import type { CountedLaunch } from "../counts/read-launches.ts";
-import { commonestLaunchesOf, readLaunches } from "../counts/read-launches.ts";
+import { type CountedLaunch, commonestLaunchesOf, readLaunches } from "../counts/read-launches.ts";
 import { isFindingCountIn, weightIn } from "../counts/sql.ts";
 import { advisoryCounts, findingCounts, launchCounts, WHOLE_FLEET } from "../counts/tables.ts";
 import { packageKeysOf } from "./store.ts";
@@ -49,7 +47,7 @@ export async function withAffected(
     .innerJoin(servers, eq(servers.id, findings.serverId))
     .where(
       and(
-        namesAdvisory(listed.map(({ id }) => id)),
+        namesAdvisory(idsOf(listed)),
         eq(findings.code, "known-vulnerability"),
         gt(findingCounts.people, 0),
       ),

@@ -2,7 +2,8 @@ import type { AdvisoryImport } from "@ambit/schema";
 import { eq } from "drizzle-orm";
 import { readSettings } from "../../access/settings/queries.ts";
 import { launches } from "../../fleet/inventory/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
+import { upsertRow } from "../../platform/database/one-row.ts";
 import { conflict } from "../../platform/errors.ts";
 import type { Api } from "../../platform/service/api.ts";
 import { type Author, type Context, SERVICE } from "../../platform/service/context.ts";
@@ -27,14 +28,10 @@ async function refresh(context: Context, author: Author): Promise<AdvisoryImport
   const records = await fetchOsvRecords(
     config.AMBIT_OSV_URL,
     used.flatMap(({ key }) => key ?? []),
-    held.map(({ id }) => id),
+    idsOf(held),
   );
   const result = await storeOsv(context, author, SOURCE, records);
-  const at = new Date();
-  await db
-    .insert(advisoryRefreshes)
-    .values({ source: SOURCE, at })
-    .onConflictDoUpdate({ target: advisoryRefreshes.source, set: { at } });
+  await upsertRow(db, advisoryRefreshes, advisoryRefreshes.source, { source: SOURCE, at: new Date() });
   return result;
 }
 

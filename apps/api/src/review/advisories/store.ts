@@ -6,9 +6,10 @@ import { audited } from "../../access/audit/record.ts";
 import { COUNTING_LOCK, recordChange } from "../../fleet/inventory/changes.ts";
 import { findings, launches } from "../../fleet/inventory/tables.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
-import { type Database, lockUntilCommit } from "../../platform/database/database.ts";
+import { type Database, idsOf, lockUntilCommit } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import { ApiError, conflict, found } from "../../platform/errors.ts";
+import { readRow } from "../../platform/database/one-row.ts";
+import { ApiError, conflict } from "../../platform/errors.ts";
 import type { Author, Context } from "../../platform/service/context.ts";
 import { advisories, advisoryPackages } from "../assessment/tables.ts";
 import { namesAdvisory } from "../counts/findings.ts";
@@ -34,7 +35,7 @@ async function replaceAdvisories(
     const searchText = [id, ...aliases, ...packages, summary].join("\n").toLowerCase();
     return { id, advisory, packages, searchText };
   });
-  const ids = [...removed, ...rows.map(({ id }) => id)];
+  const ids = [...removed, ...idsOf(rows)];
   const earlier = await transaction
     .select()
     .from(advisoryPackages)
@@ -54,14 +55,14 @@ async function replaceAdvisories(
     .from(launches)
     .where(isAmong(launches.packageKey, packages));
   const naming = await transaction.select({ id: findings.id }).from(findings).where(namesAdvisory(ids));
-  const changed = { serversToAssess: affected.map(({ id }) => id), findings: naming.map(({ id }) => id) };
+  const changed = { serversToAssess: idsOf(affected), findings: idsOf(naming) };
   await recordChange(transaction, changed, { isDecision: true });
 }
 
 /** Makes the stored bundled advisories those of this version, wherever no import has taken their place. */
 export async function storeBundled(transaction: Database): Promise<void> {
   await lockUntilCommit(transaction, COUNTING_LOCK);
-  const bundledIds = bundledAdvisories.map(({ id }) => id);
+  const bundledIds = idsOf(bundledAdvisories);
   const stored = await transaction
     .select()
     .from(advisories)
@@ -70,14 +71,14 @@ export async function storeBundled(transaction: Database): Promise<void> {
     const row = stored.find(({ id }) => id === bundled.id);
     return !row || (row.origin === "bundled" && canonicalJson(row.advisory) !== canonicalJson(bundled));
   });
-  const dropped = stored.map(({ id }) => id).filter((id) => !bundledIds.includes(id));
+  const dropped = idsOf(stored).filter((id) => !bundledIds.includes(id));
   if (missing.length + dropped.length > 0) await replaceAdvisories(transaction, dropped, "bundled", missing);
 }
 
 export function removeAdvisory(context: Context, author: Author, id: string): Promise<void> {
   return audited(context, author, async ({ tx, audit }) => {
     await lockUntilCommit(tx, COUNTING_LOCK);
-    const { origin } = found(await tx.select().from(advisories).where(eq(advisories.id, id)), "advisory");
+    const { origin } = await readRow(tx, advisories, id, "advisory");
     if (origin === "bundled")
       throw conflict(
         "bundled",

@@ -4,15 +4,13 @@ import { findingTitle } from "@ambit/findings/catalogue";
 import type { Occurrence, PlacedInstallation } from "@ambit/schema";
 import { and, eq, getTableColumns, gt, isNull, type SQL, sql } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
-import type { Identified } from "../../fleet/inventory/identified.ts";
-import { identifyInstallation } from "../../fleet/inventory/identified.ts";
+import { type Identified, identifyInstallation } from "../../fleet/inventory/identified.ts";
 import { causeId, launchId, placeId } from "../../fleet/inventory/ids.ts";
 import { reportedFindings } from "../../fleet/inventory/reported-findings.ts";
 import { accounts, occurrences } from "../../fleet/inventory/tables.ts";
-import type { AccountUsage } from "../../fleet/inventory/usage.ts";
-import { compareUsage } from "../../fleet/inventory/usage.ts";
+import { type AccountUsage, compareUsage } from "../../fleet/inventory/usage.ts";
 import { contentId } from "../../platform/database/content-id.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { assessLaunch, assessSkill } from "../assessment/assess.ts";
 import { readGrounds } from "../assessment/grounds.ts";
@@ -61,11 +59,10 @@ export async function viewAccounts(
     return { account, all, wanted: all.filter(isWanted) };
   });
   const launches = identified.flatMap(({ wanted }) => wanted.map(({ launch }) => launch));
-  const ids = list.map(({ id }) => id);
   const [grounds, badSkills, stored] = await Promise.all([
     readGrounds(db, launches),
     db.select().from(knownBadSkills).orderBy(knownBadSkills.id),
-    readOccurrences(db, ids),
+    readOccurrences(db, idsOf(list)),
   ]);
 
   return identified.map(({ account, all, wanted }) => {

@@ -5,7 +5,7 @@ import { devices } from "../../fleet/devices/tables.ts";
 import { launchId } from "../../fleet/inventory/ids.ts";
 import { accounts, findings } from "../../fleet/inventory/tables.ts";
 import { contentId } from "../../platform/database/content-id.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { readCursor, storableText, toPage } from "../../platform/paging.ts";
 import { datesAsText } from "../../platform/time.ts";
@@ -48,7 +48,7 @@ async function readMatched(db: Database, ids: number[], filter: DeviceFilter): P
           .select({ id: findings.id })
           .from(findings)
           .where(namesAdvisory([advisoryId]));
-  const findingIds = new Set([finding, ...naming.map(({ id }) => id)]);
+  const findingIds = new Set([finding, ...idsOf(naming)]);
   const views = await viewAccounts(
     db,
     isAmong(accounts.id, ids),
@@ -99,8 +99,7 @@ export async function readAccountRows(
     .where(where)
     .orderBy(devices.hostname, devices.id, accounts.name)
     .limit(limit);
-  const ids = rows.map(({ id }) => id);
-  const matched = await readMatched(db, ids, filter);
+  const matched = await readMatched(db, idsOf(rows), filter);
   return rows.map(({ id, ...row }) => ({
     ...datesAsText(row),
     ...(matched.get(id) ?? { installations: [], findings: [] }),

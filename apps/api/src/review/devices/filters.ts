@@ -1,5 +1,4 @@
-import type { DeviceFilter, FindingCode } from "@ambit/schema";
-import { clientIds, gateNames, gateStates } from "@ambit/schema";
+import { clientIds, type DeviceFilter, type FindingCode, gateNames, gateStates } from "@ambit/schema";
 import { and, eq, inArray, isNotNull, isNull, not, or, type SQL, sql } from "drizzle-orm";
 import type { PgTable } from "drizzle-orm/pg-core";
 import { validate as isUuid } from "uuid";
@@ -17,7 +16,7 @@ import {
   traits,
 } from "../../fleet/inventory/tables.ts";
 import { checkTrait, clientTrait, EXPOSED_TRAIT, gateTrait } from "../../fleet/inventory/traits.ts";
-import { type Database, isIf } from "../../platform/database/database.ts";
+import { type Database, idsOf, isIf } from "../../platform/database/database.ts";
 import { namesAdvisory } from "../counts/findings.ts";
 import { holdersOfTraits } from "../counts/traits.ts";
 
@@ -158,8 +157,5 @@ export async function narrowByName(db: Database, text: string | undefined): Prom
     db.select({ id: accounts.deviceId }).from(accounts).where(accountNamed(text)).limit(MOST_FETCHED_DEVICES),
   ]);
   if (found.some((rows) => rows.length === MOST_FETCHED_DEVICES)) return undefined;
-  return inArray(
-    devices.id,
-    found.flat().map(({ id }) => id),
-  );
+  return inArray(devices.id, idsOf(found.flat()));
 }

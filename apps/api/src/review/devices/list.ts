@@ -4,7 +4,7 @@ import { z } from "zod";
 import { deviceStatus, lastContact } from "../../fleet/devices/status.ts";
 import { devices } from "../../fleet/devices/tables.ts";
 import { accounts } from "../../fleet/inventory/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { found } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
@@ -73,11 +73,10 @@ export async function readDevices(
     .from(devices)
     .where(sql`${id} = any(array(${page}))`)
     .orderBy(...order);
-  const ids = rows.map((row) => row.id);
   const members = await db
     .select({ deviceId: accounts.deviceId, name: accounts.name, serverCount: accounts.serverCount })
     .from(accounts)
-    .where(and(isAmong(accounts.deviceId, ids), isNull(accounts.endedAt)))
+    .where(and(isAmong(accounts.deviceId, idsOf(rows)), isNull(accounts.endedAt)))
     .orderBy(accounts.name);
   const byDevice = groupBy(members, ({ deviceId }) => deviceId);
   return rows.map((row) => {

@@ -1,12 +1,10 @@
 import { findingCatalogue, findingTitle } from "@ambit/findings/catalogue";
-import type { FleetFinding, Page, Parsed } from "@ambit/schema";
-import { findingCodes } from "@ambit/schema";
-import type { SQL } from "drizzle-orm";
-import { and, eq, gte, inArray, or, sql } from "drizzle-orm";
+import { type FleetFinding, findingCodes, type Page, type Parsed } from "@ambit/schema";
+import { and, eq, gte, inArray, or, type SQL, sql } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
 import { holds } from "../../fleet/inventory/search.ts";
 import { accounts, findings, occurrences, servers } from "../../fleet/inventory/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { descending, type Order, readPage } from "../../platform/paging.ts";
 import { datesAsText } from "../../platform/time.ts";
@@ -82,7 +80,6 @@ export async function readFindings(
       server: serverNameOf(serverKey, finding.bridge),
       status: counts.status,
       people: counts.people,
-
       lastSeenAt: new Date(Math.max(Number(finding.firstSeenAt), Number(seenAt ?? 0))).toISOString(),
       closedAt: counts.closedAt?.toISOString() ?? null,
       newestAt: counts.newestAt?.toISOString() ?? null,
@@ -130,10 +127,9 @@ export async function listFindings(db: Database, query: FindingQuery): Promise<P
     q ? findingHolds(q) : undefined,
   );
   const page = await readPage(query, orders[query.sort], matching, (position) =>
-    db.select({ findingId, position }).from(findingCounts).leftJoin(findings, eq(findings.id, findingId)),
+    db.select({ id: findingId, position }).from(findingCounts).leftJoin(findings, eq(findings.id, findingId)),
   );
-  const ids = page.items.map((row) => row.findingId);
-  return { ...page, items: await readFindings(db, ids, group) };
+  return { ...page, items: await readFindings(db, idsOf(page.items), group) };
 }
 
 /** A condition on `findingCounts`. */

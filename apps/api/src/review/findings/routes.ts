@@ -2,6 +2,7 @@ import type { FleetFinding } from "@ambit/schema";
 import { eq } from "drizzle-orm";
 import { audited } from "../../access/audit/record.ts";
 import { recordChange } from "../../fleet/inventory/changes.ts";
+import { upsertRow } from "../../platform/database/one-row.ts";
 import { found, invalid } from "../../platform/errors.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
@@ -38,17 +39,14 @@ export function findingFeature(plain: Api, context: Context): void {
     const coversUntil = coverageOf(finding, body.newestAt);
     await audited(context, actor, async ({ tx, audit }) => {
       if (coversUntil) await leaveOutRetired(tx, id);
-      const acceptance = {
+      await upsertRow(tx, acceptances, acceptances.findingId, {
+        findingId: id,
         reason: body.reason,
         expiresAt,
         coversUntil,
         createdBy: actor.label,
         createdAt: new Date(),
-      };
-      await tx
-        .insert(acceptances)
-        .values({ findingId: id, ...acceptance })
-        .onConflictDoUpdate({ target: acceptances.findingId, set: acceptance });
+      });
       await recordChange(tx, { findings: [id] }, { isDecision: true });
       audit("finding.accepted", auditTarget(finding), { id, ...body });
     });

@@ -7,12 +7,19 @@ import {
 } from "@ambit/findings/readiness";
 import { splitKey } from "@ambit/launch/identity";
 import { lookUpKeysOfRule } from "@ambit/policy/server-rules";
-import type { Capability, ClientId, Needs, Page, Parsed } from "@ambit/schema";
-import { needsSchema, SKILLS_CLIENT } from "@ambit/schema";
+import {
+  type Capability,
+  type ClientId,
+  type Needs,
+  needsSchema,
+  type Page,
+  type Parsed,
+  SKILLS_CLIENT,
+} from "@ambit/schema";
 import { and, desc, eq, gt, sql } from "drizzle-orm";
 import { serversHolding } from "../../fleet/inventory/search.ts";
 import { findings, launches, servers } from "../../fleet/inventory/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { commonestFirst, groupBy } from "../../platform/group-by.ts";
 import { descending, keyset, toPage } from "../../platform/paging.ts";
@@ -170,7 +177,7 @@ export async function listCapabilities(
     (one, other) => other.people - one.people || (one.id < other.id ? 1 : -1),
   );
   const { items, nextCursor } = toPage(rows, limit, ({ people, id }) => [String(people), id]);
-  const ids = items.map(({ id }) => id);
+  const ids = idsOf(items);
   const described = [...(await describeServers(db, ids, group)), ...(await describeSkills(db, ids, group))];
   return { items: described.sort((one, other) => ids.indexOf(one.id) - ids.indexOf(other.id)), nextCursor };
 }

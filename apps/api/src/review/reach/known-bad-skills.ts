@@ -3,8 +3,8 @@ import { v7 as timeOrderedId } from "uuid";
 import { audited } from "../../access/audit/record.ts";
 import { recordChange } from "../../fleet/inventory/changes.ts";
 import { accountSkills, skills } from "../../fleet/inventory/tables.ts";
-import { type Database, only } from "../../platform/database/database.ts";
-import { found } from "../../platform/errors.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
+import { deleteRow, insertRow } from "../../platform/database/one-row.ts";
 import { descending, readPage } from "../../platform/paging.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
@@ -22,25 +22,23 @@ async function reassessHolders(
     .where(
       sql`lower(${skills.skill} ->> 'name') = lower(${name}) or ${skills.skill} ->> 'digest' = ${digest}`,
     );
-  await recordChange(transaction, { accounts: holders.map(({ id }) => id) }, { isDecision: true });
+  await recordChange(transaction, { accounts: idsOf(holders) }, { isDecision: true });
 }
 
 export function knownBadSkillRoutes(api: Api, context: Context): void {
-  api.list("GET /known-bad-skills", async ({ query }) => {
-    const page = await readPage(query, descending(knownBadSkills.id), undefined, (position) =>
+  api.list("GET /known-bad-skills", ({ query }) =>
+    readPage(query, descending(knownBadSkills.id), undefined, (position) =>
       context.db.select({ ...getTableColumns(knownBadSkills), position }).from(knownBadSkills),
-    );
-    return { ...page, items: page.items.map(datesAsText) };
-  });
+    ),
+  );
 
   api.route("POST /known-bad-skills", ({ actor, body }) =>
     audited(context, actor, async ({ tx, audit }) => {
-      const row = only(
-        await tx
-          .insert(knownBadSkills)
-          .values({ id: timeOrderedId(), ...body, createdBy: actor.label })
-          .returning(),
-      );
+      const row = await insertRow(tx, knownBadSkills, {
+        id: timeOrderedId(),
+        ...body,
+        createdBy: actor.label,
+      });
       await reassessHolders(tx, row);
       audit("known-bad-skill.added", row.name ?? row.digest ?? row.id, body);
       return datesAsText(row);
@@ -49,10 +47,7 @@ export function knownBadSkillRoutes(api: Api, context: Context): void {
 
   api.route("DELETE /known-bad-skills/:id", ({ actor, params }) =>
     audited(context, actor, async ({ tx, audit }) => {
-      const row = found(
-        await tx.delete(knownBadSkills).where(eq(knownBadSkills.id, params.id)).returning(),
-        "known-bad skill",
-      );
+      const row = await deleteRow(tx, knownBadSkills, params.id, "known-bad skill");
       await reassessHolders(tx, row);
       audit("known-bad-skill.removed", row.name ?? row.digest ?? row.id);
     }),

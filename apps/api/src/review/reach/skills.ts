@@ -1,9 +1,8 @@
 import type { FleetSkill, Page, Parsed } from "@ambit/schema";
-import type { SQL } from "drizzle-orm";
-import { and, eq, getTableColumns, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
 import { skillHolds } from "../../fleet/inventory/search.ts";
 import { skills } from "../../fleet/inventory/tables.ts";
-import { type Database, isIf } from "../../platform/database/database.ts";
+import { type Database, idsOf, isIf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { descending, type Order, readPage } from "../../platform/paging.ts";
@@ -75,6 +74,5 @@ export async function listSkills(
   const page = await readPage(query, skillOrder, skillsMatching(query), (position) =>
     db.select({ id: skillCounts.versionId, position }).from(skillCounts),
   );
-  const ids = page.items.map(({ id }) => id);
-  return { ...page, items: await readSkills(db, ids, query.group) };
+  return { ...page, items: await readSkills(db, idsOf(page.items), query.group) };
 }

@@ -3,7 +3,7 @@ import { describeRule } from "@ambit/policy/server-rules";
 import { DEFAULT_GROUP, type Rule, type RuleInput, type ServerRequest } from "@ambit/schema";
 import { eq } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
 import { conflict } from "../../platform/errors.ts";
 import type { DraftEdit } from "../../policy/groups/draft-edit.ts";
 import { readDraftRules } from "../../policy/rules/queries.ts";
@@ -41,8 +41,5 @@ export async function liftDenies(edit: DraftEdit, denies: Rule[], named: string[
       { denies: unnamed },
     );
   }
-  await deleteRules(
-    edit,
-    denies.map(({ id }) => id),
-  );
+  await deleteRules(edit, idsOf(denies));
 }

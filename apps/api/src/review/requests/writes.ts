@@ -17,7 +17,7 @@ import { composeMessage, isMailOn, queueMail } from "../../access/mail/queue.ts"
 import { notify } from "../../access/webhooks/notify.ts";
 import { devices } from "../../fleet/devices/tables.ts";
 import { requests } from "../../fleet/requests/tables.ts";
-import { type Database, only } from "../../platform/database/database.ts";
+import { type Database, idsOf, only } from "../../platform/database/database.ts";
 import { conflict, forbidden, invalid } from "../../platform/errors.ts";
 import type { Actor, Author, Context } from "../../platform/service/context.ts";
 import { type DraftEdit, editDraft } from "../../policy/groups/draft-edit.ts";
@@ -161,11 +161,11 @@ export function approveRequest(
     const denies = await findBlockingDenies(edit.tx, request, rule);
     await liftDenies(edit, denies, body.liftDenies);
     const { added, existing, repeats } = await addRules(edit, [rule]);
-    const ruleId = only([...added.map((each) => each.id), ...existing]);
+    const ruleId = only([...idsOf(added), ...existing]);
     const release = body.release
       ? await releaseApproval(edit, actor, {
           ruleId,
-          liftedIds: denies.map((deny) => deny.id),
+          liftedIds: idsOf(denies),
           group: request.device?.group ?? rule.groups?.[0] ?? DEFAULT_GROUP,
           note: `Approved the request for ${request.name}`,
           confirm: body.confirm,

@@ -1,14 +1,14 @@
 import { splitKey } from "@ambit/launch/identity";
 import type { FindingCode, Launch, Page, Parsed, Server } from "@ambit/schema";
-import type { SQL } from "drizzle-orm";
-import { and, eq, inArray, sql } from "drizzle-orm";
+import { and, eq, inArray, type SQL, sql } from "drizzle-orm";
 import { serversHolding } from "../../fleet/inventory/search.ts";
 import { findings, launches, servers } from "../../fleet/inventory/tables.ts";
 import { contentId } from "../../platform/database/content-id.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { commonestFirst } from "../../platform/group-by.ts";
-import { type Order, readPage } from "../../platform/paging.ts";
+import { ascending, descending, type Order, readPage } from "../../platform/paging.ts";
+import { datesAsText } from "../../platform/time.ts";
 import { namesAdvisory } from "../counts/findings.ts";
 import { commonestNames } from "../counts/read-launches.ts";
 import { isServerCountIn, severityOf } from "../counts/sql.ts";
@@ -21,10 +21,10 @@ type ServerQuery = Parsed<"GET /servers", "query">;
 const { serverId, groupName, people, weight, firstSeenAt, sortName, review, codes } = serverCounts;
 
 const serverOrders: Record<ServerQuery["sort"], Order> = {
-  people: { columns: [people, serverId], descending: true },
-  severity: { columns: [weight, people, serverId], descending: true },
-  newest: { columns: [firstSeenAt, serverId], descending: true },
-  name: { columns: [sortName, serverId], descending: false },
+  people: descending(people, serverId),
+  severity: descending(weight, people, serverId),
+  newest: descending(firstSeenAt, serverId),
+  name: ascending(sortName, serverId),
 };
 
 /** The planner would take a test of an array for a rare thing, and read all of a server's launches to find the first. */
@@ -64,7 +64,7 @@ export async function readServers(db: Database, ids: string[], group = WHOLE_FLE
     .where(isAmong(servers.id, ids));
   rows.sort((one, other) => ids.indexOf(one.server.id) - ids.indexOf(other.server.id));
   return rows.map(({ server, counts, names, launch }) => ({
-    ...server,
+    ...datesAsText(server),
     name: splitKey(server.key).name,
     review: counts?.review ?? "unreviewed",
     people: counts?.people ?? 0,
@@ -77,7 +77,6 @@ export async function readServers(db: Database, ids: string[], group = WHOLE_FLE
     drift: counts?.codes.includes("digest-drift") ?? false,
     severity: severityOf(counts?.weight ?? 0) ?? null,
     findingCodes: counts?.codes ?? [],
-    firstSeenAt: server.firstSeenAt.toISOString(),
   }));
 }
 
@@ -107,8 +106,7 @@ export async function listServers(db: Database, query: ServerQuery): Promise<Pag
     advisory === undefined ? undefined : isAffectedBy(advisory, group),
   );
   const page = await readPage(query, serverOrders[query.sort], isWanted, (position) =>
-    db.select({ serverId, position }).from(serverCounts),
+    db.select({ id: serverId, position }).from(serverCounts),
   );
-  const ids = page.items.map((row) => row.serverId);
-  return { ...page, items: await readServers(db, ids, group) };
+  return { ...page, items: await readServers(db, idsOf(page.items), group) };
 }
