@@ -21,11 +21,13 @@ import { catalogueFeature } from "./releases/catalogue/routes.ts";
 import { deliveryFeature } from "./releases/delivery/routes.ts";
 import { exposureFeature } from "./releases/exposure/routes.ts";
 import { groupsFeature } from "./releases/groups/routes.ts";
+import { movesFeature } from "./releases/moves/moves.ts";
 import { policyFileFeature } from "./releases/policy-file/routes.ts";
 import { releaseApproval } from "./releases/publish/approval.ts";
 import { releasesFeature } from "./releases/publish/routes.ts";
 import { rolloutFeature } from "./releases/rollout/routes.ts";
 import { rulesFeature } from "./releases/rules/routes.ts";
+import { deviceReleaseFeature } from "./releases/serve/device-release.ts";
 import { guardUploadsFeature } from "./releases/serve/guard-uploads.ts";
 import { advisoryFeature } from "./review/advisories/routes.ts";
 import { countsFeature } from "./review/counts/catch-up.ts";
@@ -51,6 +53,8 @@ export const features: Feature[] = [
   groupsFeature,
   rulesFeature,
   releasesFeature,
+  movesFeature,
+  deviceReleaseFeature,
   signingFeature,
   rolloutFeature,
   (api, context) => requestsFeature(api, context, releaseApproval),

@@ -6,7 +6,7 @@ import { deviceRefusal } from "../../access/auth/access.ts";
 import { notify } from "../../access/webhooks/notify.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import type { Database } from "../../platform/database/database.ts";
-import type { Context } from "../../platform/service/context.ts";
+import { type Context, deviceAuthor } from "../../platform/service/context.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { isEnrolled } from "./status.ts";
 import { devices } from "./tables.ts";
@@ -91,7 +91,7 @@ export async function recordProof(
   const hash = isKnown ? receivedHash : null;
   if (alteredClients(proof).length === 0) return saveProof(context.db, id, hash, proof);
 
-  await audited(context, { label: `device ${id}` }, async ({ tx, audit }) => {
+  await audited(context, deviceAuthor(id), async ({ tx, audit }) => {
     const [device] = await tx
       .select({ hostname: devices.hostname, owner: devices.owner, proof: devices.proof })
       .from(devices)

@@ -7,7 +7,7 @@ import { deviceRefusal } from "../../access/auth/access.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { ApiError } from "../../platform/errors.ts";
 import { hashToken } from "../../platform/secrets.ts";
-import type { Context } from "../../platform/service/context.ts";
+import { type Context, deviceAuthor } from "../../platform/service/context.ts";
 import { currentPublicKey } from "../../policy/signing/keys.ts";
 import { isEnrolled } from "../devices/status.ts";
 import { devices, type KeptPolicy } from "../devices/tables.ts";
@@ -35,7 +35,7 @@ async function addDevice(
   const publicKey = await currentPublicKey(context);
   const id = timeOrderedId();
   const hostname = redactText(machine.hostname);
-  return audited(context, { label: `device ${id}` }, async ({ tx, audit }) => {
+  return audited(context, deviceAuthor(id), async ({ tx, audit }) => {
     const { action, keptPolicy, ...admission } = await admit(tx);
     const { group, splitFrom } = admission;
     await tx.insert(devices).values({

@@ -6,7 +6,7 @@ import { updateRow } from "../../platform/database/one-row.ts";
 import { descending, readPage } from "../../platform/paging.ts";
 import { hashToken, newToken } from "../../platform/secrets.ts";
 import { type Api, withOptions } from "../../platform/service/api.ts";
-import type { Context } from "../../platform/service/context.ts";
+import { type Context, deviceAuthor } from "../../platform/service/context.ts";
 import { DAY_MS, datesAsText, fromNow } from "../../platform/time.ts";
 import { chooseGroups, readGroupNames } from "../../policy/groups/queries.ts";
 import { claimOwner } from "../owners/set-owners.ts";
@@ -24,7 +24,7 @@ export function enrollmentFeature(api: Api, context: Context): void {
   enrolling.route("POST /device/enroll", ({ body }) => enroll(context, body));
   enrolling.route("POST /device/split", ({ deviceId, body }) => split(context, deviceId, body));
   enrolling.route("PUT /device/owner", ({ deviceId, body }) =>
-    claimOwner(context, { id: deviceId, owner: body.owner }),
+    audited(context, deviceAuthor(deviceId), (edit) => claimOwner(edit, { id: deviceId, owner: body.owner })),
   );
 
   api.list("GET /enrollment-tokens", ({ query }) =>

@@ -1,10 +1,9 @@
 import { and, eq, isNull, ne, type SQL, sql } from "drizzle-orm";
-import { audited, type Edit } from "../../access/audit/record.ts";
+import type { Edit } from "../../access/audit/record.ts";
 import { readSettings } from "../../access/settings/queries.ts";
 import { type Database, idsOf, lockUntilCommit } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { found } from "../../platform/errors.ts";
-import type { Author, Context } from "../../platform/service/context.ts";
 import { chooseGroups, readGroupNames } from "../../policy/groups/queries.ts";
 import { countedGroup, isCounted, isEnrolled, isSilentFor } from "../devices/status.ts";
 import { devices } from "../devices/tables.ts";
@@ -65,18 +64,16 @@ export async function moveDevices({ tx, audit }: Edit, ids: string[], group: str
 }
 
 /** Its installations and occurrences stay as they are, since nobody knows whether they were removed. */
-export function revokeDevice(context: Context, author: Author, id: string): Promise<void> {
-  return audited(context, author, async ({ tx, audit }) => {
-    const revoked = await tx
-      .update(devices)
-      .set({ revokedAt: sql`now()` })
-      .where(and(eq(devices.id, id), isEnrolled))
-      .returning({ id: devices.id });
-    if (revoked.length === 0) return;
-    await placeAccounts(tx, [id], { isDecision: true });
-    await tx.delete(toolUsage).where(eq(toolUsage.deviceId, id));
-    audit("device.revoked", id);
-  });
+export async function revokeDevice({ tx, audit }: Edit, id: string): Promise<void> {
+  const revoked = await tx
+    .update(devices)
+    .set({ revokedAt: sql`now()` })
+    .where(and(eq(devices.id, id), isEnrolled))
+    .returning({ id: devices.id });
+  if (revoked.length === 0) return;
+  await placeAccounts(tx, [id], { isDecision: true });
+  await tx.delete(toolUsage).where(eq(toolUsage.deviceId, id));
+  audit("device.revoked", id);
 }
 
 /** Without its hash, a device that checks in again is asked for a report, which brings it back. */
@@ -95,13 +92,11 @@ export async function retireSilentDevices(db: Database): Promise<void> {
 }
 
 /** Its history goes with it. The next count erases the launches, findings and skills that only this device had. */
-export function deleteDevice(context: Context, author: Author, id: string): Promise<void> {
-  return audited(context, author, async ({ tx, audit }) => {
-    await lockUntilCommit(tx, COUNTING_LOCK);
-    found(await lockDevices(tx, eq(devices.id, id)), "device");
-    const own = await tx.select({ id: accounts.id }).from(accounts).where(eq(accounts.deviceId, id));
-    await recordAccountsChanged(tx, own, { isDecision: true, isDeletion: true });
-    await tx.delete(devices).where(eq(devices.id, id));
-    audit("device.deleted", id);
-  });
+export async function deleteDevice({ tx, audit }: Edit, id: string): Promise<void> {
+  await lockUntilCommit(tx, COUNTING_LOCK);
+  found(await lockDevices(tx, eq(devices.id, id)), "device");
+  const own = await tx.select({ id: accounts.id }).from(accounts).where(eq(accounts.deviceId, id));
+  await recordAccountsChanged(tx, own, { isDecision: true, isDeletion: true });
+  await tx.delete(devices).where(eq(devices.id, id));
+  audit("device.deleted", id);
 }

@@ -1,9 +1,8 @@
 import { and, eq, not, sql } from "drizzle-orm";
-import { audited } from "../../access/audit/record.ts";
+import type { Edit } from "../../access/audit/record.ts";
 import { type Database, lockUntilCommit, rowsOf } from "../../platform/database/database.ts";
 import { selectGiven } from "../../platform/database/many-rows.ts";
 import { found } from "../../platform/errors.ts";
-import type { Author, Context } from "../../platform/service/context.ts";
 import { devices } from "../devices/tables.ts";
 import { recordAccountsChanged } from "../inventory/changes.ts";
 import { accounts } from "../inventory/tables.ts";
@@ -56,26 +55,22 @@ export async function setOwners(
   });
 }
 
-export function assignOwner(context: Context, author: Author, { id, owner }: Ownership): Promise<void> {
-  return audited(context, author, async ({ tx, audit }) => {
-    await lockOwners(tx);
-    found(await lockDevices(tx, eq(devices.id, id)), "device");
-    await setOwners(tx, [{ id, owner }], { isAssigned: true });
-    audit("device.owner-set", id, { owner });
-  });
+export async function assignOwner({ tx, audit }: Edit, { id, owner }: Ownership): Promise<void> {
+  await lockOwners(tx);
+  found(await lockDevices(tx, eq(devices.id, id)), "device");
+  await setOwners(tx, [{ id, owner }], { isAssigned: true });
+  audit("device.owner-set", id, { owner });
 }
 
 /** What a device says of itself. */
-export function claimOwner(context: Context, { id, owner }: Ownership): Promise<void> {
-  return audited(context, { label: `device ${id}` }, async ({ tx, audit }) => {
-    await lockOwners(tx);
-    const isNews = and(
-      eq(devices.id, id),
-      not(devices.isOwnerAssigned),
-      sql`${devices.owner} is distinct from ${owner}`,
-    );
-    if ((await lockDevices(tx, isNews)).length === 0) return;
-    await setOwners(tx, [{ id, owner }], { isAssigned: false });
-    audit("device.owner-set", id, { owner });
-  });
+export async function claimOwner({ tx, audit }: Edit, { id, owner }: Ownership): Promise<void> {
+  await lockOwners(tx);
+  const isNews = and(
+    eq(devices.id, id),
+    not(devices.isOwnerAssigned),
+    sql`${devices.owner} is distinct from ${owner}`,
+  );
+  if ((await lockDevices(tx, isNews)).length === 0) return;
+  await setOwners(tx, [{ id, owner }], { isAssigned: false });
+  audit("device.owner-set", id, { owner });
 }

@@ -12,7 +12,7 @@ import { groupBy } from "../../platform/group-by.ts";
 import type { Actor, Context } from "../../platform/service/context.ts";
 import { editDraft } from "../../policy/groups/draft-edit.ts";
 import { readGroupNames } from "../../policy/groups/queries.ts";
-import { move, previewMove } from "../../releases/publish/moves.ts";
+import { move, previewMove } from "../../releases/moves/moves.ts";
 
 const MOST_PROBLEMS = 1000;
 
@@ -84,7 +84,8 @@ export async function importOwners(
   if (dryRun) return (await planImport(context.db, list)).outcome;
   if (csv !== undefined) refuseUnusableFile(list);
 
-  return editDraft(context, actor, async ({ tx, audit }) => {
+  return editDraft(context, actor, async (edit) => {
+    const { tx, audit } = edit;
     await lockOwners(tx);
     const { ownerships, moves, outcome } = await planImport(tx, list);
     const { liftedDenies, matched, newOwners, skipped } = outcome;
@@ -95,7 +96,7 @@ export async function importOwners(
       );
     await lockDevices(tx, isAmong(devices.id, [...idsOf(ownerships), ...moves.flatMap(([, ids]) => ids)]));
     await setOwners(tx, ownerships, { isAssigned: true });
-    for (const [group, ids] of moves) await move({ ...context, db: tx }, actor, ids, group, { confirm });
+    for (const [group, ids] of moves) await move(edit, ids, group, { confirm });
     audit("owners.imported", `${matched} devices`, {
       columns: list.columns,
       newOwners,

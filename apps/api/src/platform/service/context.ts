@@ -33,3 +33,7 @@ export interface Actor extends Author {
 
 /** For what the service does by itself, such as a rule's expiry. */
 export const SERVICE: Author = { label: "ambit" };
+
+export function deviceAuthor(deviceId: string): Author {
+  return { label: `device ${deviceId}` };
+}

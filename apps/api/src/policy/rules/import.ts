@@ -12,16 +12,9 @@ import { saveRules, separateRepeats } from "./writes.ts";
 export async function importRules(
   context: Context,
   author: Author,
-  {
-    content,
-    fileName,
-    groups,
-    platforms,
-    variables,
-    asServers,
-    dryRun,
-  }: Parsed<"POST /rules/import", "body">,
+  body: Parsed<"POST /rules/import", "body">,
 ): Promise<Parsed<"POST /rules/import", "response">> {
+  const { content, fileName, groups, platforms, variables, asServers, dryRun } = body;
   const imported = importPolicyFile(content);
   const newNames = new Map(Object.entries(variables));
   const inputs = (asServers ? imported.rules.map(asServerRule) : imported.rules).map((rule) => ({

@@ -3,8 +3,9 @@ import type { SigningKeyRecord } from "@ambit/schema";
 import { desc, isNotNull, sql } from "drizzle-orm";
 import { type Database, only } from "../../platform/database/database.ts";
 import { insertRow } from "../../platform/database/one-row.ts";
-import type { Author, Context } from "../../platform/service/context.ts";
-import { editDraft } from "../groups/draft-edit.ts";
+import type { Secrets } from "../../platform/secrets.ts";
+import type { Context } from "../../platform/service/context.ts";
+import type { DraftEdit } from "../groups/draft-edit.ts";
 import { groups } from "../groups/tables.ts";
 import { signingKeys } from "./tables.ts";
 
@@ -48,25 +49,22 @@ export async function readSigner({ db, secrets }: Pick<Context, "db" | "secrets"
   };
 }
 
-export function rotateKey(context: Context, author: Author): Promise<SigningKeyRecord> {
-  const { secrets } = context;
-  return editDraft(context, author, async ({ tx, audit }) => {
-    const outgoing = await readSigner({ db: tx, secrets });
-    const { publicKey, privateKey } = generateSigningKey();
-    await tx.update(signingKeys).set({ sealedPrivateKey: null });
-    const values = {
-      number: outgoing.keys.length + 1,
-      publicKey,
-      endorsement: endorseKey(outgoing.privateKey, publicKey),
-      sealedPrivateKey: secrets.encrypt(privateKey),
-    };
-    const record = toKeyRecord(await insertRow(tx, signingKeys, values));
-    // Makes every device fetch its release again, and so pin the new key.
-    await tx
-      .update(groups)
-      .set({ releasedAt: sql`greatest(clock_timestamp(), ${groups.releasedAt} + interval '1 millisecond')` })
-      .where(isNotNull(groups.releasedAt));
-    audit("signing-key.rotated", record.fingerprint, { number: record.number });
-    return record;
-  });
+export async function rotateKey({ tx, audit }: DraftEdit, secrets: Secrets): Promise<SigningKeyRecord> {
+  const outgoing = await readSigner({ db: tx, secrets });
+  const { publicKey, privateKey } = generateSigningKey();
+  await tx.update(signingKeys).set({ sealedPrivateKey: null });
+  const values = {
+    number: outgoing.keys.length + 1,
+    publicKey,
+    endorsement: endorseKey(outgoing.privateKey, publicKey),
+    sealedPrivateKey: secrets.encrypt(privateKey),
+  };
+  const record = toKeyRecord(await insertRow(tx, signingKeys, values));
+  // Makes every device fetch its release again, and so pin the new key.
+  await tx
+    .update(groups)
+    .set({ releasedAt: sql`greatest(clock_timestamp(), ${groups.releasedAt} + interval '1 millisecond')` })
+    .where(isNotNull(groups.releasedAt));
+  audit("signing-key.rotated", record.fingerprint, { number: record.number });
+  return record;
 }

@@ -4,9 +4,7 @@ import { editDraft } from "../../policy/groups/draft-edit.ts";
 import { describeContents, wholeDiff } from "../plan/contents.ts";
 import { listAffectedPeople } from "../preview/affected-people.ts";
 import { previewPlan } from "../preview/preview.ts";
-import { serveDeviceRelease } from "../serve/device-release.ts";
 import { listReleases, readRelease } from "./history.ts";
-import { serveMoves } from "./moves.ts";
 import { streamPreview } from "./preview-stream.ts";
 import { approveProposal, listProposals, withdrawProposal } from "./proposals.ts";
 import { releaseChange, releaseExpiries } from "./publish.ts";
@@ -64,7 +62,5 @@ export function releasesFeature(api: Api, context: Context): void {
     editDraft(context, actor, (edit) => withdrawProposal(edit, params.id)),
   );
 
-  serveMoves(api, context);
-  serveDeviceRelease(api, context);
   api.job("rule-expiry", EXPIRY_CHECK_MS, () => releaseExpiries(context));
 }

@@ -66,7 +66,7 @@ async function readWanted(db: Database, deviceId: string): Promise<Wanted & { ef
   throw notReleased(row.group);
 }
 
-export function serveDeviceRelease(api: Api, context: Context): void {
+export function deviceReleaseFeature(api: Api, context: Context): void {
   const { db } = context;
   // A whole group fetches the same payload within minutes, and one that is laid over a kept policy has to be compiled.
   const payloads = new LRUCache<string, { payload: string; digest: string }, Wanted>({

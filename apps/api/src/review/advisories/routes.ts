@@ -1,11 +1,12 @@
 import type { AdvisoryImport } from "@ambit/schema";
 import { eq } from "drizzle-orm";
+import { audited } from "../../access/audit/record.ts";
 import { readSettings } from "../../access/settings/queries.ts";
 import { launches } from "../../fleet/inventory/tables.ts";
 import { type Database, idsOf } from "../../platform/database/database.ts";
 import { upsertRow } from "../../platform/database/one-row.ts";
 import { conflict } from "../../platform/errors.ts";
-import type { Api } from "../../platform/service/api.ts";
+import { type Api, withOptions } from "../../platform/service/api.ts";
 import { type Author, type Context, SERVICE } from "../../platform/service/context.ts";
 import { DAY_MS, HOUR_MS } from "../../platform/time.ts";
 import { advisories, advisoryRefreshes } from "../assessment/tables.ts";
@@ -25,11 +26,8 @@ async function refresh(context: Context, author: Author): Promise<AdvisoryImport
   const { db, config } = context;
   const used = await db.selectDistinct({ key: launches.packageKey }).from(launches);
   const held = await db.select({ id: advisories.id }).from(advisories).where(eq(advisories.origin, SOURCE));
-  const records = await fetchOsvRecords(
-    config.AMBIT_OSV_URL,
-    used.flatMap(({ key }) => key ?? []),
-    idsOf(held),
-  );
+  const packageKeys = used.flatMap(({ key }) => key ?? []);
+  const records = await fetchOsvRecords(config.AMBIT_OSV_URL, packageKeys, idsOf(held));
   const result = await storeOsv(context, author, SOURCE, records);
   await upsertRow(db, advisoryRefreshes, advisoryRefreshes.source, { source: SOURCE, at: new Date() });
   return result;
@@ -52,19 +50,17 @@ export async function advisoryFeature(api: Api, context: Context): Promise<void>
     concurrency: 2,
   });
 
-  api.route(
-    "POST /advisories/refresh",
-    async ({ actor }) => {
-      if ((await readSettings(db)).refreshAdvisories) return refresh(context, actor);
-      throw conflict(
-        "refresh-off",
-        "Asking the OSV API is turned off, since it is sent the names of your packages. Turn refreshAdvisories on in the settings, or import OSV files.",
-      );
-    },
-    { concurrency: 1 },
-  );
+  withOptions(api, { concurrency: 1 }).route("POST /advisories/refresh", async ({ actor }) => {
+    if ((await readSettings(db)).refreshAdvisories) return refresh(context, actor);
+    throw conflict(
+      "refresh-off",
+      "Asking the OSV API is turned off, since it is sent the names of your packages. Turn refreshAdvisories on in the settings, or import OSV files.",
+    );
+  });
 
-  api.route("DELETE /advisories/:id", ({ actor, params }) => removeAdvisory(context, actor, params.id));
+  api.route("DELETE /advisories/:id", ({ actor, params }) =>
+    audited(context, actor, (edit) => removeAdvisory(edit, params.id)),
+  );
 
   api.job("refresh advisories", HOUR_MS, async () => {
     if (!(await readSettings(db)).refreshAdvisories) return;

@@ -2,7 +2,7 @@ import { type Advisory, bundledAdvisories, readOsv } from "@ambit/findings/advis
 import type { AdvisoryImport } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
 import { eq, or, sql } from "drizzle-orm";
-import { audited } from "../../access/audit/record.ts";
+import { audited, type Edit } from "../../access/audit/record.ts";
 import { COUNTING_LOCK, recordChange } from "../../fleet/inventory/changes.ts";
 import { findings, launches } from "../../fleet/inventory/tables.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
@@ -75,19 +75,17 @@ export async function storeBundled(transaction: Database): Promise<void> {
   if (missing.length + dropped.length > 0) await replaceAdvisories(transaction, dropped, "bundled", missing);
 }
 
-export function removeAdvisory(context: Context, author: Author, id: string): Promise<void> {
-  return audited(context, author, async ({ tx, audit }) => {
-    await lockUntilCommit(tx, COUNTING_LOCK);
-    const { origin } = await readRow(tx, advisories, id, "advisory");
-    if (origin === "bundled")
-      throw conflict(
-        "bundled",
-        "This advisory comes with Ambit and cannot be removed. Accept its findings instead.",
-      );
-    await replaceAdvisories(tx, [id], origin, []);
-    await storeBundled(tx);
-    audit("advisory.removed", id);
-  });
+export async function removeAdvisory({ tx, audit }: Edit, id: string): Promise<void> {
+  await lockUntilCommit(tx, COUNTING_LOCK);
+  const { origin } = await readRow(tx, advisories, id, "advisory");
+  if (origin === "bundled")
+    throw conflict(
+      "bundled",
+      "This advisory comes with Ambit and cannot be removed. Accept its findings instead.",
+    );
+  await replaceAdvisories(tx, [id], origin, []);
+  await storeBundled(tx);
+  audit("advisory.removed", id);
 }
 
 /** A record replaces an earlier one with its id, and a withdrawn one removes it. */

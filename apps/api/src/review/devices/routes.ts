@@ -1,3 +1,4 @@
+import { audited } from "../../access/audit/record.ts";
 import { deleteDevice, revokeDevice } from "../../fleet/membership/changes.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
@@ -12,12 +13,12 @@ export function deviceFeature(plain: Api, context: Context): void {
   api.list("GET /accounts", ({ query }) => listAccounts(db, query));
 
   plain.route("POST /devices/:id/revoke", async ({ actor, params: { id } }) => {
-    await revokeDevice(context, actor, id);
+    await audited(context, actor, (edit) => revokeDevice(edit, id));
     return readDevice(db, id);
   });
 
   plain.route("DELETE /devices/:id", async ({ actor, params }) => {
-    await deleteDevice(context, actor, params.id);
+    await audited(context, actor, (edit) => deleteDevice(edit, params.id));
     await catchUp(db);
   });
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { redactInstallation } from "@ambit/launch/redaction";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import type { Api } from "../../platform/service/api.ts";
-import type { Context } from "../../platform/service/context.ts";
+import { type Context, deviceAuthor } from "../../platform/service/context.ts";
 import { findBlockingDenies } from "./denies.ts";
 import { listAnswers, listRequests, readRequest } from "./queries.ts";
 import { approveRequest, checkAsked, declineRequest, fileRequest, type ReleaseApproval } from "./writes.ts";
@@ -14,12 +14,13 @@ export function requestsFeature(api: Api, context: Context, releaseApproval: Rel
 
   api.route("POST /requests", async ({ body: { name, reason, envNames, headerNames, ...launch }, actor }) => {
     const id = randomUUID();
-    await fileRequest(
-      context,
-      actor,
-      { id, requester: actor.email ?? actor.label, personId: actor.personId, owner: actor.email },
-      { name, reason, launch, envNames, headerNames },
-    );
+    const origin = {
+      id,
+      requester: actor.email ?? actor.label,
+      personId: actor.personId,
+      owner: actor.email,
+    };
+    await fileRequest(context, actor, origin, { name, reason, launch, envNames, headerNames });
     return readRequest(db, actor, id);
   });
 
@@ -44,12 +45,7 @@ export function requestsFeature(api: Api, context: Context, releaseApproval: Rel
     const { id, account, reason, installation } = cleanText(body);
     const { name, client, command, url, guarded, envNames, headerNames } = redactInstallation(installation);
     const asked = { name, reason, launch: guarded ?? { command, url }, envNames, headerNames };
-    await fileRequest(
-      context,
-      { label: `device ${deviceId}` },
-      { id, requester: account, deviceId, client },
-      asked,
-    );
+    await fileRequest(context, deviceAuthor(deviceId), { id, requester: account, deviceId, client }, asked);
   });
 
   api.route("GET /device/requests", async ({ deviceId }) => ({ items: await listAnswers(db, deviceId) }));

@@ -75,11 +75,7 @@ export async function fileRequest(
   const sameOrigin =
     "deviceId" in origin ? eq(requests.deviceId, origin.deviceId) : eq(requests.personId, origin.personId);
   await audited(context, author, async ({ tx, audit }) => {
-    const added = await tx
-      .insert(requests)
-      .values(values)
-      .onConflictDoNothing()
-      .returning({ id: requests.id });
+    const added = await tx.insert(requests).values(values).onConflictDoNothing().returning();
     if (added.length === 0) return;
     if ((await tx.$count(requests, and(sameOrigin, eq(requests.status, "pending")))) > MAX_PENDING) {
       throw conflict(

@@ -1,6 +1,7 @@
 // Moving a device changes its policy, so it happens in turn with releases.
 
 import { and, eq, isNull, ne } from "drizzle-orm";
+import { audited } from "../../access/audit/record.ts";
 import { devices, type KeptPolicy } from "../../fleet/devices/tables.ts";
 import { lockDevices, moveDevices } from "../../fleet/membership/changes.ts";
 import { assignOwner } from "../../fleet/owners/set-owners.ts";
@@ -8,9 +9,9 @@ import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { confirmationNeeded } from "../../platform/errors.ts";
 import type { Api } from "../../platform/service/api.ts";
-import type { Actor, Context } from "../../platform/service/context.ts";
+import type { Context } from "../../platform/service/context.ts";
 import { refuseUnseenChanges } from "../../platform/unseen-changes.ts";
-import { editDraft } from "../../policy/groups/draft-edit.ts";
+import { type DraftEdit, editDraft } from "../../policy/groups/draft-edit.ts";
 import { readDevice } from "../../review/devices/list.ts";
 import { describeLiftedActionDenies } from "../plan/action-denies.ts";
 import { describeLiftedDenies, type Replacement } from "../plan/losses.ts";
@@ -66,53 +67,49 @@ export async function previewMove(db: Database, ids: string[], group: string): P
   return describeLost(db, await planMove(db, new Texts(db), ids, group));
 }
 
-export function move(
-  context: Context,
-  actor: Actor,
+export async function move(
+  edit: DraftEdit,
   ids: string[],
   group: string,
   { confirm, seen }: Consent,
 ): Promise<{ moved: number; liftedDenies?: string[] }> {
-  return editDraft(context, actor, async (edit) => {
-    const { tx, audit } = edit;
-    const texts = new Texts(tx);
-    const departures = await planMove(tx, texts, ids, group);
-    await texts.store();
-    const liftedDenies = await describeLost(tx, departures);
-    if (liftedDenies.length > 0) {
-      if (!confirm)
-        throw confirmationNeeded(
-          liftedDenies,
-          "Nothing was moved. If that is meant, move with confirm: true.",
-        );
-      refuseUnseenChanges("the denies that this move lifts", { liftedDenies }, seen);
-      audit("device.denies-lifted", group, { ids, liftedDenies });
-    }
-    await lockDevices(tx, isAmong(devices.id, ids));
-    for (const { from, cameWith, leavesWith } of departures) {
-      const cameAlike = cameWith ? eq(devices.keptPolicy, cameWith) : isNull(devices.keptPolicy);
-      await tx
-        .update(devices)
-        .set({ keptPolicy: leavesWith })
-        .where(and(isAmong(devices.id, ids), eq(devices.groupName, from), cameAlike));
-    }
-    const moved = await moveDevices(edit, ids, group);
-    return liftedDenies.length > 0 ? { moved, liftedDenies } : { moved };
-  });
+  const { tx, audit } = edit;
+  const texts = new Texts(tx);
+  const departures = await planMove(tx, texts, ids, group);
+  await texts.store();
+  const liftedDenies = await describeLost(tx, departures);
+  if (liftedDenies.length > 0) {
+    if (!confirm)
+      throw confirmationNeeded(liftedDenies, "Nothing was moved. If that is meant, move with confirm: true.");
+    refuseUnseenChanges("the denies that this move lifts", { liftedDenies }, seen);
+    audit("device.denies-lifted", group, { ids, liftedDenies });
+  }
+  await lockDevices(tx, isAmong(devices.id, ids));
+  for (const { from, cameWith, leavesWith } of departures) {
+    const cameAlike = cameWith ? eq(devices.keptPolicy, cameWith) : isNull(devices.keptPolicy);
+    await tx
+      .update(devices)
+      .set({ keptPolicy: leavesWith })
+      .where(and(isAmong(devices.id, ids), eq(devices.groupName, from), cameAlike));
+  }
+  const moved = await moveDevices(edit, ids, group);
+  return liftedDenies.length > 0 ? { moved, liftedDenies } : { moved };
 }
 
-export function serveMoves(api: Api, context: Context): void {
+export function movesFeature(api: Api, context: Context): void {
   const { db } = context;
 
   api.route("POST /devices/move/preview", async ({ body: { ids, group } }) => ({
     liftedDenies: await previewMove(db, ids, group),
   }));
 
-  api.route("POST /devices/move", ({ actor, body }) => move(context, actor, body.ids, body.group, body));
+  api.route("POST /devices/move", ({ actor, body }) =>
+    editDraft(context, actor, (edit) => move(edit, body.ids, body.group, body)),
+  );
 
   api.route("PATCH /devices/:id", async ({ actor, params: { id }, body: { group, owner, ...consent } }) => {
-    if (group !== undefined) await move(context, actor, [id], group, consent);
-    if (owner !== undefined) await assignOwner(context, actor, { id, owner });
+    if (group !== undefined) await editDraft(context, actor, (edit) => move(edit, [id], group, consent));
+    if (owner !== undefined) await audited(context, actor, (edit) => assignOwner(edit, { id, owner }));
     return readDevice(db, id);
   });
 }
