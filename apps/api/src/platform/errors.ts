@@ -77,9 +77,11 @@ export function loggable(error: unknown): { code?: string; message: string; stac
 
 const CONFIRMATIONS_IN_MESSAGE = 20;
 
-export function confirmationNeeded(confirmations: string[], nextStep: string): ApiError {
+/** Throws if there is anything that the caller has yet to confirm. */
+export function refuseUnconfirmed(confirmations: string[], nextStep: string): void {
+  if (confirmations.length === 0) return;
   const more = confirmations.length - CONFIRMATIONS_IN_MESSAGE;
   const shown = confirmations.slice(0, CONFIRMATIONS_IN_MESSAGE).join(" ");
   const message = `${shown}${more > 0 ? ` (${more} more in the details.)` : ""} ${nextStep}`;
-  return conflict("confirmation-needed", message, { confirmations });
+  throw conflict("confirmation-needed", message, { confirmations });
 }

@@ -1,8 +1,7 @@
 import type { Session } from "@ambit/schema";
-import { eq } from "drizzle-orm";
 import type { FastifyReply } from "fastify";
 import manifest from "../../../package.json" with { type: "json" };
-import { only } from "../../platform/database/database.ts";
+import { readRow } from "../../platform/database/one-row.ts";
 import { type Api, withOptions } from "../../platform/service/api.ts";
 import type { Actor, Context } from "../../platform/service/context.ts";
 import { audited } from "../audit/record.ts";
@@ -27,7 +26,7 @@ export function authFeature(api: Api, context: Context): void {
 
   async function describeUser({ personId: id, role, via, label }: Actor): Promise<Session["user"]> {
     if (via === "token") return { id, role, name: label, email: null, hasPassword: false };
-    const { name, email, passwordHash } = only(await db.select().from(users).where(eq(users.id, id)));
+    const { name, email, passwordHash } = await readRow(db, users, id, "person");
     return { id, role, name, email, hasPassword: passwordHash !== null };
   }
 

@@ -27,16 +27,20 @@ function isAtOrUnder(path: string, folders: Set<string>): boolean {
   );
 }
 
+const findingKey: (keyof Finding)[] = ["code", "client", "path", "server", "subject"];
+
+/** `key` is the fields that tell one item from another. */
 function withKept<Item>(
   next: Item[],
   previous: Item[],
   isUnconfirmed: (item: Item) => boolean,
-  keyOf: (item: Item) => unknown[],
+  key: (keyof Item)[],
 ): Item[] {
   const candidates = previous.filter(isUnconfirmed);
   if (candidates.length === 0) return next;
-  const present = new Set(next.map((item) => JSON.stringify(keyOf(item))));
-  const kept = candidates.filter((item) => !present.has(JSON.stringify(keyOf(item))));
+  const keyOf = (item: Item): string => JSON.stringify(key.map((field) => item[field]));
+  const present = new Set(next.map(keyOf));
+  const kept = candidates.filter((item) => !present.has(keyOf(item)));
   return [...next, ...kept].slice(0, limits.itemsPerAccount);
 }
 
@@ -51,26 +55,11 @@ export function carryOver(next: AccountReport, previous: AccountReport): Account
   }
 
   const kept = {
-    clients: withKept(next.clients, previous.clients, isUnconfirmed, (item) => [item.client]),
-    servers: withKept(next.servers, previous.servers, isUnconfirmed, (item) => [
-      item.client,
-      item.path,
-      item.project,
-      item.name,
-    ]),
-    skills: withKept(next.skills, previous.skills, isUnconfirmed, (item) => [item.path]),
-    hooks: withKept(next.hooks, previous.hooks, isUnconfirmed, (item) => [
-      item.path,
-      item.event,
-      item.command,
-    ]),
-    findings: withKept(next.findings, previous.findings, isUnconfirmed, (item) => [
-      item.code,
-      item.client,
-      item.path,
-      item.server,
-      item.subject,
-    ]),
+    clients: withKept(next.clients, previous.clients, isUnconfirmed, ["client"]),
+    servers: withKept(next.servers, previous.servers, isUnconfirmed, ["client", "path", "project", "name"]),
+    skills: withKept(next.skills, previous.skills, isUnconfirmed, ["path"]),
+    hooks: withKept(next.hooks, previous.hooks, isUnconfirmed, ["path", "event", "command"]),
+    findings: withKept(next.findings, previous.findings, isUnconfirmed, findingKey),
   };
   const hasKept = Object.entries(kept).some(([list, items]) => items !== next[list as keyof typeof kept]);
   return hasKept ? { ...next, ...kept } : next;

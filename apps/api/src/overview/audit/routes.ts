@@ -75,9 +75,7 @@ export function auditFeature(api: Api, { db, secrets }: Context): void {
       );
     }
     asDownload(reply, "audit-events.ndjson", "application/x-ndjson");
-    return Readable.from(toLines(batchesAfter(db, query.after, matching(query))), {
-      objectMode: false,
-    });
+    return Readable.from(toLines(batchesAfter(db, query.after, matching(query))), { objectMode: false });
   });
 
   api.route("GET /audit-events/verification", () => verifyAuditLog(db, secrets));

@@ -33,19 +33,11 @@ async function* lines(snapshot: Database, written: { rowCount: number }): AsyncG
 export async function backUp(config: Config, file: string): Promise<void> {
   const written = { rowCount: 0 };
   const unfinished = `${file}.unfinished`;
-  await withServedDatabase(config, async (db) => {
-    await db.transaction(
-      (snapshot) =>
-        pipeline(
-          lines(snapshot, written),
-          createGzip(),
-          createWriteStream(unfinished, { mode: 0o600, flush: true }),
-        ),
-      {
-        isolationLevel: "repeatable read",
-      },
-    );
-  });
+  function write(snapshot: Database): Promise<void> {
+    const output = createWriteStream(unfinished, { mode: 0o600, flush: true });
+    return pipeline(lines(snapshot, written), createGzip(), output);
+  }
+  await withServedDatabase(config, (db) => db.transaction(write, { isolationLevel: "repeatable read" }));
   await rename(unfinished, file);
   console.log(
     `Wrote ${written.rowCount} rows to ${file}. Restoring it needs the secret key too, which is not in it: keep AMBIT_SECRET_KEY or secret.key safe.`,

@@ -7,7 +7,7 @@ import { type OwnerList, readOwnerCsv } from "../../fleet/owners/read-csv.ts";
 import { lockOwners, type Ownership, setOwners } from "../../fleet/owners/set-owners.ts";
 import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import { confirmationNeeded, invalid } from "../../platform/errors.ts";
+import { invalid, refuseUnconfirmed } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { Actor, Context } from "../../platform/service/context.ts";
 import { editDraft } from "../../policy/groups/draft-edit.ts";
@@ -89,11 +89,8 @@ export async function importOwners(
     await lockOwners(tx);
     const { ownerships, moves, outcome } = await planImport(tx, list);
     const { liftedDenies, matched, newOwners, skipped } = outcome;
-    if (liftedDenies.length > 0 && !confirm)
-      throw confirmationNeeded(
-        liftedDenies,
-        "Nothing was imported. If that is meant, import with confirm: true.",
-      );
+    if (!confirm)
+      refuseUnconfirmed(liftedDenies, "Nothing was imported. If that is meant, import with confirm: true.");
     await lockDevices(tx, isAmong(devices.id, [...idsOf(ownerships), ...moves.flatMap(([, ids]) => ids)]));
     await setOwners(tx, ownerships, { isAssigned: true });
     for (const [group, ids] of moves) await move(edit, ids, group, { confirm });

@@ -58,19 +58,13 @@ export async function readFigures(db: Database): Promise<FleetFigures> {
   };
 }
 
-export function todaysPoint({
-  people,
-  exposedPeople,
-  servers,
-  findings,
-  readiness,
-}: FleetFigures): TrendPoint {
+export function todaysPoint({ servers, findings, ...figures }: FleetFigures): TrendPoint {
   return {
     day: new Date().toISOString().slice(0, 10),
-    people,
-    exposedPeople,
+    people: figures.people,
+    exposedPeople: figures.exposedPeople,
     pendingServers: servers.pending,
     seriousFindings: findings.critical + findings.high,
-    readiness,
+    readiness: figures.readiness,
   };
 }

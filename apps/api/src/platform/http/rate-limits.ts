@@ -9,6 +9,10 @@ import { fromNowInDatabase, isDue, MINUTE_MS } from "../time.ts";
 /** Per minute and replica. Devices count by credential, since thousands may share one address. */
 export const requestsPerMinute = { device: 600, person: 30_000, address: 60_000 } as const;
 
+function rateLimited(message: string, retryAfterSeconds: number): ApiError {
+  return new ApiError(429, "rate-limited", message, { retryAfterSeconds });
+}
+
 function allowanceOf({ deviceId, actor, ip }: FastifyRequest): { key: string; max: number } {
   if (deviceId) return { key: deviceId, max: requestsPerMinute.device };
   if (actor) return { key: actor.personId, max: requestsPerMinute.person };
@@ -29,14 +33,7 @@ export async function createRateLimiter(
   return async (request) => {
     const rate = await count(request);
     if (rate.isAllowed || !rate.isExceeded) return;
-    throw new ApiError(
-      429,
-      "rate-limited",
-      `More than ${rate.max} requests in a minute. Wait, then try again.`,
-      {
-        retryAfterSeconds: rate.ttlInSeconds,
-      },
-    );
+    throw rateLimited(`More than ${rate.max} requests in a minute. Wait, then try again.`, rate.ttlInSeconds);
   };
 }
 
@@ -60,13 +57,8 @@ export async function countAttempt(db: Database, key: string, allowed: number): 
       .returning(),
   );
   if (row.count <= allowed) return;
-  const retryAfterSeconds = Math.max(1, Math.ceil((row.resetsAt.getTime() - Date.now()) / 1000));
-  throw new ApiError(
-    429,
-    "rate-limited",
-    `Too many wrong passwords. Try again in ${Math.ceil(retryAfterSeconds / 60)} minutes.`,
-    { retryAfterSeconds },
-  );
+  const seconds = Math.max(1, Math.ceil((row.resetsAt.getTime() - Date.now()) / 1000));
+  throw rateLimited(`Too many wrong passwords. Try again in ${Math.ceil(seconds / 60)} minutes.`, seconds);
 }
 
 /** A right guess does not count. */

@@ -7,7 +7,7 @@ import { lockDevices, moveDevices } from "../../fleet/membership/changes.ts";
 import { assignOwner } from "../../fleet/owners/set-owners.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import { confirmationNeeded } from "../../platform/errors.ts";
+import { refuseUnconfirmed } from "../../platform/errors.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { refuseUnseenChanges } from "../../platform/unseen-changes.ts";
@@ -80,7 +80,7 @@ export async function move(
   const liftedDenies = await describeLost(tx, departures);
   if (liftedDenies.length > 0) {
     if (!confirm)
-      throw confirmationNeeded(liftedDenies, "Nothing was moved. If that is meant, move with confirm: true.");
+      refuseUnconfirmed(liftedDenies, "Nothing was moved. If that is meant, move with confirm: true.");
     refuseUnseenChanges("the denies that this move lifts", { liftedDenies }, seen);
     audit("device.denies-lifted", group, { ids, liftedDenies });
   }

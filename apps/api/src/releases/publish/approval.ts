@@ -3,7 +3,7 @@
 import { createOverrulingFinder } from "@ambit/policy/rules";
 import { describeRule } from "@ambit/policy/server-rules";
 import type { Rule } from "@ambit/schema";
-import { confirmationNeeded, conflict } from "../../platform/errors.ts";
+import { conflict, refuseUnconfirmed } from "../../platform/errors.ts";
 import { appliesTo } from "../../policy/groups/scope.ts";
 import type { ReleaseApproval } from "../../review/requests/writes.ts";
 import { acceptancesFor, type Draft, draftPolicy, readDraft } from "../plan/draft.ts";
@@ -70,9 +70,8 @@ export const releaseApproval: ReleaseApproval = async (
 
   const plan = await planFor("publish", standing, wanted);
   if (plan.steps.length === 0) return undefined;
-  const confirmations = confirm ? [] : await findConfirmations(edit.tx, plan);
-  if (confirmations.length > 0)
-    throw confirmationNeeded(confirmations, "Confirm that, or approve without releasing.");
+  if (!confirm)
+    refuseUnconfirmed(await findConfirmations(edit.tx, plan), "Confirm that, or approve without releasing.");
   await plan.texts.store();
   return releaseOrPropose(edit, actor, plan, note);
 };

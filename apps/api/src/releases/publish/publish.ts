@@ -1,7 +1,7 @@
 import { hasRole, type ReleaseChange, type ReleaseOptions, type ReleaseOutcome } from "@ambit/schema";
 import { lte } from "drizzle-orm";
 import type { Database } from "../../platform/database/database.ts";
-import { ApiError, confirmationNeeded, conflict, forbidden } from "../../platform/errors.ts";
+import { ApiError, conflict, forbidden, refuseUnconfirmed } from "../../platform/errors.ts";
 import { type Actor, type Context, SERVICE } from "../../platform/service/context.ts";
 import { type DraftEdit, editDraft } from "../../policy/groups/draft-edit.ts";
 import { changedKeys } from "../../policy/groups/writes.ts";
@@ -70,8 +70,7 @@ export async function releasePlan(
     throw conflict("nothing-changed", `Nothing changed. ${nothingChanged[plan.kind]}`);
   await refuseSettingsChange(context.db, actor, plan);
   const confirmations = options.confirm ? [] : await findConfirmations(context.db, plan);
-  if (confirmations.length > 0)
-    throw confirmationNeeded(confirmations, "Check the preview, then release with confirm: true.");
+  refuseUnconfirmed(confirmations, "Check the preview, then release with confirm: true.");
   await plan.texts.store();
   return editDraft(context, actor, async (edit) => {
     await alongside?.(edit);
@@ -87,15 +86,11 @@ export async function releaseChange(
 ): Promise<ReleaseOutcome> {
   // An emergency deny means the same on top of any release, so it never has to lose to one.
   const isEmergency = change.kind === "emergency-deny";
+  const fingerprint = isEmergency ? undefined : options.fingerprint;
   for (let attempt = 1; ; attempt++) {
     try {
       const plan = await planChange(context.db, change);
-      return await releasePlan(
-        context,
-        actor,
-        plan,
-        isEmergency ? { ...options, fingerprint: undefined } : options,
-      );
+      return await releasePlan(context, actor, plan, { ...options, fingerprint });
     } catch (error) {
       const lostRace = error instanceof ApiError && error.code === RELEASE_CONFLICT;
       if (!lostRace || !isEmergency || attempt === EMERGENCY_ATTEMPTS) throw error;

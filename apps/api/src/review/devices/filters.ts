@@ -108,14 +108,8 @@ export function accountCondition(filter: DeviceFilter): SQL | undefined {
 }
 
 /** A condition on `devices`. */
-export function deviceCondition({
-  group,
-  platform,
-  status,
-  counted,
-  partial,
-  refused,
-}: DeviceFilter): SQL | undefined {
+export function deviceCondition(filter: DeviceFilter): SQL | undefined {
+  const { group, platform, status, counted, partial, refused } = filter;
   return and(
     group === undefined ? undefined : eq(devices.groupName, group),
     platform && eq(devices.platform, platform),

@@ -9,6 +9,8 @@ import { descending, type Order, readPage } from "../../platform/paging.ts";
 import { isKnownBad } from "../assessment/reassess.ts";
 import { skillCounts, WHOLE_FLEET } from "../counts/tables.ts";
 
+type SkillQuery = Parsed<"GET /skills", "query">;
+
 /** A condition on `skillCounts`. */
 function isVersionWhere(condition: SQL): SQL {
   return sql`${skillCounts.versionId} in (select version_id from ${skills} where ${condition})`;
@@ -57,7 +59,7 @@ export function skillsMatching({
   q,
   group = WHOLE_FLEET,
   knownBad,
-}: Omit<Parsed<"GET /skills", "query">, "limit">): SQL | undefined {
+}: Omit<SkillQuery, "limit">): SQL | undefined {
   return and(
     eq(skillCounts.groupName, group),
     q ? isVersionWhere(skillHolds(q)) : undefined,
@@ -67,10 +69,7 @@ export function skillsMatching({
 
 export const skillOrder: Order = descending(skillCounts.people, skillCounts.versionId);
 
-export async function listSkills(
-  db: Database,
-  query: Parsed<"GET /skills", "query">,
-): Promise<Page<FleetSkill>> {
+export async function listSkills(db: Database, query: SkillQuery): Promise<Page<FleetSkill>> {
   const page = await readPage(query, skillOrder, skillsMatching(query), (position) =>
     db.select({ id: skillCounts.versionId, position }).from(skillCounts),
   );

@@ -70,13 +70,8 @@ export async function recordTools(tx: Database, serverKey: string, seen: Observe
         setWhere: isVerified ? undefined : eq(observedTools.definition, ""),
       });
     if (earlier && earlier.status !== "pending") continue;
-    if (isPinned)
-      alerts.push({
-        serverKey,
-        code: "tool-changed",
-        subject,
-        evidence: `A guard saw ${subject} with a definition that no pin covers.`,
-      });
+    const evidence = `A guard saw ${subject} with a definition that no pin covers.`;
+    if (isPinned) alerts.push({ serverKey, code: "tool-changed", subject, evidence });
     if (suspicions.length > 0)
       alerts.push({ serverKey, code: "suspicious-tool", subject, evidence: suspicions.join(" ") });
   }
@@ -131,10 +126,7 @@ export async function listTools(
         eq(status, "approved"),
         ne(observedTools.definition, ""),
         inArray(serverKey, [...new Set(rows.map((row) => row.serverKey))]),
-        inArray(
-          tool,
-          rows.map((row) => row.tool),
-        ),
+        inArray(tool, [...new Set(rows.map((row) => row.tool))]),
       ),
     )
     .orderBy(serverKey, tool, desc(observedTools.reviewedAt));
