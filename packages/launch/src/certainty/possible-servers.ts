@@ -65,12 +65,12 @@ const CONTAINED: [kind: string, pattern: RegExp][] = [
 ];
 
 function packagesBehind({ key }: PossibleServer): PossibleServer[] {
-  const containers: PossibleServer[] = [];
-  for (const [kind, pattern] of CONTAINED) {
-    const name = pattern.exec(key)?.[1];
-    if (name) containers.push({ key: `${kind}:${kind === "pypi" ? pypiName(name) : name}` });
-  }
   const { kind, name } = splitKey(key);
+  const containers: PossibleServer[] = [];
+  for (const [registry, pattern] of CONTAINED) {
+    const outer = pattern.exec(key)?.[1];
+    if (outer) containers.push({ key: `${registry}:${registry === "pypi" ? pypiName(outer) : outer}` });
+  }
   if (kind !== "url" && kind !== "git") containers.push(...servedAt(name));
   if (kind !== "local" || containers.length > 0) return containers;
   // Installing a package puts a program of its name on the disk, and for Python a module.
@@ -165,9 +165,9 @@ function findServers(command: string[], project?: string): PossibleServer[] {
   if (parsed?.source.kind === "local" && command.some((word) => withUsualPath(word) !== word))
     found.push(...identified({ command: command.map(withUsualPath), project }));
   if (parsed) found.push(...otherServers(command, parsed, words, project));
-  const addresses = words.flatMap((word) => word.match(ADDRESSES) ?? []);
+  const addresses = [...(words.join(" ").match(ADDRESSES) ?? [])];
   // With options before it, any word may be the name of the server that Smithery's program runs.
   if (found.some(({ key }) => isSmithery(splitKey(key).name)) && !parsed?.hosted)
     addresses.push(...words.map(smitheryAddress));
-  return [...found, ...found.flatMap(packagesBehind), ...addresses.flatMap(serversAt)];
+  return found.concat(...found.map(packagesBehind), addresses.flatMap(serversAt));
 }

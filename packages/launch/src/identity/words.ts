@@ -11,8 +11,10 @@ export interface Option {
 
 /** `C:\nodejs\NPX.cmd` and `/usr/bin/npx` are both `npx`. */
 export function programName(path: string): string {
-  const base = path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
-  return base.toLowerCase().replace(/\.(?:exe|cmd|bat|ps1)$/, "");
+  let start = path.length;
+  while (start > 0 && path[start - 1] !== "/" && path[start - 1] !== "\\") start--;
+  const name = path.slice(start).toLowerCase();
+  return /\.(?:exe|cmd|bat|ps1)$/.test(name) ? name.slice(0, -".exe".length) : name;
 }
 
 export function textsOf(words: readonly Word[]): string[] {
@@ -20,7 +22,9 @@ export function textsOf(words: readonly Word[]): string[] {
 }
 
 export function optionValues(options: readonly Option[], ...names: string[]): Word[] {
-  return options.flatMap(({ name, value }) => (value && names.includes(name) ? [value] : []));
+  return options
+    .map(({ name, value }) => (names.includes(name) ? value : undefined))
+    .filter((value) => value !== undefined);
 }
 
 /** Builds a test for membership of a space-separated list. */

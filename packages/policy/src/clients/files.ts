@@ -34,14 +34,11 @@ export function jsonText(value: object): string {
 
 /** Distinct, and in the order of their JSON, so that a diff between releases shows only what changed. */
 export function sortedSet<Item>(items: readonly Item[]): Item[] {
-  return sortedEntries(items.map((item) => [JSON.stringify(item), item])).map(([, item]) => item);
+  const byText = new Map(items.map((item) => [JSON.stringify(item), item]));
+  return [...byText.keys()].sort().map((text) => byText.get(text) as Item);
 }
 
 /** In the order of its names, for the same reason. */
 export function sortedRecord<Value>(entries: Iterable<[string, Value]>): Record<string, Value> {
-  return Object.fromEntries(sortedEntries(entries));
-}
-
-function sortedEntries<Value>(entries: Iterable<[string, Value]>): [string, Value][] {
-  return [...new Map(entries)].sort(([one], [other]) => (one < other ? -1 : 1));
+  return Object.fromEntries([...new Map(entries)].sort(([one], [other]) => (one < other ? -1 : 1)));
 }

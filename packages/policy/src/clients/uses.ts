@@ -1,8 +1,14 @@
 import { type ClientId, REDACTED } from "@ambit/schema";
+import type { Approval } from "../rules/plan.ts";
 import type { EmitInput, Use } from "./types.ts";
 
 export function usesIn(client: ClientId, { uses = [] }: EmitInput): Use[] {
   return uses.filter((use) => use.client === client);
+}
+
+/** What goes on this client's allowlist. */
+export function approvalsIn(client: ClientId, { approvals }: EmitInput): Approval[] {
+  return approvals.filter(({ onlyIn }) => onlyIn?.has(client) ?? true);
 }
 
 export function holdsRedaction(command: string[]): boolean {

@@ -10,7 +10,7 @@ import { appliesTo, planRules, type RulePlan } from "../rules/plan.ts";
 import { isServerRule } from "../server-rules/server-rule.ts";
 import { hasAutomaticGuard, type WiredPolicy } from "./automatic-guard.ts";
 import { guardPolicyOf } from "./guard-policy.ts";
-import { withSpellings } from "./spell-out.ts";
+import { withSpellings } from "./with-spellings.ts";
 
 export interface CompiledPolicy {
   files: PolicyFile[];

@@ -7,7 +7,8 @@ import type { WiredPolicy } from "./automatic-guard.ts";
 import { settingsOf } from "./compile.ts";
 import { createEvaluator } from "./judge.ts";
 import type { RuleFinder } from "./rule-finder.ts";
-import { createSpeller, governorOf, type ServerInUse, withHome, withSpellings } from "./spell-out.ts";
+import { createSpeller, governorOf, type ServerInUse, withHome } from "./spell-out.ts";
+import { withSpellings } from "./with-spellings.ts";
 
 /** `namesakes` are the device's other servers of that name. */
 type DeviceEvaluator = (server: ServerInUse, namesakes: ServerInUse[]) => ClientVerdict | undefined;
@@ -22,7 +23,14 @@ const SOME_HOME: Record<Platform, string> = {
 const PLAIN_PATH_IN_HOME = /^(\$\{(?:HOME|USERPROFILE)\}\/)[\w./-]+$/;
 
 function withoutOwnPath(text: string): string {
-  return text.replace(PLAIN_PATH_IN_HOME, "$1");
+  return PLAIN_PATH_IN_HOME.exec(text)?.[1] ?? text;
+}
+
+/** All that a device's files and its client go by, apart from the rule and the person's own folders. */
+function placeOf(server: ServerInUse): string {
+  const { client, alsoLoadedBy, name, scope, transport, path, project = "", command = [], url } = server;
+  const launch = [project, ...command].map(withoutOwnPath);
+  return [client, alsoLoadedBy, name, scope, transport, path, url, ...launch].join("\0");
 }
 
 /**
@@ -38,7 +46,7 @@ export function createDeviceEvaluator(
   const spell = createSpeller(policy, platform, findRule);
   const partOfPlan = indexPlan(planRules(policy.rules, platform, policy.reporterPaths[platform]));
   const home = SOME_HOME[platform];
-  const answers = new Map<string, ClientVerdict | undefined>();
+  const answers = new Map<string, { verdict: ClientVerdict | undefined }>();
 
   function evaluate(server: ServerInUse, namesakes: ServerInUse[]): ClientVerdict | undefined {
     const client = policyClient(governorOf(server.client));
@@ -52,13 +60,10 @@ export function createDeviceEvaluator(
   return (server, namesakes) => {
     const { kind, rule } = findRule(server) ?? {};
     if (namesakes.length > 0 || (kind !== "allowed" && kind !== "denied")) return evaluate(server, namesakes);
-    const { command, project = "" } = server;
-    const question = JSON.stringify([
-      rule?.id,
-      { ...server, command: command?.map(withoutOwnPath), project: withoutOwnPath(project) },
-    ]);
-    if (!answers.has(question)) answers.set(question, evaluate(server, []));
-    return answers.get(question);
+    const question = `${rule?.id} ${placeOf(server)}`;
+    const answer = answers.get(question) ?? { verdict: evaluate(server, []) };
+    answers.set(question, answer);
+    return answer.verdict;
   };
 }
 

@@ -38,6 +38,39 @@ function spelt(
   return { policy, guard, text, json: (client: ClientId) => JSON.parse(text(client)), judge };
 }
 
+describe("a group's launch", () => {
+  function listedIn(line: string, ...clients: ClientId[]) {
+    const { policy } = spelt(
+      [notes],
+      {},
+      clients.map((client) => has(client, "notes", line)),
+    );
+    const { files, notes: remarks } = compilePolicy(policy, "linux");
+    return {
+      clients: files.filter(({ content }) => content.includes("diary")).map(({ client }) => client),
+      isLeftOutOfCopilot: remarks.some(({ message }) => message.includes("no wildcard for commands")),
+    };
+  }
+
+  it("is listed for every client that can take it, so that people can copy it", () => {
+    expect(listedIn("npx notes@1.2.0 diary", "claude-code").clients).toEqual([
+      "claude-code",
+      "copilot-cli",
+      "cursor",
+      "windsurf",
+    ]);
+  });
+
+  it("is listed only where somebody has it, if it has a variable such as their home", () => {
+    const line = "npx notes@1.2.0 ${HOME}/diary";
+    expect(listedIn(line, "claude-code")).toEqual({ clients: ["claude-code"], isLeftOutOfCopilot: false });
+    expect(listedIn(line, "windsurf", "codex", "vscode")).toEqual({
+      clients: ["codex", "windsurf"],
+      isLeftOutOfCopilot: true,
+    });
+  });
+});
+
 describe("a client that goes by names", () => {
   it("installs nothing under reporter delivery", () => {
     const { json } = spelt([notes], { delivery: "reporter" }, [

@@ -1,27 +1,16 @@
-import { launchKey } from "@ambit/launch/identity";
 import {
   type ClientId,
   type Installation,
   type Launch,
   type Platform,
-  REDACTED,
   type Rule,
   type Spelling,
 } from "@ambit/schema";
 import { managedPaths, policyClient } from "../clients/list.ts";
-import type { Use } from "../clients/types.ts";
 import { isGuarded } from "../rules/matching.ts";
-import {
-  type Approval,
-  approvalOf,
-  asEntry,
-  type Denial,
-  type RulePlan,
-  usualReporterPath,
-} from "../rules/plan.ts";
+import { usualReporterPath } from "../rules/plan.ts";
 import type { LaunchInUse } from "../server-rules/allow.ts";
 import { isServerRule } from "../server-rules/server-rule.ts";
-import { deniedPattern } from "../server-rules/usual-launches.ts";
 import { isMendedAtStart, startOf, type WiredPolicy } from "./automatic-guard.ts";
 import { createRuleFinder, type RuleFinder } from "./rule-finder.ts";
 
@@ -150,46 +139,4 @@ export function withHome({
         ),
     ),
   };
-}
-
-/** The plan with an entry for each spelling. They may be older than a deny, so each is held against the denies again. */
-export function withSpellings(plan: RulePlan, spellings: readonly Spelling[]): RulePlan & { uses: Use[] } {
-  const listed = new Map(plan.approvals.map((approval) => [keyOf(approval), approval]));
-  const ofExactRule = new Map(plan.approvals.map((approval) => [approval.rule.id, approval]));
-  const denials = new Map(plan.denials.map((denial) => [keyOf(denial), denial]));
-
-  function useOf(spelling: Spelling): Use {
-    const { ruleId = "", command, url = "" } = spelling;
-    const allow = plan.allows.get(ruleId);
-    const deny = plan.denies.get(ruleId) ?? (allow && plan.findDeny(spelling));
-    if (deny) {
-      const denial = { rule: deny, launch: command ? { command } : { url: deniedPattern(url) } };
-      // A command with a secret cannot be listed, and an exact deny's own pattern covers its URLs.
-      const isListed = command ? !command.some((word) => word.includes(REDACTED)) : isServerRule(deny);
-      if (isListed) denials.set(keyOf(denial), denial);
-      // It was spelt out as allowed, so nothing says that its name is not another allowed launch's.
-      return allow ? { ...spelling, deny, isNameShared: true } : { ...spelling, deny };
-    }
-    if (!allow) return spelling;
-    if (!isServerRule(allow.rule) || isGuarded(allow.rule))
-      return { ...spelling, approval: ofExactRule.get(ruleId) };
-    const added = approvalOf(allow, asEntry(spelling));
-    const key = keyOf(added);
-    if (!listed.has(key)) listed.set(key, added);
-    return { ...spelling, approval: listed.get(key) };
-  }
-
-  const uses = spellings.map(useOf);
-  const wanted = new Set(uses.map(({ approval }) => approval));
-  // A usual spelling would admit a launch that a finding or a digest keeps out, unless another account is using it.
-  const heldBack = new Set(uses.filter(({ approval }) => !approval).map((use) => launchKey(asEntry(use))));
-  const approvals = [...listed.values()].filter(
-    (approval) =>
-      !isServerRule(approval.rule) || wanted.has(approval) || !heldBack.has(launchKey(approval.launch)),
-  );
-  return { ...plan, approvals, denials: [...denials.values()], uses };
-}
-
-function keyOf({ rule, launch }: Approval | Denial): string {
-  return `${rule.id} ${launchKey(launch)}`;
 }

@@ -1,5 +1,5 @@
 import { identifyServer, launchPlatforms, type ServerIdentity, splitKey } from "@ambit/launch/identity";
-import type { Launch, Platform, Rule, RuleInput } from "@ambit/schema";
+import type { ClientId, Launch, Platform, Rule, RuleInput } from "@ambit/schema";
 import { indexServerDenies, loosely } from "../server-rules/deny.ts";
 import { indexByServer, isServerRule } from "../server-rules/server-rule.ts";
 import { usualAllowed, usualDenied } from "../server-rules/usual-launches.ts";
@@ -25,6 +25,8 @@ export interface Approval extends NamedRule {
   definition?: Definition;
   /** What the guard starts. */
   guarded?: Definition;
+  /** The only clients that list it. Each reads variables in its own way, so somebody's launch with one stays in theirs. */
+  onlyIn?: Set<ClientId>;
 }
 
 /** One launch that a deny rule keeps out. A URL is a pattern. */

@@ -5,7 +5,7 @@ import { describeLosses } from "../plan/losses.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { deniesAmong } from "../stored/policies.ts";
 import type { Measured } from "./impact.ts";
-import { measureImpact, placeName } from "./impact.ts";
+import { measureImpact } from "./impact.ts";
 
 const SHARE_NEEDING_CONFIRMATION = 0.1;
 
@@ -26,14 +26,14 @@ function turnsMcpOff({ mode, rules }: GroupPolicy, platform?: Platform): boolean
 }
 
 /** The group, or else those of its platforms on which somebody is affected. */
-function placesTurnedOff({ name, before, after }: Step, reached: Set<string>): string[] {
+function placesTurnedOff({ name, before, after }: Step, reached: Measured["reached"]): string[] {
   function isTurnedOff(platform?: Platform): boolean {
     return turnsMcpOff(after.policy, platform) && !(before && turnsMcpOff(before.policy, platform));
   }
   if (isTurnedOff()) return [name];
   return platforms
-    .filter((platform) => reached.has(placeName(name, platform)) && isTurnedOff(platform))
-    .map((platform) => placeName(name, platform));
+    .filter((platform) => reached[platform].has(name) && isTurnedOff(platform))
+    .map((platform) => `${name} on ${platform}`);
 }
 
 /** Why a release needs `confirm: true`. */

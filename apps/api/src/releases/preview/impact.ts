@@ -20,12 +20,8 @@ type Totals = Record<(typeof columns)[number], number>;
 
 export interface Measured {
   impact: Impact;
-  /** The groups and platforms in which somebody is affected, as `placeName` writes them. */
-  reached: Set<string>;
-}
-
-export function placeName(group: string, platform: Platform): string {
-  return `${group} on ${platform}`;
+  /** The groups in which somebody is affected on each platform. */
+  reached: Record<Platform, Set<string>>;
 }
 
 function totalsOf(sizeOf: (column: keyof Totals) => number): Totals {
@@ -107,7 +103,7 @@ export async function measureImpact(
   const [readHeld, findEffects] = [createHeldReader(db), createEffectFinder(plan)];
   const byClient = new Map<ClientId, Totals>();
   const people = new Map(columns.map((column) => [column, new Set<number>()]));
-  const reached = new Set<string>();
+  const reached: Measured["reached"] = { macos: new Set(), linux: new Set(), windows: new Set() };
   let items: Row[] = [];
   let rowCount = 0;
 
@@ -120,11 +116,12 @@ export async function measureImpact(
   function add(effect: Effect): void {
     const { entry, members } = effect.holding;
     const totals = totalsIn(effect.client);
-    reached.add(placeName(members[0].group, entry.platform));
+    reached[entry.platform].add(members[0].group);
     const column = columnOf(effect);
     if (!column) return;
     totals[column] += members.length;
-    for (const { personId } of members) people.get(column)?.add(personId);
+    const affected = people.get(column);
+    for (const { personId } of members) affected?.add(personId);
   }
 
   let slicesJudged = 0;

@@ -4,7 +4,7 @@ import { matcherOf } from "../../rules/matching.ts";
 import { type Folders, jsonText, pathIn, sortedRecord, sortedSet } from "../files.ts";
 import { enforcedNote, leftOutNote, type Note } from "../notes.ts";
 import type { EmitInput, Emitted } from "../types.ts";
-import { deniedNames, holdsRedaction, usesIn } from "../uses.ts";
+import { approvalsIn, deniedNames, holdsRedaction, usesIn } from "../uses.ts";
 import { hardenedSettings, hardeningNotes } from "./harden.ts";
 import { managedHooks } from "./hooks.ts";
 
@@ -28,9 +28,10 @@ export function serversPath(platform: Platform): string {
 }
 
 export function emitClaudeCode(input: EmitInput): Emitted {
-  const { mode, platform, approvals, denials } = input;
+  const { mode, platform, denials } = input;
   const hasAllowlist = mode !== "monitor";
   const uses = usesIn("claude-code", input);
+  const approvals = approvalsIn("claude-code", input);
   const admitted = [...approvals.map(({ launch }) => launch), ...uses.filter((use) => use.isMendedAtStart)];
   const settings = {
     allowManagedMcpServersOnly: hasAllowlist || undefined,

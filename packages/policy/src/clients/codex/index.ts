@@ -78,7 +78,7 @@ function emit(input: EmitInput): Emitted {
 }
 
 function allowlist(input: EmitInput): Restrictions {
-  const { approvals, notes } = allowlistWithoutDenied(input);
+  const { approvals, notes } = allowlistWithoutDenied("codex", input);
   const { own, ofPlugins } = splitUses(input);
   const allowed = allowedTable(approvals, own, input.platform);
   // Plugins are listed by name, so with no word of who has which, restricting them would stop approved servers too.
@@ -93,7 +93,7 @@ function allowlist(input: EmitInput): Restrictions {
 
 /** Codex has no denylist. A device that has a denied server in Codex lists all of its other ones in place of that. */
 function withoutDenied(input: EmitInput): Restrictions {
-  if (input.delivery === "mdm") return { servers: {}, notes: allowlistWithoutDenied(input).notes };
+  if (input.delivery === "mdm") return { servers: {}, notes: allowlistWithoutDenied("codex", input).notes };
   const { own, ofPlugins } = splitUses(input);
   const table = (uses: Use[]): Table => undeniedTable(uses, input.platform);
   return {

@@ -13,7 +13,7 @@ import { hasVariable } from "../../rules/variables.ts";
 import { type Folders, jsonFiles, pathIn, sortedSet } from "../files.ts";
 import { detectedNote, enforcedNote, leftOutNote, type Note } from "../notes.ts";
 import type { EmitInput, Emitted } from "../types.ts";
-import { deniedNames, holdsRedaction, usesIn } from "../uses.ts";
+import { approvalsIn, deniedNames, holdsRedaction, usesIn } from "../uses.ts";
 import { hooksFile } from "./hooks.ts";
 
 export const SETTINGS_FILE = "managed-settings.json";
@@ -38,8 +38,9 @@ export function settingsPath(platform: Platform): string {
 }
 
 export function emitCopilot(input: EmitInput): Emitted {
-  const { mode, platform, approvals, denials, hardening } = input;
-  const allows = mode === "monitor" ? [] : approvals.map(({ rule, launch }) => translate(rule, launch));
+  const { mode, platform, denials, hardening } = input;
+  const approvals = mode === "monitor" ? [] : approvalsIn("copilot-cli", input);
+  const allows = approvals.map(({ rule, launch }) => translate(rule, launch));
   const denies = denials.map(({ rule, launch }) => translate(rule, launch));
   const names = deniedNames(
     usesIn("copilot-cli", input),

@@ -27,7 +27,7 @@ export const cursor: PolicyClient = {
 };
 
 function emit(input: EmitInput): Emitted {
-  const { approvals, notes } = allowlistWithoutDenied(input);
+  const { approvals, notes } = allowlistWithoutDenied("cursor", input);
   const lines: string[] = [];
   for (const approval of approvals) {
     const own = patternsFor(approval.launch, input.platform);

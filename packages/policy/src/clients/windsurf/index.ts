@@ -24,7 +24,7 @@ export const windsurf: PolicyClient = {
 };
 
 function emit(input: EmitInput): Emitted {
-  const { approvals, notes } = allowlistWithoutDenied(input);
+  const { approvals, notes } = allowlistWithoutDenied("windsurf", input);
   // Windsurf reads an empty list as no restriction.
   if (approvals.length === 0) return { files: [], notes };
   const inUse = new Map<string | undefined, Set<string>>();
