@@ -18,6 +18,19 @@ export async function giveWay(): Promise<void> {
   pauseAt = performance.now() + PAUSE_EVERY_MS;
 }
 
+/** Like `map`, and gives way between the items. */
+export async function mapPaced<Item, Result>(
+  items: Iterable<Item>,
+  map: (item: Item) => Result,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const item of items) {
+    await giveWay();
+    results.push(map(item));
+  }
+  return results;
+}
+
 /** Runs the steps to their result, and gives way between them. */
 export async function runPaced<Result>(steps: Iterator<unknown, Result>): Promise<Result> {
   for (;;) {

@@ -38,10 +38,12 @@ function Covers({ rule, replaces }: RuleProposal): ReactNode {
   );
 }
 
-function LeftOut({ coverage }: RuleProposal): ReactNode {
-  if (!coverage?.leftOut) return <Soft>Nobody</Soft>;
+function LeftOut({ coverage, isPartial }: RuleProposal): ReactNode {
+  if (!coverage?.leftOut) return <Soft>{isPartial ? "The preview will say" : "Nobody"}</Soft>;
   const why = [...new Set(coverage.reasons.map(({ cause }) => causes[cause]))];
-  return <Titled title={formatNumber(coverage.leftOut)}>{someOf(why)}</Titled>;
+  return (
+    <Titled title={`${formatNumber(coverage.leftOut)}${isPartial ? " or more" : ""}`}>{someOf(why)}</Titled>
+  );
 }
 
 type ProposalColumn = Column<RuleProposal, never>;

@@ -1,6 +1,6 @@
 import { splitKey } from "@ambit/launch/identity";
 import { checkRule } from "@ambit/policy/rules";
-import type { RuleProposal } from "@ambit/schema";
+import { MOST_PROPOSAL_LAUNCHES, type RuleProposal } from "@ambit/schema";
 import { Button, Group, NativeSelect } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import type { ReactNode } from "react";
@@ -8,7 +8,7 @@ import { Badge } from "../kit/badge.tsx";
 import { TextLink } from "../kit/link.tsx";
 import { Facts } from "../kit/page.tsx";
 import { Notice } from "../kit/states.tsx";
-import { people } from "../kit/text/format.ts";
+import { formatNumber, people } from "../kit/text/format.ts";
 import { Mono, Soft } from "../kit/text/plain.tsx";
 import { AddRulesDialog, type DialogEnds } from "../rules/add-rules-dialog.tsx";
 import { LiveCheck } from "../rules/rule-check.tsx";
@@ -50,6 +50,8 @@ function InUse({ proposal }: { proposal: RuleProposal }): ReactNode {
       rows={{
         "Versions in use": versions.length > 0 && <Tally rows={versions} />,
         "Arguments in use": words.length > 0 ? <Tally rows={words} /> : "None",
+        "Counted from":
+          proposal.isPartial && `Its ${formatNumber(MOST_PROPOSAL_LAUNCHES)} commonest launches`,
       }}
     />
   );

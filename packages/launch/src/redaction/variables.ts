@@ -59,6 +59,7 @@ function purposeOf(lead: string, following: string): string {
 /** The same launch with a variable of its own for each redacted part. One database's password is not another's. */
 export function withVariables(launch: Launch, use = ""): Launch {
   const { command, url = "" } = launch;
+  if (!(command ?? [url]).some((text) => text.includes(REDACTED))) return command ? { command } : { url };
   const hosts = command?.flatMap((text) => text.match(namedHost) ?? []) ?? [];
   const prefix = variablePrefix(launch, use + hosts.join(" "));
   const counts = new Map<string, number>();

@@ -14,7 +14,7 @@ export function asServerRule(exact: RuleInput): RuleInput {
   const isPattern =
     serverUrl !== undefined && (serverUrl.includes("*") || (!provide && asEntry(launch).url !== serverUrl));
   if (isPattern || kind === "script" || whyNotCovered({ server: key, unpinned: true }, launch)) return exact;
-  const { rule } = proposeRule(key, [launch], { unpinned: true });
+  const rule = proposeRule(key, [launch], { unpinned: true });
   const converted: RuleInput =
     exact.action === "deny"
       ? { ...rest, server: key, versions: rule.versions }

@@ -2,6 +2,6 @@ export { argumentsOf, BLOCKING_FINDINGS, type Gap, type LaunchInUse, whyNotCover
 export { indexServerDenies } from "./deny.ts";
 export { lookUpKeysOfLaunch, lookUpKeysOfRule } from "./look-up-keys.ts";
 export { mendLaunch } from "./mend.ts";
-export { extendRule, type Proposal, proposeRule } from "./propose.ts";
+export { extendRule, proposeRule } from "./propose.ts";
 export { describeRule, indexByServer, isServerRule, namedVersion, type ServerRule } from "./server-rule.ts";
 export { usualLaunch } from "./usual-launches.ts";

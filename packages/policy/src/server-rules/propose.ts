@@ -1,20 +1,8 @@
 import { identifyServer, type ServerIdentity } from "@ambit/launch/identity";
 import { rangeOf, rangeSyntaxOf } from "@ambit/launch/versions";
 import type { Acceptance } from "@ambit/schema";
-import { argumentsOf, type Gap, type LaunchInUse, whyNotCovered } from "./allow.ts";
+import { argumentsOf, type LaunchInUse, whyNotCovered } from "./allow.ts";
 import { compareVersionsOf, type ServerRule } from "./server-rule.ts";
-
-export interface Proposal<Item> {
-  rule: ServerRule;
-  covered: Item[];
-  leftOut: { launch: Item; gap: Gap }[];
-}
-
-interface Choices {
-  /** Cover the launches that name no exact version too. */
-  unpinned?: boolean;
-  acceptances?: readonly Acceptance[];
-}
 
 /** An argument that takes something away from a server. Where everyone has it, the narrowest rule keeps it. */
 const RESTRAINT = /^(?:--(?:read-?only|isolated|safe-mode)|read_?only=true)$/i;
@@ -26,35 +14,29 @@ function versionOf({ version, imageDigest }: ServerIdentity): string | undefined
 /**
  * The narrowest allow of `server` that covers all of these launches that an allow can. `server` may be a pattern of
  * own scripts. With no version in use the rule has no `versions`, and so admits whichever one people then pin.
+ * `unpinned` covers the launches that name no exact version too.
  */
-export function proposeRule<Item extends LaunchInUse>(
+export function proposeRule(
   server: string,
-  launches: readonly Item[],
-  { unpinned, acceptances }: Choices = {},
-): Proposal<Item> {
-  const candidates = launches
-    .filter((launch) => whyNotCovered({ server, unpinned }, launch, acceptances) === undefined)
-    .map((launch) => ({ launch, identity: identifyServer(launch) }));
+  launches: readonly LaunchInUse[],
+  { unpinned = false } = {},
+): ServerRule {
+  const candidates = launches.flatMap((launch) =>
+    whyNotCovered({ server, unpinned }, launch) ? [] : { launch, identity: identifyServer(launch) },
+  );
   const syntax = rangeSyntaxOf(server);
-  const found = candidates
-    .flatMap(({ identity }) => versionOf(identity) ?? [])
+  const found = [...new Set(candidates.flatMap(({ identity }) => versionOf(identity) ?? []))]
     .filter((version) => syntax?.isValid(version))
     .sort((one, other) => compareVersionsOf(server, one, other));
   const [first = [], ...others] = candidates.map(({ launch, identity }) => argumentsOf(launch, identity));
   const required = first.filter(
     (word) => RESTRAINT.test(word) && others.every((words) => words.includes(word)),
   );
-  const rule: ServerRule = {
+  return {
     server,
     versions: found.length > 0 ? rangeOf(found) : undefined,
     unpinned: candidates.some(({ identity }) => !identity.pinned) || undefined,
     arguments: required.length > 0 ? { required: [...new Set(required)] } : undefined,
-  };
-  const gaps = launches.map((launch) => ({ launch, gap: whyNotCovered(rule, launch, acceptances) }));
-  return {
-    rule,
-    covered: gaps.flatMap(({ launch, gap }) => (gap ? [] : [launch])),
-    leftOut: gaps.flatMap(({ launch, gap }) => (gap ? [{ launch, gap }] : [])),
   };
 }
 

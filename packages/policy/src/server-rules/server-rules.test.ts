@@ -688,15 +688,16 @@ it("proposes the versions in use, and says who is left out", () => {
     "npx b --read-only",
     "./npx b@3.0.0",
   ];
-  const { rule, covered, leftOut } = proposeRule("npm:b", lines.map(launch));
+  const rule = proposeRule("npm:b", lines.map(launch));
   expect(rule).toEqual({
     server: "npm:b",
     versions: "1.9.0 || 1.10.0",
     arguments: { required: ["--read-only"] },
   });
-  expect(covered).toHaveLength(2);
-  expect(leftOut.map(({ gap }) => gap.cause)).toEqual(["unpinned", "unclear"]);
-  expect(proposeRule("npm:b", lines.map(launch), { unpinned: true }).covered).toHaveLength(3);
+  const causesUnder = (allow: typeof rule) =>
+    lines.flatMap((line) => whyNotCovered(allow, launch(line))?.cause ?? []);
+  expect(causesUnder(rule)).toEqual(["unpinned", "unclear"]);
+  expect(causesUnder(proposeRule("npm:b", lines.map(launch), { unpinned: true }))).toEqual(["unclear"]);
   expect(extendRule(rule, launch("npx b@2.0.0 --read-only"))?.versions).toBe("1.9.0 || 1.10.0 || 2.0.0");
   expect(extendRule(rule, launch("./npx b@2.0.0"))).toBeUndefined();
 });

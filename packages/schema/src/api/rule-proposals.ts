@@ -25,7 +25,9 @@ export const ruleCoverageSchema = z.object({
 });
 export type RuleCoverage = z.infer<typeof ruleCoverageSchema>;
 
-/** Worked out from the server's 1,000 commonest launches. */
+/** Of each server. One that is given each developer's own folders has about 8,000 in a fleet of 3,000. */
+export const MOST_PROPOSAL_LAUNCHES = 10_000;
+
 export const ruleProposalSchema = z.object({
   server: serverSchema,
   /** For `POST /rules`. It is an exact rule only where no server rule could cover any of the launches. */
@@ -40,6 +42,8 @@ export const ruleProposalSchema = z.object({
   versions: z.array(z.object({ version: z.string().nullable(), people, isVulnerable: z.boolean() })),
   /** The server's own 30 commonest. */
   arguments: z.array(z.object({ argument: z.string(), people })),
+  /** The server has over 10,000 launches, and the rule and the counts come from the commonest of them. */
+  isPartial: z.boolean(),
   /** For an own script: values of `server` that also cover its neighbours, the narrowest first. */
   patterns: z.array(z.string()),
 });

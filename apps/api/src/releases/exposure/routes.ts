@@ -4,12 +4,12 @@ import { clientLabels, type Exposure, type Rule } from "@ambit/schema";
 import { eq, sql } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
 import { accounts, launches, servers } from "../../fleet/inventory/tables.ts";
-import { type Database, rowsOf } from "../../platform/database/database.ts";
+import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { found } from "../../platform/errors.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
-import { mayMatch, readDraftFor } from "../../review/assessment/draft.ts";
+import { mayMatch, readDraftFor, readLookUpKeys } from "../../review/assessment/draft.ts";
 import { afterCatchingUp } from "../../review/counts/catch-up.ts";
 import { byPeople, countPeople } from "../../review/servers/uses.ts";
 import { type CurrentRelease, provesRelease, readCurrentReleases } from "../stored/current.ts";
@@ -62,11 +62,7 @@ async function readExposure(db: Database, id: string): Promise<Exposure> {
   const { key } = found(await db.select().from(servers).where(eq(servers.id, id)), "server");
   const isNear = sql`server_id = ${id} or ${mayMatch(lookUpKeysOfRule({ server: key }))}`;
   const [current, texts] = [await readCurrentReleases(db), new Texts(db)];
-  const lookUpKeys = await rowsOf<{ key: string }>(
-    db,
-    sql`select distinct unnest(look_up_keys) as key from ${launches} where ${isNear}`,
-  );
-  const nearKeys = new Set(lookUpKeys.map((row) => row.key));
+  const nearKeys = new Set(await readLookUpKeys(db, isNear));
   const draft = await readDraftFor(db, nearKeys);
   const deniedKeys = [...deniesAmong(draft.rules), ...(await readReleasedDenies(texts, current))]
     .flatMap(lookUpKeysOfRule)

@@ -6,7 +6,7 @@ import type { Acceptance, LaunchReview, Rule } from "@ambit/schema";
 import type { SQL } from "drizzle-orm";
 import { eq, sql } from "drizzle-orm";
 import { launches } from "../../fleet/inventory/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { appliesTo } from "../../policy/groups/scope.ts";
 import { toRule } from "../../policy/rules/queries.ts";
@@ -61,6 +61,12 @@ function indexGroup(rules: Draft["rules"], acceptances: Acceptance[]): GroupDraf
       return isReplaced(launch, rulesAbout(identifyServer(launch).key)) ? "replaced" : "unreviewed";
     },
   };
+}
+
+/** Of the launches that meet a condition. */
+export async function readLookUpKeys(db: Database, where: SQL): Promise<string[]> {
+  const query = sql`select distinct unnest(look_up_keys) as key from ${launches} where ${where}`;
+  return (await rowsOf<{ key: string }>(db, query)).map(({ key }) => key);
 }
 
 /** The rules that have not expired, for launches with these look-up keys. Groups with the same rules share one index. */

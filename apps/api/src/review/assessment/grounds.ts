@@ -10,6 +10,7 @@ import { findings } from "../../fleet/inventory/tables.ts";
 import { contentId } from "../../platform/database/content-id.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
+import { mapPaced } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { Draft } from "./draft.ts";
 import { readDraftFor } from "./draft.ts";
@@ -51,7 +52,7 @@ export async function readGrounds(
   launches: PlacedLaunch[],
   lookUpKeys = launches.flatMap(lookUpKeysOfLaunch),
 ): Promise<Grounds> {
-  const identities = launches.map(identifyServer);
+  const identities = await mapPaced(launches, identifyServer);
   const flaws = await readFlaws(db, [
     ...new Set(identities.flatMap((identity) => packageKeyOf(identity) ?? [])),
   ]);

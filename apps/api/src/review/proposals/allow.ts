@@ -17,7 +17,7 @@ function putRight({ command, url, project }: LaunchInUse): LaunchInUse {
 
 /** Where nobody names a version, the rule names those in people's caches, so that they have one to pin. */
 function narrowestRule(server: string, uses: Use[], unpinned: boolean): ServerRule {
-  const { rule } = proposeRule(
+  const rule = proposeRule(
     server,
     uses.map(({ launch }) => putRight(launch)),
     { unpinned },
@@ -27,7 +27,7 @@ function narrowestRule(server: string, uses: Use[], unpinned: boolean): ServerRu
     ({ launch, entry }) =>
       (entry.installedVersion && pinLaunch(putRight(launch), entry.installedVersion)) || [],
   );
-  return cached.length === 0 ? rule : proposeRule(server, cached).rule;
+  return cached.length === 0 ? rule : proposeRule(server, cached);
 }
 
 function sharedByMost(uses: Use[], valuesOf: (use: Use) => string[]): string[] {

@@ -3,34 +3,35 @@ import { identifyServer } from "@ambit/launch/identity";
 import { rangeSyntaxOf } from "@ambit/launch/versions";
 import { argumentsOf } from "@ambit/policy/server-rules";
 import type { RuleProposal } from "@ambit/schema";
+import { mapPaced } from "../../platform/give-way.ts";
 import { byPeople, type Use } from "../servers/uses.ts";
 
 const MOST_VERSIONS = 50;
 const MOST_ARGUMENTS = 30;
 const MOST_PATTERNS = 8;
 
-export function versionsInUse(
+export async function describeInUse(
   server: string,
   uses: Use[],
   isVulnerable: (use: Use) => boolean,
-): RuleProposal["versions"] {
-  if (!rangeSyntaxOf(server)) return [];
-  const versions = byPeople(uses, ({ launch }) => {
-    const { imageDigest, version } = identifyServer(launch);
-    return imageDigest ?? version ?? null;
+): Promise<Pick<RuleProposal, "versions" | "arguments">> {
+  const read = await mapPaced(uses, (use) => {
+    const identity = identifyServer(use.launch);
+    const version = identity.imageDigest ?? identity.version ?? null;
+    return { use, personIds: use.personIds, version, words: argumentsOf(use.launch, identity) };
   });
-  return versions
-    .slice(0, MOST_VERSIONS)
-    .map(({ key, people, items }) => ({ version: key, people, isVulnerable: items.some(isVulnerable) }));
-}
-
-export function argumentsInUse(uses: Use[]): RuleProposal["arguments"] {
-  const each = uses.flatMap(({ launch, personIds }) =>
-    argumentsOf(launch, identifyServer(launch)).map((argument) => ({ argument, personIds })),
-  );
-  return byPeople(each, ({ argument }) => argument)
-    .slice(0, MOST_ARGUMENTS)
-    .map(({ key, people }) => ({ argument: key, people }));
+  const versions = rangeSyntaxOf(server) ? byPeople(read, ({ version }) => version) : [];
+  const words = read.flatMap(({ words, personIds }) => words.map((word) => ({ word, personIds })));
+  return {
+    versions: versions.slice(0, MOST_VERSIONS).map(({ key, people, items }) => ({
+      version: key,
+      people,
+      isVulnerable: items.some(({ use }) => isVulnerable(use)),
+    })),
+    arguments: byPeople(words, ({ word }) => word)
+      .slice(0, MOST_ARGUMENTS)
+      .map(({ key, people }) => ({ argument: key, people })),
+  };
 }
 
 /** One for each folder above an own script, short of the disk's root. */

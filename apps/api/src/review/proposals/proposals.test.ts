@@ -241,3 +241,18 @@ test("taking every proposal for any fleet empties its queue with one rule for ea
   await service.admin.post("/rules/bulk", { rules: proposals.map(({ rule }) => rule) });
   expect((await service.admin.get("/servers?group=random&review=pending")).items).toEqual([]);
 });
+
+test("a server that everyone gives their own folders is proposed from all of its launches", async () => {
+  const folders = Array.from({ length: 1500 }, (_, index) => `/work/${index}`);
+  const device = await enrollDevice(service, "many-folders");
+  await device.report({
+    servers: folders.map((folder) => installation(folder, `npx disk@1.0.0 ${folder}`)),
+  });
+  for (let minor = 1; minor <= 8; minor++) {
+    await someoneHas(`npx disk@1.${minor}.0 /own`);
+    await someoneHas(`npx disk@latest /own/${minor}`);
+  }
+  const { rule, coverage, isPartial } = await proposalFor("npm:disk");
+  expect(rule.versions.split(" || ")).toHaveLength(9);
+  expect({ ...coverage, isPartial }).toMatchObject({ covered: 9, leftOut: 8, isPartial: false });
+});

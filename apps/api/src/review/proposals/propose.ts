@@ -1,13 +1,21 @@
 import { checkRule } from "@ambit/policy/rules";
 import { extendRule, isServerRule } from "@ambit/policy/server-rules";
-import type { Rule, RuleInput, RuleProposal, Server } from "@ambit/schema";
+import {
+  type LaunchReview,
+  MOST_PROPOSAL_LAUNCHES,
+  type Rule,
+  type RuleInput,
+  type RuleProposal,
+  type Server,
+} from "@ambit/schema";
+import { mapPaced } from "../../platform/give-way.ts";
 import { assessLaunch } from "../assessment/assess.ts";
 import type { Grounds } from "../assessment/grounds.ts";
 import { coverageOf } from "../servers/coverage.ts";
 import type { Use } from "../servers/uses.ts";
 import { exactAllow, launchForExactRule, serverAllow } from "./allow.ts";
 import { exactRule } from "./exact-rule.ts";
-import { argumentsInUse, patternsAbove, versionsInUse } from "./in-use.ts";
+import { describeInUse, patternsAbove } from "./in-use.ts";
 import { describeFinding, type SeriousFinding } from "./serious-findings.ts";
 
 export interface Case {
@@ -36,26 +44,38 @@ function vulnerabilitiesOf({ launch, entry, group }: Use, { findings, grounds }:
   return known.filter(({ id }) => own.some(({ row }) => row.id === id));
 }
 
+/** A use, with what its group's draft makes of it. */
+interface Reviewed {
+  use: Use;
+  review: LaunchReview;
+  /** The allow to which it is an update. */
+  toExtend?: Rule;
+  /** That, or else the allow of its server. */
+  allow?: Rule;
+}
+
+function reviewed(use: Use, { draft }: Grounds): Reviewed {
+  const { reviewOf, rulingOf, ruleToExtend } = draft.of(use.group);
+  const [rule, toExtend] = [rulingOf(use.launch)?.rule, ruleToExtend(use.launch)];
+  const allow = toExtend ?? (rule?.action === "allow" && rule.server ? rule : undefined);
+  return { use, review: reviewOf(use.launch), toExtend, allow };
+}
+
 /** The allow that the server has already, unless some launch is waiting in a group that has none. */
-function standingRule({ uses, grounds: { draft } }: Case): Rule | undefined {
-  const waiting = uses.filter(({ launch, group }) => draft.of(group).reviewOf(launch) === "unreviewed");
-  const rules = (waiting.length > 0 ? waiting : uses).map(({ launch, group }) => {
-    const rule = draft.of(group).rulingOf(launch)?.rule;
-    return (
-      draft.of(group).ruleToExtend(launch) ?? (rule?.action === "allow" && rule.server ? rule : undefined)
-    );
-  });
-  return waiting.length > 0 && rules.includes(undefined) ? undefined : rules.find((rule) => rule);
+function standingRule(all: Reviewed[]): Rule | undefined {
+  const waiting = all.filter(({ review }) => review === "unreviewed");
+  if (waiting.some(({ allow }) => !allow)) return undefined;
+  return (waiting[0] ?? all.find(({ allow }) => allow))?.allow;
 }
 
 /** A vulnerable version stays out of the range, unless there is no other. */
-function proposeAllow(given: Case, { unpinned }: Wishes): Proposed {
+async function proposeAllow(given: Case, { unpinned }: Wishes): Promise<Proposed> {
   const { server, uses, findings, grounds } = given;
-  const standing = standingRule(given);
-  const undenied = uses.filter(({ launch, group }) => grounds.draft.of(group).reviewOf(launch) !== "denied");
-  const wanted = standing
-    ? uses.filter(({ launch, group }) => grounds.draft.of(group).ruleToExtend(launch)?.id === standing.id)
-    : undenied;
+  const all = await mapPaced(uses, (use) => reviewed(use, grounds));
+  const standing = standingRule(all);
+  const wanted = all
+    .filter(({ review, toExtend }) => (standing ? toExtend?.id === standing.id : review !== "denied"))
+    .map(({ use }) => use);
   const sound = wanted.filter((use) => vulnerabilitiesOf(use, given).length === 0);
   const basis = sound.length > 0 ? sound : wanted;
   const against = [
@@ -85,10 +105,10 @@ function proposeDeny({ server }: Case): Proposed {
   return { rule: checkRule(rule).problems[0] ? exactRule(server.launch, fields) : rule, against: [] };
 }
 
-export function propose(given: Case, wishes: Wishes): RuleProposal {
+export async function propose(given: Case, wishes: Wishes): Promise<RuleProposal> {
   const { server, uses, grounds } = given;
   const isAllow = wishes.action === "allow";
-  const proposed = isAllow ? proposeAllow(given, wishes) : proposeDeny(given);
+  const proposed = isAllow ? await proposeAllow(given, wishes) : proposeDeny(given);
   const { id, ...fields } = proposed.rule;
   const before = grounds.draft.rules.find((each) => each.id === id);
   const rule = before || wishes.group === undefined ? fields : { ...fields, groups: [wishes.group] };
@@ -98,9 +118,9 @@ export function propose(given: Case, wishes: Wishes): RuleProposal {
     rule,
     replaces: before ? { id: before.id, rule: before, updatedAt: before.updatedAt.toISOString() } : null,
     heldBack: [...new Set([...proposed.against.map(describeFinding), ...problems])],
-    coverage: isAllow ? coverageOf(rule, uses, grounds.draft) : null,
-    versions: versionsInUse(server.key, uses, (use) => vulnerabilitiesOf(use, given).length > 0),
-    arguments: argumentsInUse(uses),
+    coverage: isAllow ? await coverageOf(rule, uses, grounds.draft) : null,
+    ...(await describeInUse(server.key, uses, (use) => vulnerabilitiesOf(use, given).length > 0)),
+    isPartial: server.launchCount > MOST_PROPOSAL_LAUNCHES,
     patterns: patternsAbove(server.key),
   };
 }

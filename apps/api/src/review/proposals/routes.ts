@@ -1,25 +1,29 @@
-import type { Page, Parsed, RuleProposal, Server } from "@ambit/schema";
+import {
+  MOST_PROPOSAL_LAUNCHES,
+  type Page,
+  type Parsed,
+  type RuleProposal,
+  type Server,
+} from "@ambit/schema";
 import { and, eq, sql } from "drizzle-orm";
-import { accounts } from "../../fleet/inventory/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { launches } from "../../fleet/inventory/tables.ts";
+import { type Database, idsOf, rowsOf } from "../../platform/database/database.ts";
+import { isAmong } from "../../platform/database/many-rows.ts";
 import { found } from "../../platform/errors.ts";
-import { giveWay } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { groups } from "../../policy/groups/tables.ts";
+import { readLookUpKeys } from "../assessment/draft.ts";
 import { readGrounds } from "../assessment/grounds.ts";
 import { afterCatchingUp } from "../counts/catch-up.ts";
 import { launchCounts, WHOLE_FLEET } from "../counts/tables.ts";
 import { isLaunchedIn, listServers, readServers } from "../servers/list.ts";
-import { readUses, type Use } from "../servers/uses.ts";
+import { readUses } from "../servers/uses.ts";
 import { propose } from "./propose.ts";
 import { readSeriousFindings } from "./serious-findings.ts";
 
 type ProposalQuery = Parsed<"GET /rule-proposals", "query">;
-
-/** Of each server. */
-const MOST_LAUNCHES = 1000;
 
 async function readWanted(
   db: Database,
@@ -31,37 +35,49 @@ async function readWanted(
 }
 
 /** Unreviewed launches go first, so that a rare update is never missed. */
-function readCommonestUses(db: Database, serverIds: string[], group: string): Promise<Use[]> {
-  const commonest = sql`select launch_id from unnest(${sql.param(serverIds)}::uuid[]) as wanted(id), lateral (
+async function readCommonestLaunches(db: Database, serverIds: string[], group: string): Promise<string[]> {
+  const query = sql`select launch_id as id from unnest(${sql.param(serverIds)}::uuid[]) as wanted(id), lateral (
     select launch_id from ${launchCounts} where ${and(sql`server_id = wanted.id`, isLaunchedIn(group))}
-    order by review = 'unreviewed' desc, people desc, launch_id limit ${MOST_LAUNCHES}
+    order by review = 'unreviewed' desc, people desc, launch_id limit ${MOST_PROPOSAL_LAUNCHES}
   ) as commonest`;
-  const inGroup = group === WHOLE_FLEET ? undefined : eq(accounts.countedIn, group);
-  return readUses(db, and(sql`launch_id = any(array(${commonest}))`, inGroup));
+  return idsOf(await rowsOf<{ id: string }>(db, query));
 }
 
-async function listProposals(db: Database, query: ProposalQuery): Promise<Page<RuleProposal>> {
+async function proposeFor(db: Database, servers: Server[], query: ProposalQuery): Promise<RuleProposal[]> {
   const { group = WHOLE_FLEET } = query;
-  const page = await readWanted(db, query);
-  const ids = page.items.map(({ id }) => id);
-  const all = await readCommonestUses(db, ids, group);
+  const ids = idsOf(servers);
+  const launchIds = await readCommonestLaunches(db, ids, group);
+  const wanted = sql`select unnest(${sql.param(launchIds)}::uuid[])`;
+  const all = await readUses(db, wanted, group === WHOLE_FLEET ? [] : [group]);
   const grounds = await readGrounds(
     db,
     all.map(({ launch }) => launch),
+    await readLookUpKeys(db, isAmong(launches.id, launchIds)),
   );
   const uses = groupBy(all, ({ serverId }) => serverId);
   const findings = groupBy(await readSeriousFindings(db, ids, group), ({ serverId }) => serverId);
   const items: RuleProposal[] = [];
-  for (const server of page.items) {
-    await giveWay();
+  for (const server of servers) {
     const given = {
       server,
       grounds,
       uses: uses.get(server.id) ?? [],
       findings: findings.get(server.id) ?? [],
     };
-    items.push(propose(given, query));
+    items.push(await propose(given, query));
   }
+  return items;
+}
+
+/** Servers are read together, but not so many that their launches would take much memory. */
+async function listProposals(db: Database, query: ProposalQuery): Promise<Page<RuleProposal>> {
+  const page = await readWanted(db, query);
+  let launchesSoFar = 0;
+  const batches = groupBy(page.items, ({ launchCount }) =>
+    Math.floor((launchesSoFar += launchCount) / MOST_PROPOSAL_LAUNCHES),
+  );
+  const items: RuleProposal[] = [];
+  for (const servers of batches.values()) items.push(...(await proposeFor(db, servers, query)));
   return { ...page, items };
 }
 

@@ -1,7 +1,7 @@
 import { identifyServer } from "@ambit/launch/identity";
 import { redactLaunch, withVariables } from "@ambit/launch/redaction";
 import { checkRule, isImpersonal, type RuleCheck, suggestProvision } from "@ambit/policy/rules";
-import { proposeRule, usualLaunch } from "@ambit/policy/server-rules";
+import { proposeRule, usualLaunch, whyNotCovered } from "@ambit/policy/server-rules";
 import type { Launch, RuleInput } from "@ambit/schema";
 import { exactRule } from "../proposals/exact-rule.ts";
 
@@ -25,7 +25,7 @@ export function suggestRule({ name, launch, envNames = [], headerNames = [] }: A
   // A request does not say which project it is for, and that decides which server a path is.
   if (kind === "script" || /[\\/]/.test(programPath)) return exact;
   const wanted = withVariables(launch);
-  const { rule, covered } = proposeRule(key, [wanted], { unpinned: true });
+  const rule = proposeRule(key, [wanted], { unpinned: true });
   // Without its arguments, such as the one for its token, the server that the rule provides might not start.
   const command =
     kind !== "url" && serverArguments.length > 0 && isImpersonal(wanted) ? wanted.command : undefined;
@@ -38,7 +38,7 @@ export function suggestRule({ name, launch, envNames = [], headerNames = [] }: A
     reason,
     provide: isAlike ? { ...provide, command } : undefined,
   };
-  return covered.length > 0 && checkRule(proposed).problems.length === 0 ? proposed : exact;
+  return !whyNotCovered(rule, wanted) && checkRule(proposed).problems.length === 0 ? proposed : exact;
 }
 
 /** Made anew from what was stored, since a request may wait through an upgrade that changes what is suggested. */

@@ -1,5 +1,6 @@
 import { createRuleFinder } from "@ambit/policy/release";
 import type { RuleCoverage, RuleInput } from "@ambit/schema";
+import { mapPaced } from "../../platform/give-way.ts";
 import type { Draft } from "../assessment/draft.ts";
 import { byPeople, countPeople, type Use } from "./uses.ts";
 
@@ -15,7 +16,7 @@ const ANOTHER_LAUNCH: Reason = {
 };
 
 /** Whom an allow would cover, beside the draft's denies and exact rules. `uses` are those of its server. */
-export function coverageOf(rule: RuleInput, uses: Use[], draft: Draft): RuleCoverage {
+export async function coverageOf(rule: RuleInput, uses: Use[], draft: Draft): Promise<RuleCoverage> {
   const find = createRuleFinder([{ id: "", ...rule }], undefined, draft.acceptances);
 
   function whyLeftOut({ launch, group }: Use): Reason | undefined {
@@ -29,10 +30,10 @@ export function coverageOf(rule: RuleInput, uses: Use[], draft: Draft): RuleCove
     return ruling.gap as Reason | undefined;
   }
 
-  const judged = uses.map((use) => ({ ...use, why: whyLeftOut(use) }));
-  const leftOut = judged.flatMap(({ why, ...use }) => (why ? { ...use, why } : []));
+  const whys = await mapPaced(uses, whyLeftOut);
+  const leftOut = whys.flatMap((why, index) => (why ? { ...(uses[index] as Use), why } : []));
   return {
-    covered: countPeople(judged.filter(({ why }) => !why)),
+    covered: countPeople(uses.filter((_use, index) => !whys[index])),
     leftOut: countPeople(leftOut),
     reasons: byPeople(leftOut, ({ why }) => why.reason)
       .slice(0, MOST_REASONS)

@@ -1,13 +1,13 @@
 import { identifyServer } from "@ambit/launch/identity";
 import { createRuleFinder } from "@ambit/policy/release";
-import { lookUpKeysOfLaunch, lookUpKeysOfRule } from "@ambit/policy/server-rules";
+import { lookUpKeysOfRule } from "@ambit/policy/server-rules";
 import type { RuleCheck, RuleInput } from "@ambit/schema";
-import { and, sql } from "drizzle-orm";
-import { accounts, launches } from "../../fleet/inventory/tables.ts";
+import { sql } from "drizzle-orm";
+import { launches } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { isAmong } from "../../platform/database/many-rows.ts";
+import { mapPaced } from "../../platform/give-way.ts";
 import { commonest, groupBy } from "../../platform/group-by.ts";
-import { mayMatch, readDraftFor } from "../assessment/draft.ts";
+import { mayMatch, readDraftFor, readLookUpKeys } from "../assessment/draft.ts";
 import { coverageOf } from "./coverage.ts";
 import { countPeople, readUses, type Use } from "./uses.ts";
 
@@ -41,25 +41,16 @@ export async function findMatches(
   db: Database,
   rule: RuleInput,
 ): Promise<Pick<RuleCheck, "matches" | "coverage">> {
-  const near = await readUses(
-    db,
-    and(
-      sql`launch_id in (select id from ${launches} where ${mayMatch(lookUpKeysOfRule(rule))})`,
-      rule.groups?.length ? isAmong(accounts.countedIn, rule.groups) : undefined,
-    ),
-  );
-  const draft = await readDraftFor(
-    db,
-    near.flatMap(({ launch }) => lookUpKeysOfLaunch(launch)),
-  );
+  const isNear = mayMatch(lookUpKeysOfRule(rule));
+  const near = await readUses(db, sql`select id from ${launches} where ${isNear}`, rule.groups);
+  const draft = await readDraftFor(db, await readLookUpKeys(db, isNear));
   const find = createRuleFinder([{ id: "", ...rule }], undefined, draft.acceptances);
-  const ruled = near
-    .filter(({ entry }) => !rule.platforms?.length || rule.platforms.includes(entry.platform))
-    .map((use) => ({ ...use, ruling: find(use.launch) }))
-    .filter(({ ruling }) => ruling);
+  const uses = near.filter(({ entry }) => !rule.platforms?.length || rule.platforms.includes(entry.platform));
+  const rulings = await mapPaced(uses, ({ launch }) => find(launch));
+  const ruled = uses.filter((_use, index) => rulings[index]);
   const isServerAllow = rule.action === "allow" && rule.server !== undefined;
   return {
-    matches: describeMatches(ruled.filter(({ ruling }) => !ruling?.gap)),
-    coverage: isServerAllow ? coverageOf(rule, ruled, draft) : undefined,
+    matches: describeMatches(uses.filter((_use, index) => rulings[index] && !rulings[index].gap)),
+    coverage: isServerAllow ? await coverageOf(rule, ruled, draft) : undefined,
   };
 }
