@@ -81,7 +81,7 @@ async function readExposure(db: Database, id: string): Promise<Exposure> {
     const [enforcement, release] = [await enforcementOf(loaded), current.get(loaded.group)];
     if (release && isItsDeny(enforcement?.deny))
       denied.push({ ...loaded, personIds, gap: enforcement?.gap ?? undelivered(loaded, release) });
-    else if (isItsDeny(draft.of(loaded.group).ruleFor(loaded.launch)))
+    else if (isItsDeny(draft.of(loaded.group, loaded.platform).ruleFor(loaded.launch)))
       denied.push({ ...loaded, personIds, gap: NOT_RELEASED });
   }
 

@@ -2,13 +2,13 @@ import type { PlacedLaunch } from "@ambit/launch/identity";
 import { identifyServer } from "@ambit/launch/identity";
 import { createRuleFinder, type RuleFinder } from "@ambit/policy/release";
 import { extendRule, type LaunchInUse, lookUpKeysOfRule } from "@ambit/policy/server-rules";
-import type { Acceptance, LaunchReview, Rule } from "@ambit/schema";
+import type { Acceptance, LaunchReview, Platform, Rule } from "@ambit/schema";
 import type { SQL } from "drizzle-orm";
 import { eq, sql } from "drizzle-orm";
 import { launches } from "../../fleet/inventory/tables.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import { appliesTo } from "../../policy/groups/scope.ts";
+import { appliesOn, appliesTo } from "../../policy/groups/scope.ts";
 import { toRule } from "../../policy/rules/queries.ts";
 import { rules } from "../../policy/rules/tables.ts";
 import { readBlockingAcceptances } from "./acceptances.ts";
@@ -32,7 +32,8 @@ export interface GroupDraft {
 export interface Draft {
   rules: (Rule & { serverKey: string | null; updatedAt: Date })[];
   acceptances: Acceptance[];
-  of: (group: string) => GroupDraft;
+  /** With no platform, the rules of every platform count. */
+  of: (group: string, platform?: Platform) => GroupDraft;
 }
 
 function indexGroup(rules: Draft["rules"], acceptances: Acceptance[]): GroupDraft {
@@ -80,26 +81,24 @@ export async function readDraftFor(db: Database, lookUpKeys: Iterable<string>): 
   const all = rows.map((row) => ({ serverKey: row.serverKey, updatedAt: row.updatedAt, ...toRule(row) }));
   const acceptances = await readBlockingAcceptances(db);
   const named = new Set(all.flatMap((rule) => rule.groups ?? []));
+  const hasPlatforms = all.some((rule) => rule.platforms?.length);
   const indexes = new Map<string, GroupDraft>();
   return {
     rules: all,
     acceptances,
-    of(group) {
-      const scope = named.has(group) ? group : "";
-      if (!indexes.has(scope))
-        indexes.set(
-          scope,
-          indexGroup(
-            all.filter((rule) => appliesTo(rule, scope)),
-            acceptances,
-          ),
-        );
+    of(group, platform) {
+      const name = named.has(group) ? group : "";
+      const scope = hasPlatforms && platform ? `${name} ${platform}` : name;
+      if (!indexes.has(scope)) {
+        const own = all.filter((rule) => appliesTo(rule, name) && (!platform || appliesOn(rule, platform)));
+        indexes.set(scope, indexGroup(own, acceptances));
+      }
       return indexes.get(scope) as GroupDraft;
     },
   };
 }
 
-/** One review for a launch that several groups have. It is decided only once each of them has decided it. */
+/** One review for a launch that several groups or platforms have. It is decided only once each of them has decided it. */
 export function overallReview(reviews: LaunchReview[]): LaunchReview {
   return (
     (["unreviewed", "approved", "left out", "replaced"] as const).find((review) =>
