@@ -5,7 +5,7 @@ import { raise } from "@ambit/findings/catalogue";
 import type { PlacedLaunch, ServerIdentity } from "@ambit/launch/identity";
 import { formatLaunch, identifyServer } from "@ambit/launch/identity";
 import { ruleMatches } from "@ambit/policy/rules";
-import type { Finding, Installation, Rule } from "@ambit/schema";
+import type { Finding, Installation, Platform, Rule } from "@ambit/schema";
 import { limits } from "@ambit/schema";
 import { packageKeyOf } from "../../fleet/inventory/identified.ts";
 import { causeId } from "../../fleet/inventory/ids.ts";
@@ -24,7 +24,10 @@ export interface Assessed {
 }
 
 /** A launch as one machine has it. */
-export type LaunchOnDisk = { launch: PlacedLaunch } & Pick<Installation, "digest" | "installedVersion">;
+export type LaunchOnDisk = { launch: PlacedLaunch; platform: Platform } & Pick<
+  Installation,
+  "digest" | "installedVersion"
+>;
 
 function assessed(
   finding: Finding,
@@ -125,7 +128,7 @@ function relaunchOf(launch: PlacedLaunch, identity: ServerIdentity, draft: Group
 
 export function assessLaunch(onDisk: LaunchOnDisk, group: string, grounds: Grounds): Assessed[] {
   const identity = identifyServer(onDisk.launch);
-  const draft = grounds.draft.of(group);
+  const draft = grounds.draft.of(group, onDisk.platform);
   const allows = draft.rulesAbout(identity.key).filter(({ action }) => action === "allow");
   const others = [
     ...driftOf(onDisk, identity, allows),

@@ -24,13 +24,13 @@ export const hasRuleChanges = sql`(exists(select from ${reviewedRules} where ${i
 export const mayHaveRuleFindings = sql`${launches.lookUpKeys} && array(select distinct unnest(look_up_keys) from ${reviewedRules} where raises_findings)`;
 
 /**
- * A condition on `launches`. Rules raise nothing about a server that every group allows with no digest, so its many
+ * A condition on `launches`. Rules raise nothing about a server that is allowed everywhere with no digest, so its many
  * launches need no assessing. The exception is a server with such findings already, which may have to close.
  */
 const isOfPlainlyAllowedServer = sql`${launches.serverId} in (
   select ${contentIdIn(rules.serverKey)} from ${rules} join ${reviewedRules} using (id)
   where action = 'allow' and server_key is not null and look_up_keys <> '{}' group by server_key
-  having bool_or(coalesce(rule -> 'groups', '[]') = '[]') and not bool_or(raises_findings)
+  having bool_or(coalesce(rule -> 'groups', '[]') = '[]' and not rule ? 'platforms') and not bool_or(raises_findings)
   except select server_id from ${findings} where code in ('digest-drift', 'denied-server-relaunched')
 )`;
 

@@ -1,20 +1,22 @@
 import type { SQL } from "drizzle-orm";
-import { eq, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import { launches } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { isAmong, selectGiven } from "../../platform/database/many-rows.ts";
 import { giveWay } from "../../platform/give-way.ts";
 import { chunksOf } from "../../platform/group-by.ts";
-import { overallReview, readDraftFor } from "../assessment/draft.ts";
+import { mayMatch, overallReview, readDraftFor } from "../assessment/draft.ts";
+import { readPlatformKeys, readPlatforms } from "../assessment/platforms.ts";
 import { unlessItFails } from "../assessment/unless-it-fails.ts";
-import { launchCounts, serverCounts, WHOLE_FLEET } from "./tables.ts";
+import { countedAccounts, launchCounts, serverCounts, WHOLE_FLEET } from "./tables.ts";
+import type { Revision } from "./tally.ts";
 
 const REVIEWED_AT_ONCE = 5000;
 
 const { launchId, groupSizes, groups, reviews } = launchCounts;
 
 /** A condition on `launchCounts`: a group has gained or lost it since it was reviewed. */
-export const hasOtherGroups = sql`not (${groupSizes} ?& ${groups} and ${groupSizes} - ${groups} = '{}')`;
+const hasOtherGroups = sql`not (${groupSizes} ?& ${groups} and ${groupSizes} - ${groups} = '{}')`;
 
 type Reviewed = Pick<typeof launchCounts.$inferSelect, "launchId" | "groups" | "reviews" | "review">;
 
@@ -60,12 +62,17 @@ export async function reviewLaunches(transaction: Database, which: SQL | undefin
       transaction,
       rows.flatMap(({ keys }) => keys),
     );
+    const platformsOf = await readPlatforms(transaction, draft, ids);
     const changed: Reviewed[] = [];
     for (const row of rows) {
       await giveWay();
       const groups = Object.keys(row.groupSizes).sort();
       const reviews = groups.map((group) =>
-        unlessItFails(() => draft.of(group).reviewOf(row.launch), "unreviewed"),
+        overallReview(
+          platformsOf(row.launchId, group).map((platform) =>
+            unlessItFails(() => draft.of(group, platform).reviewOf(row.launch), "unreviewed"),
+          ),
+        ),
       );
       if (String([groups, reviews]) === String([row.groups, row.reviews])) continue;
       const review = groups.length > 0 ? overallReview(reviews) : null;
@@ -73,4 +80,19 @@ export async function reviewLaunches(transaction: Database, which: SQL | undefin
     }
     if (changed.length > 0) await saveReviews(transaction, changed);
   }
+}
+
+/** Reviews the launches that a revision may have brought to another group or platform. `countedIds` are those whose counts it changed. */
+export async function reviewMovedLaunches(
+  transaction: Database,
+  { before, after }: Revision,
+  countedIds: string[],
+): Promise<void> {
+  await reviewLaunches(transaction, and(isAmong(launchId, countedIds), hasOtherGroups));
+  const keys = await readPlatformKeys(transaction);
+  if (keys.length === 0) return;
+  // No count need change when a group gains a platform, so this goes by the accounts.
+  const isTheirs = sql`${launchId} = any(array(
+    select unnest(launch_ids) from ${countedAccounts} where ${isAmong(countedAccounts.id, [...before, ...after])}))`;
+  await reviewLaunches(transaction, and(isTheirs, mayMatch(keys)));
 }

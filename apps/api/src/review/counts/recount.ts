@@ -1,5 +1,5 @@
 import type { SQL } from "drizzle-orm";
-import { and, isNotNull, sql } from "drizzle-orm";
+import { isNotNull, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Changed } from "../../fleet/inventory/tables.ts";
 import { accounts, changes, findings, installations, launches } from "../../fleet/inventory/tables.ts";
@@ -14,10 +14,10 @@ import { noteNews } from "./announce.ts";
 import { reviseAccounts } from "./counted-accounts.ts";
 import { eraseUnused } from "./erase.ts";
 import { countAdvisories, lapsedAcceptances, settleFindings, summariseFindings } from "./findings.ts";
-import { hasOtherGroups, reviewLaunches } from "./launches.ts";
+import { reviewLaunches, reviewMovedLaunches } from "./launches.ts";
 import type { Ids } from "./sql.ts";
 import { isIn, union } from "./sql.ts";
-import { countedAccounts, launchCounts } from "./tables.ts";
+import { countedAccounts } from "./tables.ts";
 import { tallies } from "./tallies.ts";
 import type { Revision } from "./tally.ts";
 import { addUp, dropEmpty } from "./tally.ts";
@@ -55,10 +55,7 @@ async function countRevision(transaction: Database, revision: Revision): Promise
   const touched: Record<string, string[]> = {};
   for (const [name, tally] of Object.entries(tallies))
     touched[name] = await addUp(transaction, revision, tally);
-  await reviewLaunches(
-    transaction,
-    and(isAmong(launchCounts.launchId, touched.launches ?? []), hasOtherGroups),
-  );
+  await reviewMovedLaunches(transaction, revision, touched.launches ?? []);
   for (const [name, tally] of Object.entries(tallies))
     await dropEmpty(transaction, tally, touched[name] ?? []);
   return touched;

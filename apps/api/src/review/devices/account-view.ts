@@ -49,7 +49,12 @@ export async function viewAccounts(
   isWanted: (server: Identified) => boolean = () => true,
 ): Promise<AccountView[]> {
   const list = await db
-    .select({ ...getTableColumns(accounts), group: devices.groupName, hostname: devices.hostname })
+    .select({
+      ...getTableColumns(accounts),
+      group: devices.groupName,
+      hostname: devices.hostname,
+      platform: devices.platform,
+    })
     .from(accounts)
     .innerJoin(devices, eq(devices.id, accounts.deviceId))
     .where(and(where, isNull(accounts.endedAt)))
@@ -66,15 +71,17 @@ export async function viewAccounts(
   ]);
 
   return identified.map(({ account, all, wanted }) => {
-    const { report, group } = account;
+    const { report, group, platform } = account;
     const usage = compareUsage(all, account.usedNames);
     const assessed = [
       ...report.skills.flatMap((skill) => assessSkill(skill, badSkills)),
       ...wanted.flatMap(({ launch, installation: { name, path, client, digest, installedVersion } }) =>
-        assessLaunch({ launch, digest, installedVersion }, group, grounds).map(({ finding, row }) => ({
-          finding: { ...finding, server: name, path, client },
-          row,
-        })),
+        assessLaunch({ launch, platform, digest, installedVersion }, group, grounds).map(
+          ({ finding, row }) => ({
+            finding: { ...finding, server: name, path, client },
+            row,
+          }),
+        ),
       ),
     ];
     const found = [
@@ -100,7 +107,7 @@ export async function viewAccounts(
         serverKey: identity.key,
         serverId: contentId(identity.key),
         launchId: launchId(launch),
-        review: grounds.draft.of(group).reviewOf({
+        review: grounds.draft.of(group, platform).reviewOf({
           ...launch,
           digest: installation.digest,
           findings: report.findings.filter(

@@ -40,7 +40,11 @@ interface Proposed {
 function vulnerabilitiesOf({ launch, entry, group }: Use, { findings, grounds }: Case): SeriousFinding[] {
   const known = findings.filter(({ code }) => code === "known-vulnerability");
   if (known.length === 0) return [];
-  const own = assessLaunch({ launch, installedVersion: entry.installedVersion }, group, grounds);
+  const own = assessLaunch(
+    { launch, platform: entry.platform, installedVersion: entry.installedVersion },
+    group,
+    grounds,
+  );
   return known.filter(({ id }) => own.some(({ row }) => row.id === id));
 }
 
@@ -55,7 +59,7 @@ interface Reviewed {
 }
 
 function reviewed(use: Use, { draft }: Grounds): Reviewed {
-  const { reviewOf, rulingOf, ruleToExtend } = draft.of(use.group);
+  const { reviewOf, rulingOf, ruleToExtend } = draft.of(use.group, use.entry.platform);
   const [rule, toExtend] = [rulingOf(use.launch)?.rule, ruleToExtend(use.launch)];
   const allow = toExtend ?? (rule?.action === "allow" && rule.server ? rule : undefined);
   return { use, review: reviewOf(use.launch), toExtend, allow };

@@ -19,8 +19,8 @@ const ANOTHER_LAUNCH: Reason = {
 export async function coverageOf(rule: RuleInput, uses: Use[], draft: Draft): Promise<RuleCoverage> {
   const find = createRuleFinder([{ id: "", ...rule }], undefined, draft.acceptances);
 
-  function whyLeftOut({ launch, group }: Use): Reason | undefined {
-    const decided = draft.of(group).ruleFor(launch);
+  function whyLeftOut({ launch, group, entry }: Use): Reason | undefined {
+    const decided = draft.of(group, entry.platform).ruleFor(launch);
     if (decided?.action === "deny")
       return { cause: "denied", reason: `A deny outranks it: ${decided.reason}`, fix: "Stop using it." };
     if (decided && decided.server === undefined) return undefined;

@@ -8,6 +8,7 @@ import type { Database } from "../../platform/database/database.ts";
 import { commonest, commonestFirst } from "../../platform/group-by.ts";
 import type { Draft } from "../assessment/draft.ts";
 import { overallReview } from "../assessment/draft.ts";
+import type { PlatformsOf } from "../assessment/platforms.ts";
 import type { CountedLaunch } from "../counts/read-launches.ts";
 import { readLaunches } from "../counts/read-launches.ts";
 import { launchCounts, WHOLE_FLEET } from "../counts/tables.ts";
@@ -32,6 +33,7 @@ export async function readLaunchesOf(
 export function describeLaunch(
   counted: CountedLaunch,
   draft: Draft,
+  platformsOf: PlatformsOf,
   group: string,
   drifting: Set<string | null>,
 ): ServerLaunch {
@@ -39,7 +41,9 @@ export function describeLaunch(
   const groups = counted.groups.filter((name) => group === WHOLE_FLEET || name === group);
   const holdsSecret = launchKey(launch).includes(REDACTED);
   const cases = groups.flatMap((name) =>
-    all.map((entry) => ({ draft: draft.of(name), inUse: launchInUse(launch, entry) })),
+    platformsOf(launchId, name).flatMap((platform) =>
+      all.map((entry) => ({ draft: draft.of(name, platform), inUse: launchInUse(launch, entry) })),
+    ),
   );
   const rulings = cases.flatMap(({ draft, inUse }) => draft.rulingOf(inUse) ?? []);
   const gaps = new Map(rulings.flatMap(({ gap }) => (gap ? [[gap.reason, gap]] : [])));

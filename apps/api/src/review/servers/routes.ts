@@ -9,6 +9,7 @@ import { commonestFirst } from "../../platform/group-by.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { readDraftFor } from "../assessment/draft.ts";
+import { readPlatforms } from "../assessment/platforms.ts";
 import { afterCatchingUp } from "../counts/catch-up.ts";
 import { serverCounts, WHOLE_FLEET } from "../counts/tables.ts";
 import { listFindings } from "../findings/queries.ts";
@@ -63,7 +64,12 @@ async function readServerDetail(db: Database, id: string, group = WHOLE_FLEET): 
   const drifting = new Set(
     own.items.filter(({ code }) => code === "digest-drift").map(({ subject }) => subject),
   );
-  const described = counted.map((launch) => describeLaunch(launch, draft, group, drifting));
+  const platformsOf = await readPlatforms(
+    db,
+    draft,
+    counted.map(({ launchId }) => launchId),
+  );
+  const described = counted.map((launch) => describeLaunch(launch, draft, platformsOf, group, drifting));
   const deciding = new Set(described.flatMap(({ ruleIds }) => ruleIds));
   const clients = counts.find(({ groupName }) => groupName === group)?.clients ?? {};
   return {

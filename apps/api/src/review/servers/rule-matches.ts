@@ -7,6 +7,7 @@ import { launches } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { mapPaced } from "../../platform/give-way.ts";
 import { commonest, groupBy } from "../../platform/group-by.ts";
+import { appliesOn } from "../../policy/groups/scope.ts";
 import { mayMatch, readDraftFor, readLookUpKeys } from "../assessment/draft.ts";
 import { coverageOf } from "./coverage.ts";
 import { countPeople, readUses, type Use } from "./uses.ts";
@@ -45,7 +46,7 @@ export async function findMatches(
   const near = await readUses(db, sql`select id from ${launches} where ${isNear}`, rule.groups);
   const draft = await readDraftFor(db, await readLookUpKeys(db, isNear));
   const find = createRuleFinder([{ id: "", ...rule }], undefined, draft.acceptances);
-  const uses = near.filter(({ entry }) => !rule.platforms?.length || rule.platforms.includes(entry.platform));
+  const uses = near.filter(({ entry }) => appliesOn(rule, entry.platform));
   const rulings = await mapPaced(uses, ({ launch }) => find(launch));
   const ruled = uses.filter((_use, index) => rulings[index]);
   const isServerAllow = rule.action === "allow" && rule.server !== undefined;

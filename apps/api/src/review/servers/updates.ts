@@ -3,10 +3,11 @@ import { lookUpKeysOfRule } from "@ambit/policy/server-rules";
 import type { Server } from "@ambit/schema";
 import { and, eq } from "drizzle-orm";
 import { launches } from "../../fleet/inventory/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { readDraftFor } from "../assessment/draft.ts";
+import { readPlatforms } from "../assessment/platforms.ts";
 import { launchCounts, WHOLE_FLEET } from "../counts/tables.ts";
 import { isUnreviewedIn } from "./list.ts";
 
@@ -26,14 +27,22 @@ export async function withUpdates(
   const ranged = new Set(draft.rules.filter(({ versions }) => versions).map(({ server }) => server));
   const ids = waiting.filter(({ key }) => ranged.has(key)).map(({ id }) => id);
   const rows = await db
-    .select({ serverId: launchCounts.serverId, groups: launchCounts.groups, launch: launches.launch })
+    .select({
+      id: launches.id,
+      serverId: launchCounts.serverId,
+      groups: launchCounts.groups,
+      launch: launches.launch,
+    })
     .from(launchCounts)
     .innerJoin(launches, eq(launches.id, launchCounts.launchId))
     .where(and(isAmong(launchCounts.serverId, ids), isUnreviewedIn(group)))
     .limit(MOST_LAUNCHES);
+  const platformsOf = await readPlatforms(db, draft, idsOf(rows));
   const updates = groupBy(
-    rows.filter(({ launch, groups }) =>
-      (group === WHOLE_FLEET ? groups : [group]).some((name) => draft.of(name).ruleToExtend(launch)),
+    rows.filter(({ id, launch, groups }) =>
+      (group === WHOLE_FLEET ? groups : [group]).some((name) =>
+        platformsOf(id, name).some((platform) => draft.of(name, platform).ruleToExtend(launch)),
+      ),
     ),
     ({ serverId }) => serverId,
   );
