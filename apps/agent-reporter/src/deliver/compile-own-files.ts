@@ -1,6 +1,13 @@
 import { validatePolicyFile } from "@ambit/policy/clients";
 import type { Wiring } from "@ambit/policy/hooks";
-import { compilePolicy, isInForce, policyOfRelease, type ServerInUse, spellOut } from "@ambit/policy/release";
+import {
+  compilePolicy,
+  inDeviceOrder,
+  isInForce,
+  policyOfRelease,
+  type ServerInUse,
+  spellOut,
+} from "@ambit/policy/release";
 import type { DeviceRelease } from "@ambit/schema";
 import { UserError } from "../cli/user-error.ts";
 import { deviceExitCodes } from "../state/exit-codes.ts";
@@ -15,7 +22,7 @@ export function compileOwnFiles(
   const { platform } = release;
   const policy = policyOfRelease(release, now, wiring);
   if (policy.delivery !== "reporter") return undefined;
-  const spellings = spellOut(policy, platform, servers);
+  const spellings = spellOut(policy, platform, inDeviceOrder(servers));
   const files = compilePolicy({ ...policy, spellings: { [platform]: spellings } }, platform).files.filter(
     isInForce,
   );

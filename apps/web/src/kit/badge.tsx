@@ -35,6 +35,7 @@ const wordsByTone: [Tone, string[]][] = [
       "left out",
       "not released",
       "not delivered",
+      "calls refused",
       "widened",
       "unconfirmed",
       "detected only",

@@ -96,6 +96,8 @@ export interface PolicyClient {
   minimumVersion?: string;
   /** The client whose files govern this one, when it has none of its own. */
   readsFilesOf?: ClientId;
+  /** Its list has one entry for each name, so two launches under one name contend for it. */
+  goesByName?: true;
   /** The hardening settings that it gets. */
   hardening?: (keyof Hardening)[];
   /** Where the catalogue tells people to paste a server. */

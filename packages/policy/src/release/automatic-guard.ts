@@ -1,7 +1,7 @@
 // What the automatic guard makes of a launch. The preview and the guard itself both go by this.
 
 import { identifyServer } from "@ambit/launch/identity";
-import type { ClientId, GroupPolicy, Mode, Platform, Scope } from "@ambit/schema";
+import type { ClientId, GroupPolicy, Mode, Platform, Proof, Scope } from "@ambit/schema";
 import { policyClient } from "../clients/list.ts";
 import type { Wiring } from "../hooks/index.ts";
 import { definitionOf } from "../rules/definition.ts";
@@ -36,6 +36,18 @@ function runsOn(platform: Platform): boolean {
 export function canEnforceByHook(client: ClientId, platform: Platform): boolean {
   const hooks = policyClient(client)?.hooks;
   return runsOn(platform) && hooks !== undefined && !hooks.isPartial;
+}
+
+/** How far the guard is in a client's path. With no word from the device, that is all the way. */
+export function wiringOf(
+  client: ClientId,
+  platform: Platform,
+  status: Proof["automaticGuard"],
+): Wiring | undefined {
+  const { state = "on", leftOut = [] } = status ?? {};
+  if (state === "off" || leftOut.includes(client) || !canEnforceByHook(client, platform)) return undefined;
+  // A guard that is only partly there lacks either some hook files or the prefix.
+  return { hasPrefix: state === "on" || leftOut.length > 0 };
 }
 
 export function hasAutomaticGuard(

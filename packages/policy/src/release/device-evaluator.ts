@@ -1,17 +1,17 @@
 // Under `reporter` delivery, a client's verdict comes from the files that the device spells out for itself.
-import type { Platform, Rule } from "@ambit/schema";
+import type { Platform, Rule, Spelling } from "@ambit/schema";
 import { policyClient } from "../clients/list.ts";
 import type { ClientVerdict } from "../clients/verdicts.ts";
 import { planRules, type RulePlan } from "../rules/plan.ts";
 import type { WiredPolicy } from "./automatic-guard.ts";
 import { settingsOf } from "./compile.ts";
 import { createEvaluator } from "./judge.ts";
+import { inDeviceOrder } from "./rivals.ts";
 import type { RuleFinder } from "./rule-finder.ts";
 import { createSpeller, governorOf, type ServerInUse, withHome } from "./spell-out.ts";
 import { withSpellings } from "./with-spellings.ts";
 
-/** `namesakes` are the device's other servers of that name. */
-type DeviceEvaluator = (server: ServerInUse, namesakes: ServerInUse[]) => ClientVerdict | undefined;
+type DeviceEvaluator = (server: ServerInUse, rivals: ServerInUse[]) => ClientVerdict | undefined;
 
 /** Reports write the home as a variable, where a device lists the path itself. */
 const SOME_HOME: Record<Platform, string> = {
@@ -48,18 +48,18 @@ export function createDeviceEvaluator(
   const home = SOME_HOME[platform];
   const answers = new Map<string, { verdict: ClientVerdict | undefined }>();
 
-  function evaluate(server: ServerInUse, namesakes: ServerInUse[]): ClientVerdict | undefined {
+  function evaluate(server: ServerInUse, rivals: ServerInUse[]): ClientVerdict | undefined {
     const client = policyClient(governorOf(server.client));
     if (!client?.evaluator) return undefined;
-    const spellings = spell([...namesakes, server], home);
-    const plan = withSpellings(partOfPlan(server, findRule(server)?.rule), spellings);
+    const spellings = spell(inDeviceOrder([...rivals, server]), home);
+    const plan = withSpellings(partOfPlan(server, findRule(server)?.rule, spellings), spellings);
     const own = client.emit({ ...settings, ...plan }).files.map((file) => ({ client: client.id, ...file }));
     return createEvaluator(own, platform)({ ...server, ...withHome({ ...server, home }) });
   }
 
-  return (server, namesakes) => {
+  return (server, rivals) => {
     const { kind, rule } = findRule(server) ?? {};
-    if (namesakes.length > 0 || (kind !== "allowed" && kind !== "denied")) return evaluate(server, namesakes);
+    if (rivals.length > 0 || (kind !== "allowed" && kind !== "denied")) return evaluate(server, rivals);
     const question = `${rule?.id} ${placeOf(server)}`;
     const answer = answers.get(question) ?? { verdict: evaluate(server, []) };
     answers.set(question, answer);
@@ -67,14 +67,17 @@ export function createDeviceEvaluator(
   };
 }
 
-/** Gives the part of a plan that bears on one server: its own rule, those that have its name, and denied URLs. */
-function indexPlan(plan: RulePlan): (server: ServerInUse, rule: Rule | undefined) => RulePlan {
+/** Gives the part of a plan that bears on one server: its own rule and its rivals', those that have its name, and denied URLs. */
+function indexPlan(
+  plan: RulePlan,
+): (server: ServerInUse, rule: Rule | undefined, spellings: Spelling[]) => RulePlan {
   const approvals = indexByRuleAndName(plan.approvals);
   const provided = indexByRuleAndName(plan.provided);
   const denials = indexByRuleAndName(plan.denials);
   const deniedUrls = plan.denials.filter(({ launch }) => launch.url !== undefined);
-  return ({ name, url }, rule) => {
-    const keys = [`name ${name.toLowerCase()}`, `rule ${rule?.id}`];
+  return ({ name, url }, rule, spellings) => {
+    const ruleIds = [rule?.id, ...spellings.map(({ ruleId }) => ruleId)];
+    const keys = [`name ${name.toLowerCase()}`, ...ruleIds.map((id) => `rule ${id}`)];
     return {
       ...plan,
       // Its spellings are as new as its denies.

@@ -1,22 +1,56 @@
 import { rememberLast } from "@ambit/launch/identity";
-import type { Platform, PolicyFile } from "@ambit/schema";
+import type { Mode, Platform, PolicyFile, Proof } from "@ambit/schema";
 import { policyClient } from "../clients/list.ts";
+import type { ClientVerdict } from "../clients/verdicts.ts";
+import type { Wiring } from "../hooks/index.ts";
+import { rememberByObject } from "../rules/remember.ts";
 import {
-  canEnforceByHook,
   hasAutomaticGuard,
   refusalOf,
   type Start,
   startOf,
   type WiredPolicy,
+  wiringOf,
 } from "./automatic-guard.ts";
 import { compilePolicy } from "./compile.ts";
 import { createDeviceEvaluator } from "./device-evaluator.ts";
 import { createEvaluator, type Judgement, judgeByFiles, judgementOf } from "./judge.ts";
+import { rivalsOf } from "./rivals.ts";
 import { createRuleFinder, type RuleFinder } from "./rule-finder.ts";
 import type { ServerInUse } from "./spell-out.ts";
 
-/** `others` are the device's other servers, where the caller knows them. One with the same name can matter. */
-export type GroupJudge = (server: ServerInUse, others?: readonly ServerInUse[]) => Judgement;
+/** What a device has said of itself. It is taken to be able to do whatever it has not said that it cannot. */
+export interface Abilities {
+  /** False for a reporter of version 0.1.0, which installs a release's files as they are. */
+  canSpell?: boolean;
+  automaticGuard?: Proof["automaticGuard"];
+}
+
+export interface GroupJudgement extends Judgement {
+  /** Only a hook enforces it, which refuses the server's calls once the client has started it. */
+  stillStarts?: true;
+}
+
+/** `others` are the device's servers, where the caller knows them. Only its rivals matter. */
+export type GroupJudge = (
+  server: ServerInUse,
+  others?: readonly ServerInUse[],
+  device?: Abilities,
+) => GroupJudgement;
+
+const SHARES_NAME = {
+  reason: "Another launch on this device has the same name, and this client takes one for each name",
+  fix: "Give one of them another name.",
+};
+const SHARES_COMMAND = {
+  reason:
+    "A denied server on this device starts with the same command, and this client cannot tell them apart",
+  fix: "Start yours by its full path, or remove the denied one.",
+};
+const OLD_REPORTER = {
+  reason: "A rule covers it, but the device's reporter is too old to list this launch",
+  fix: "Ask for the reporter to be upgraded.",
+};
 
 /**
  * What a device of the group does with a server once it has synced. Under `mdm` delivery the release's files decide.
@@ -34,45 +68,83 @@ export function createGroupJudge(
   const evaluate = createEvaluator(files, platform);
   let evaluateOnDevice: ReturnType<typeof createDeviceEvaluator> | undefined;
 
-  return (server, others = []) => {
-    const ruling = findRule(server);
-    const shouldLoad = ruling?.kind === "allowed" || (mode === "monitor" && ruling?.kind !== "denied");
-    const namesakes = others.filter(
-      (other) => other !== server && other.name.toLowerCase() === server.name.toLowerCase(),
-    );
+  function judgeBy(server: ServerInUse, verdict: ClientVerdict | undefined): Judgement {
+    return judgementOf(server, findRule(server), verdict, mode !== "monitor");
+  }
+
+  function judgeAlone(server: ServerInUse): Judgement {
+    const kind = findRule(server)?.kind;
+    const shouldLoad = kind === "allowed" || (mode === "monitor" && kind !== "denied");
     const released = evaluate(server);
     // Spelling out only brings a client nearer to the rules, so where it agrees already there is nothing to work out.
-    const agrees = namesakes.length === 0 && (released?.verdict !== "blocked") === shouldLoad;
-    const judgement = judgementOf(
+    return (released?.verdict !== "blocked") === shouldLoad
+      ? judgeBy(server, released)
+      : judgeAmong(server, []);
+  }
+
+  function judgeAmong(server: ServerInUse, rivals: ServerInUse[]): Judgement {
+    evaluateOnDevice ??= createDeviceEvaluator(policy, platform, findRule);
+    return judgeBy(server, evaluateOnDevice(server, rivals));
+  }
+
+  /** Where a server is blocked for what is not its own fault, that is the reason. */
+  function because(cause: typeof SHARES_NAME, server: ServerInUse, judgement: Judgement): Judgement {
+    const isItsOwnFault = judgement.verdict === "allowed" || judgeAlone(server).verdict === "blocked";
+    return isItsOwnFault ? judgement : { ...judgement, ...cause };
+  }
+
+  function isDenied(server: ServerInUse): boolean {
+    return findRule(server)?.kind === "denied";
+  }
+
+  /** One for each client. It can make a client with no denylist list all of its other servers. */
+  const deniedAmong = rememberByObject((others: readonly ServerInUse[]) => [
+    ...new Map(others.filter(isDenied).map((other) => [other.client, other])).values(),
+  ]);
+
+  function judgeOnDevice(server: ServerInUse, others: readonly ServerInUse[] | undefined): Judgement {
+    const rivals = others && rivalsOf(server, others);
+    if (!others || !rivals) return judgeAlone(server);
+    const kind = findRule(server)?.kind;
+    const twins = rivals.byCommand.filter((other) => findRule(other)?.kind !== kind);
+    // Other clients go by a name only to deny what they cannot list.
+    const namesMatter = policyClient(server.client)?.goesByName || kind === "denied";
+    const named = namesMatter && rivals.byName.length > 0 ? [...rivals.byName, ...deniedAmong(others)] : [];
+    if (twins.length + named.length === 0) return judgeAlone(server);
+    return because(
+      twins.some(isDenied) ? SHARES_COMMAND : SHARES_NAME,
       server,
-      ruling,
-      agrees
-        ? released
-        : (evaluateOnDevice ??= createDeviceEvaluator(policy, platform, findRule))(server, namesakes),
-      mode !== "monitor",
+      judgeAmong(server, [...twins, ...named]),
     );
-    return hasAutomaticGuard(policy, platform) && canEnforceByHook(server.client, platform)
-      ? withAutomaticGuard(judgement, server, policy, findRule)
+  }
+
+  return (server, others, { canSpell = true, automaticGuard } = {}) => {
+    if (!canSpell) return because(OLD_REPORTER, server, judgeBy(server, evaluate(server)));
+    const judgement = judgeOnDevice(server, others);
+    const wiring = hasAutomaticGuard(policy, platform) && wiringOf(server.client, platform, automaticGuard);
+    return wiring
+      ? withAutomaticGuard(judgement, server, { mode, wiring: policy.wiring ?? wiring }, findRule)
       : judgement;
   };
 }
 
-/** The service does not know how each device is wired, and takes it that all is in place. */
 function withAutomaticGuard(
   judgement: Judgement,
   server: ServerInUse,
-  { mode, wiring }: WiredPolicy,
+  { mode, wiring }: { mode: Mode; wiring: Wiring },
   findRule: RuleFinder,
-): Judgement {
+): GroupJudgement {
   const { hooks, proof } = policyClient(server.client) ?? {};
   if (judgement.isProvided) return judgement;
-  const hasPrefix = hooks?.prefix !== undefined && wiring?.hasPrefix !== false;
+  const hasPrefix = hooks?.prefix !== undefined && wiring.hasPrefix;
   const start = hasPrefix ? startOf(findRule, server) : { ruling: findRule(server), isRelayed: false };
   const ruleId = start.ruling?.rule.id;
   const refusal = refusalOf(start, mode, server.scope);
   if (refusal) {
     const own = judgement.verdict === "blocked" ? judgement : { ...refusal, ruleId };
-    return { ...own, verdict: "blocked", enforced: true };
+    const isStopped =
+      (judgement.verdict === "blocked" && judgement.enforced) || (hasPrefix && server.command !== undefined);
+    return { ...own, verdict: "blocked", enforced: true, stillStarts: !isStopped || undefined };
   }
   const changeAtStart = describeStart(start);
   const loadsOwn = mode !== "exclusive" || !proof?.exclusiveFile;

@@ -10,8 +10,9 @@ export {
 } from "./automatic-guard.ts";
 export { type CompiledPolicy, compilePolicy, createCompiler } from "./compile.ts";
 export { policyOfRelease } from "./device-policy.ts";
-export { createGroupJudge, type GroupJudge } from "./group-judge.ts";
+export { type Abilities, createGroupJudge, type GroupJudge } from "./group-judge.ts";
 export { ruleForDevices } from "./guard-policy.ts";
 export { createJudge, installedBy, isInForce, type Judge, type Judgement } from "./judge.ts";
+export { clientsGoingByName, inDeviceOrder, rivalsOf } from "./rivals.ts";
 export { createRuleFinder, type RuleFinder, type Ruling, releasedName } from "./rule-finder.ts";
 export { type ServerInUse, spellOut, withHome } from "./spell-out.ts";

@@ -99,7 +99,7 @@ export const exposureSchema = z.object({
   items: z.array(
     z.object({
       client: clientId,
-      cause: z.enum(["not released", "not delivered", "not enforced"]),
+      cause: z.enum(["not released", "not delivered", "not enforced", "calls refused"]),
       reason: z.string(),
       fix: z.string(),
       people,

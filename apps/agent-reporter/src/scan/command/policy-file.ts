@@ -75,9 +75,9 @@ export function judgeByPolicyFile(path: string, text: string, group: string): (s
       ...report,
       accounts: report.accounts.map((account) => ({
         ...account,
-        servers: serversInUse(account).map((server, _index, others) => {
+        servers: serversInUse(account).map((server) => {
           const { findings: _findings, home: _home, ...installation } = server;
-          const { verdict, reason, fix } = judge(server, others);
+          const { verdict, reason, fix } = judge(server, all);
           return { ...installation, verdict, reason: redactText(fix ? `${reason} ${fix}` : reason) };
         }),
       })),

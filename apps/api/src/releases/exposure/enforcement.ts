@@ -1,16 +1,22 @@
-import { launchKey } from "@ambit/launch/identity";
+import { launchKey, rememberLast } from "@ambit/launch/identity";
 import { policyClient } from "@ambit/policy/clients";
+import { canEnforceByHook, createRuleFinder, rivalsOf } from "@ambit/policy/release";
 import {
-  canEnforceByHook,
-  createGroupJudge,
-  createRuleFinder,
-  type GroupJudge,
-  isInForce,
-} from "@ambit/policy/release";
-import { clientLabels, type Exposure, type GroupPolicy, REDACTED, type Rule } from "@ambit/schema";
+  clientLabels,
+  type Delivery,
+  type Exposure,
+  type GroupPolicy,
+  type Platform,
+  REDACTED,
+  type Rule,
+} from "@ambit/schema";
+import type { Database } from "../../platform/database/database.ts";
 import { giveWay } from "../../platform/give-way.ts";
-import { readFiles } from "../stored/builds.ts";
-import type { CurrentRelease } from "../stored/current.ts";
+import { type CurrentRelease, readUnpublishedGroups } from "../stored/current.ts";
+import { type HeldRelease, heldRelease } from "../stored/devices.ts";
+import { readArrivals } from "../stored/held.ts";
+import { makeJudge } from "../stored/judges.ts";
+import type { Build } from "../stored/tables.ts";
 import type { Texts } from "../stored/texts.ts";
 import type { Loaded } from "./installations.ts";
 
@@ -19,10 +25,12 @@ export type Gap = Pick<Exposure["items"][number], "cause" | "reason" | "fix">;
 /** The released deny of a server. With a gap, its client loads it all the same. */
 export interface Enforcement {
   deny: Rule;
+  release: HeldRelease;
+  delivery: Delivery;
   gap?: Gap;
 }
 
-type Enforcer = (loaded: Loaded) => Enforcement | undefined;
+type Enforcer = (loaded: Loaded) => Omit<Enforcement, "release"> | undefined;
 
 const REMOVE = "Have it removed from the config.";
 
@@ -34,9 +42,9 @@ function whyUnenforced({ server, namesakes }: Loaded, { mode, delivery }: GroupP
   const label = clientLabels[server.client];
   const client = policyClient(server.client);
   if (!client?.evaluator) return unenforced(`No file on the device can stop a server in ${label}.`, REMOVE);
-  if (namesakes.length > 0)
+  if (rivalsOf(server, namesakes)?.byName.length)
     return unenforced(
-      `${label} can stop this launch only by its name, which another of their servers has.`,
+      `${label} can stop this launch only by its name, which another server on the device has.`,
       "Have it removed, or the other server renamed.",
     );
   if (delivery === "reporter") return unenforced(`${label} cannot be told to stop this launch.`, REMOVE);
@@ -57,70 +65,74 @@ const OLD_REPORTER = unenforced(
   "Upgrade the reporter.",
 );
 
-/** By the device's own word, since the guard needs an installed reporter that is new enough. */
-function isHooked({ proof, server }: Loaded): boolean {
-  const { state = "off", leftOut = [] } = proof?.automaticGuard ?? {};
-  return state !== "off" && !leftOut.includes(server.client);
-}
-
 function guardFix({ automaticGuard }: GroupPolicy): string {
   return automaticGuard
     ? "Run `ambit install` on the device, from the newest reporter, to give it the automatic guard."
     : "Turn the automatic guard on for the group.";
 }
 
-async function createEnforcer(
-  texts: Texts,
-  { build }: CurrentRelease,
-  { platform }: Loaded,
-): Promise<Enforcer> {
+function stillStarts({ server }: Loaded): Gap {
+  const reason = `The guard refuses its calls, but ${clientLabels[server.client]} still starts it.`;
+  return { cause: "calls refused", reason, fix: REMOVE };
+}
+
+async function createEnforcer(texts: Texts, build: Build, platform: Platform): Promise<Enforcer> {
   const policy = await texts.readRulesAndSettings(build);
-  const files = await readFiles(texts, build.outputs[platform].files.filter(isInForce));
-  const findDeny = createRuleFinder(policy.rules, platform);
-  const judge = createGroupJudge({ ...policy, automaticGuard: false }, platform, files);
-  let byFilesAlone: GroupJudge | undefined;
+  const findRule = rememberLast(createRuleFinder(policy.rules, platform, policy.acceptances));
+  const judge = await makeJudge(texts, build, platform, findRule);
+
+  function gapOf(loaded: Loaded, deny: Rule): Gap | undefined {
+    const { server, namesakes, abilities } = loaded;
+    // Only by the device's own word, since the guard needs an installed reporter that is new enough.
+    const { automaticGuard = { state: "off" } as const, canSpell } = abilities;
+    const judgement = judge(server, namesakes, { automaticGuard, canSpell });
+    if (judgement.enforced) return judgement.stillStarts && stillStarts(loaded);
+    if (judge(server, namesakes, { automaticGuard }).enforced) return OLD_REPORTER;
+    const gap = whyUnenforced(loaded, policy, deny);
+    const canHook = policy.delivery === "reporter" && canEnforceByHook(server.client, platform);
+    return canHook ? { ...gap, fix: guardFix(policy) } : gap;
+  }
+
   return (loaded) => {
-    const { server, namesakes, canSpell } = loaded;
-    const { kind, rule: deny } = findDeny(server) ?? {};
+    const { kind, rule: deny } = findRule(loaded.server) ?? {};
     if (kind !== "denied" || !deny) return undefined;
-    const canHook = canEnforceByHook(server.client, platform);
-    if (canHook && policy.automaticGuard && isHooked(loaded)) return { deny };
-    if (!judge(server, namesakes).enforced) {
-      const gap = whyUnenforced(loaded, policy, deny);
-      return {
-        deny,
-        gap: canHook && policy.delivery === "reporter" ? { ...gap, fix: guardFix(policy) } : gap,
-      };
-    }
-    if (canSpell || policy.delivery === "mdm") return { deny };
-    byFilesAlone ??= createGroupJudge({ ...policy, delivery: "mdm" }, platform, files);
-    return byFilesAlone(server).enforced ? { deny } : { deny, gap: OLD_REPORTER };
+    return { deny, delivery: policy.delivery, gap: gapOf(loaded, deny) };
   };
 }
 
-/** Gives a function that says what its group's release does about a server. Undefined where that denies nothing of it. */
+/** Gives a function that says what its device's release does about a server. Undefined where that denies nothing of it. */
 export function createEnforcementFinder(
+  db: Database,
   texts: Texts,
   current: Map<string, CurrentRelease>,
 ): (loaded: Loaded) => Promise<Enforcement | undefined> {
+  const releases = new Map<string, HeldRelease | undefined>();
   const enforcers = new Map<string, Enforcer>();
   return async (loaded) => {
-    const release = current.get(loaded.group);
+    const { group, kept, platform } = loaded;
+    const arrival = JSON.stringify([group, kept]);
+    if (!releases.has(arrival)) releases.set(arrival, await heldRelease(db, texts, kept, current.get(group)));
+    const release = releases.get(arrival);
     if (!release) return undefined;
-    const place = `${release.build.policy} ${release.build.builtBy} ${loaded.platform}`;
-    const enforcer = enforcers.get(place) ?? (await createEnforcer(texts, release, loaded));
+    const place = `${release.build.policy} ${release.build.builtBy} ${platform}`;
+    const enforcer = enforcers.get(place) ?? (await createEnforcer(texts, release.build, platform));
     enforcers.set(place, enforcer);
     await giveWay();
-    return enforcer(loaded);
+    const enforcement = enforcer(loaded);
+    return enforcement && { ...enforcement, release };
   };
 }
 
+/** Those of these releases, and of the policies that devices keep in groups that were never published to. */
 export async function readReleasedDenies(
+  db: Database,
   texts: Texts,
   current: Map<string, CurrentRelease>,
 ): Promise<Rule[]> {
+  const builds: Pick<Build, "denies" | "policy">[] = [...current.values()].map(({ build }) => build);
+  for (const group of await readUnpublishedGroups(db))
+    for (const { kept } of await readArrivals(db, group)) if (kept) builds.push(kept);
   const denies = new Set<Rule>();
-  for (const { build } of current.values())
-    for (const deny of await texts.readDenies(build)) denies.add(deny);
+  for (const build of builds) for (const deny of await texts.readDenies(build)) denies.add(deny);
   return [...denies];
 }

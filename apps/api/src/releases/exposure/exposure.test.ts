@@ -1,6 +1,6 @@
 import { COMPILING_CAPABILITY, type Installation } from "@ambit/schema";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { serverPage } from "../../testing/test-fleet.ts";
+import { account, digestOf, serverPage } from "../../testing/test-fleet.ts";
 import { startTestService, type TestService } from "../../testing/test-service.ts";
 import { installed, newGroup } from "../testing/scenario.ts";
 
@@ -107,18 +107,43 @@ test("under reporter delivery only an old reporter, or a name that two servers s
   expect((await group.rollout()).states).toMatchObject({ "in force": 2, "not enforced": 2 });
 });
 
-test("a deny is in force in Cursor once the device has proved the release and the automatic guard", async () => {
+test("with the automatic guard a deny is in force in Cursor, which still starts the server", async () => {
   const group = await deniedIn("hooked", { delivery: "reporter", automaticGuard: true });
   const { number: release } = await group.publish();
   const device = await group.proving(release, [installed("hooked", { client: "cursor" })]);
   expect((await group.exposure()).causes).toEqual(["cursor not enforced"]);
 
   await device.prove({ release, clients: [], automaticGuard: { state: "on" } });
-  expect(await group.exposure()).toMatchObject({ people: 1, exposed: 0 });
+  expect((await group.exposure()).causes).toEqual(["cursor calls refused"]);
+  expect((await group.rollout()).states).toMatchObject({ "in force": 1 });
 
   await group.deny("other");
   await group.publish();
   expect((await group.exposure()).causes).toEqual(["cursor not delivered"]);
+});
+
+test("another account's server of the same name lets a denied one through, since the device has one file", async () => {
+  const group = await deniedIn("shared", { delivery: "reporter", automaticGuard: false });
+  const device = await group.proving((await group.publish()).number, []);
+  const client = "gemini-cli";
+  const accounts = [installed("shared", { client, name: "mine" }), installed("mine", { client })].map(
+    (server, index) => account({ name: `dev-${index}`, servers: [server] }),
+  );
+  const report = { format: 1, platform: "linux", accounts };
+  await device.put("/device/report", { hash: digestOf(report), report });
+  expect((await group.exposure()).items).toMatchObject([
+    { cause: "not enforced", reason: expect.stringContaining("only by its name"), people: 1 },
+  ]);
+});
+
+test("a device that moves to a group with no release is held to the deny that it keeps", async () => {
+  const group = await deniedIn("moved", { delivery: "reporter" });
+  const device = await group.proving((await group.publish()).number, [installed("moved")]);
+  const { name } = await newGroup(service);
+  await service.admin.post("/devices/move", { ids: [device.id], group: name, confirm: true });
+  expect(await group.exposure()).toMatchObject({ people: 1, causes: [] });
+  const [{ verdict }] = (await service.admin.get(`/devices/${device.id}`)).accounts[0].servers;
+  expect(verdict).toMatchObject({ verdict: "blocked", enforced: true });
 });
 
 test("the rollout follows a device's reports, its reporter, its releases and its group", async () => {

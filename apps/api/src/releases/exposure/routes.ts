@@ -12,10 +12,10 @@ import type { Context } from "../../platform/service/context.ts";
 import { mayMatch, readDraftFor, readLookUpKeys } from "../../review/assessment/draft.ts";
 import { afterCatchingUp } from "../../review/counts/catch-up.ts";
 import { byPeople, countPeople } from "../../review/servers/uses.ts";
-import { type CurrentRelease, provesRelease, readCurrentReleases } from "../stored/current.ts";
+import { provesRelease, readCurrentReleases } from "../stored/current.ts";
 import { deniesAmong } from "../stored/policies.ts";
 import { Texts } from "../stored/texts.ts";
-import { createEnforcementFinder, type Gap, readReleasedDenies } from "./enforcement.ts";
+import { createEnforcementFinder, type Enforcement, type Gap, readReleasedDenies } from "./enforcement.ts";
 import { type Loaded, readLoaded } from "./installations.ts";
 import { countUnlisted, listUnlisted } from "./unlisted.ts";
 
@@ -28,11 +28,10 @@ const NOT_RELEASED: Gap = {
   fix: "Publish it.",
 };
 
-function undelivered({ proof, server }: Loaded, release: CurrentRelease): Gap | undefined {
+function undelivered({ proof, server }: Loaded, { release, delivery }: Enforcement): Gap | undefined {
   const cause = "not delivered";
   if (!proof || !provesRelease(proof, release)) {
-    const fix =
-      release.settings.delivery === "mdm" ? "Ship its files with your MDM." : "Wait for its next sync.";
+    const fix = delivery === "mdm" ? "Ship its files with your MDM." : "Wait for its next sync.";
     return { cause, reason: `The device has not proved release ${release.number} yet.`, fix };
   }
   const governed = policyClient(server.client);
@@ -44,6 +43,12 @@ function undelivered({ proof, server }: Loaded, release: CurrentRelease): Gap | 
   if (state === "in force") return undefined;
   const reason = `The state of the policy for ${clientLabels[server.client]} is "${state}".`;
   return { cause, reason, fix: "The device's page says why." };
+}
+
+/** Until the deny has arrived, not even the calls are refused. */
+function worstGap(loaded: Loaded, enforcement: Enforcement): Gap | undefined {
+  const { gap } = enforcement;
+  return gap?.cause === "not enforced" ? gap : (undelivered(loaded, enforcement) ?? gap);
 }
 
 async function readAccounts(db: Database, loaded: Loaded[]): Promise<Exposure["items"][number]["accounts"]> {
@@ -64,23 +69,23 @@ async function readExposure(db: Database, id: string): Promise<Exposure> {
   const [current, texts] = [await readCurrentReleases(db), new Texts(db)];
   const nearKeys = new Set(await readLookUpKeys(db, isNear));
   const draft = await readDraftFor(db, nearKeys);
-  const deniedKeys = [...deniesAmong(draft.rules), ...(await readReleasedDenies(texts, current))]
+  const deniedKeys = [...deniesAmong(draft.rules), ...(await readReleasedDenies(db, texts, current))]
     .flatMap(lookUpKeysOfRule)
     .filter((each) => nearKeys.has(each));
   const near = await readLoaded(
     db,
     sql`launch_id in (select id from ${launches} where (${isNear}) and ${mayMatch(deniedKeys)})`,
   );
-  const enforcementOf = createEnforcementFinder(texts, current);
+  const enforcementOf = createEnforcementFinder(db, texts, current);
 
   const denied: (Loaded & { personIds: number[]; gap?: Gap })[] = [];
   for (const loaded of near) {
     const isItsDeny = (rule: Rule | undefined): boolean =>
       rule?.action === "deny" && (loaded.serverId === id || rule.server === key);
     const personIds = loaded.holders.map(({ personId }) => personId);
-    const [enforcement, release] = [await enforcementOf(loaded), current.get(loaded.group)];
-    if (release && isItsDeny(enforcement?.deny))
-      denied.push({ ...loaded, personIds, gap: enforcement?.gap ?? undelivered(loaded, release) });
+    const enforcement = await enforcementOf(loaded);
+    if (enforcement && isItsDeny(enforcement.deny))
+      denied.push({ ...loaded, personIds, gap: worstGap(loaded, enforcement) });
     else if (isItsDeny(draft.of(loaded.group, loaded.platform).ruleFor(loaded.launch)))
       denied.push({ ...loaded, personIds, gap: NOT_RELEASED });
   }

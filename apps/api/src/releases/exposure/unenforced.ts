@@ -22,9 +22,9 @@ export async function createUnenforcedFinder(
   current: Map<string, CurrentRelease>,
 ): Promise<(deviceIds: string[]) => Promise<Map<string, Unenforced>>> {
   const texts = new Texts(db);
-  const denies = await readReleasedDenies(texts, current);
+  const denies = await readReleasedDenies(db, texts, current);
   const mayBeDenied = sql`launch_id in (select id from ${launches} where ${mayMatch(denies.flatMap(lookUpKeysOfRule))})`;
-  const enforcementOf = createEnforcementFinder(texts, current);
+  const enforcementOf = createEnforcementFinder(db, texts, current);
   return async (deviceIds) => {
     const found = new Map<string, Unenforced>();
     if (denies.length === 0) return found;
@@ -32,7 +32,7 @@ export async function createUnenforcedFinder(
     const isTheirs = sql`account_id = any(array(select id from ${accounts} where ${isAmong(accounts.deviceId, deviceIds)}))`;
     for (const loaded of await readLoaded(db, and(mayBeDenied, isTheirs))) {
       const { gap } = (await enforcementOf(loaded)) ?? {};
-      if (!gap) continue;
+      if (gap?.cause !== "not enforced") continue;
       const { client, name } = loaded.server;
       const detail = `It still loads the denied ${name}. ${gap.reason} ${gap.fix}`;
       for (const { deviceId } of loaded.holders)

@@ -10,7 +10,8 @@ import { isAmong } from "../../platform/database/many-rows.ts";
 import { readCursor, toPage } from "../../platform/paging.ts";
 import type { Plan } from "../plan/plan.ts";
 import { createEffectFinder } from "./effects.ts";
-import { createHeldReader, launchesAtStake, type Member, readMembers } from "./held.ts";
+import { createHeldReader, readReach } from "./held.ts";
+import type { Member } from "./members.ts";
 
 const ACCOUNTS_AT_ONCE = 600;
 
@@ -27,13 +28,12 @@ export async function listAffectedPeople(
   plan: Plan,
   query: Query,
 ): Promise<Page<AffectedPerson>> {
-  const atStake = await launchesAtStake(plan);
+  const { members, atStake } = await readReach(db, plan);
   const isWanted = and(
     atStake && sql`${installations.launchId} in (${atStake})`,
     query.serverKey === undefined ? undefined : eq(installations.serverId, contentId(query.serverKey)),
   );
   const [readHeld, findEffects] = [createHeldReader(db), createEffectFinder(plan)];
-  const members = await readMembers(db, plan);
   const last = readCursor(query.cursor, z.int32()) ?? 0;
   const holders =
     isWanted &&
@@ -56,10 +56,10 @@ export async function listAffectedPeople(
           enforced,
           client,
           name: holding.entry.name,
+          group: holding.situation.group,
           serverKey: identifyServer(held.launch).key,
         };
-        for (const { id, group } of holding.members)
-          byAccount.set(id, [...(byAccount.get(id) ?? []), { ...row, group }]);
+        for (const { id } of holding.members) byAccount.set(id, [...(byAccount.get(id) ?? []), row]);
       }
     }
   }

@@ -1,14 +1,23 @@
 import { isDeepStrictEqual } from "node:util";
-import { type PlacedLaunch, rememberLast } from "@ambit/launch/identity";
-import { createJudge, createRuleFinder, type Judgement, type ServerInUse } from "@ambit/policy/release";
+import { formatLaunch, launchKey, type PlacedLaunch, rememberLast } from "@ambit/launch/identity";
+import {
+  createJudge,
+  createRuleFinder,
+  type GroupJudge,
+  type Judgement,
+  releasedName,
+  type ServerInUse,
+} from "@ambit/policy/release";
 import { isGuarded } from "@ambit/policy/rules";
-import type { ClientId, ImpactEffect, ImpactRow, Platform } from "@ambit/schema";
+import type { ClientId, GuardPolicy, ImpactEffect, ImpactRow, Platform } from "@ambit/schema";
 import { serversInClients } from "../../fleet/inventory/identified.ts";
 import type { Entry } from "../../fleet/inventory/tables.ts";
 import { giveWay } from "../../platform/give-way.ts";
 import type { Plan, Step } from "../plan/plan.ts";
+import type { Version } from "../stored/builds.ts";
 import { makeJudge } from "../stored/judges.ts";
 import type { ScopedPolicy } from "../stored/policies.ts";
+import type { Texts } from "../stored/texts.ts";
 import { alikeSteps, type HeldLaunch, type Holding } from "./held.ts";
 
 const WITHDRAWN: Judgement = {
@@ -79,8 +88,29 @@ function hasSameRules(one: ScopedPolicy, other: ScopedPolicy): boolean {
   return isDeepStrictEqual([one.rules, one.acceptances], [other.rules, other.acceptances]);
 }
 
+/** By name, the servers for which `ambit guard NAME` will start something else, or check it less. */
+async function changesBehindGuard(
+  texts: Texts,
+  { before, after }: Step,
+  platform: Platform,
+): Promise<Map<string, Change>> {
+  async function serversOf(version: Version | undefined): Promise<GuardPolicy["servers"]> {
+    return version ? (await texts.readJson<GuardPolicy>(version.build.outputs[platform].guard)).servers : [];
+  }
+  const earlier = new Map((await serversOf(before)).map((server) => [server.name, server]));
+  const changes = new Map<string, Change>();
+  for (const now of await serversOf(after)) {
+    const was = earlier.get(now.name) ?? now;
+    const unchecked = was.artifactDigest && !now.artifactDigest ? ", and no longer checks a digest" : "";
+    const reason = `The guard starts ${formatLaunch(now)}${unchecked}`;
+    if (unchecked || launchKey(was) !== launchKey(now))
+      changes.set(now.name, { effect: "changes", enforced: true, reason });
+  }
+  return changes;
+}
+
 /** Runs a client's evaluator on the files before and after. */
-type Comparer = (server: ServerInUse, entry: Entry) => Change | undefined;
+type Comparer = (server: ServerInUse, holding: Holding) => Change | undefined;
 
 async function createComparer({ texts }: Plan, step: Step, platform: Platform): Promise<Comparer> {
   const { before: was, after: now } = step;
@@ -89,12 +119,19 @@ async function createComparer({ texts }: Plan, step: Step, platform: Platform): 
     was && hasSameRules(was.policy, now.policy)
       ? rememberLast(createRuleFinder(now.policy.rules, platform, now.policy.acceptances))
       : undefined;
-  const before = was ? await makeJudge(texts, was.build, platform, findRule) : createJudge([], [], platform);
+  const before: GroupJudge = was
+    ? await makeJudge(texts, was.build, platform, findRule)
+    : createJudge([], [], platform);
   const after = await makeJudge(texts, now.build, platform, findRule);
   const guardedRules = new Set(step.after.policy.rules.filter(isGuarded).map(({ id }) => id));
-  return (server, entry) => {
-    const [was, now] = [before(server), after(server)];
-    return changeOf(was, isWithdrawn(entry, was, now) ? WITHDRAWN : now, entry, guardedRules);
+  const restarted = await changesBehindGuard(texts, step, platform);
+  return (server, { entry, situation: { others, abilities } }) => {
+    const [was, now] = [before(server, others, abilities), after(server, others, abilities)];
+    const change = changeOf(was, isWithdrawn(entry, was, now) ? WITHDRAWN : now, entry, guardedRules);
+    return (
+      change ??
+      (entry.guard && now.verdict === "allowed" ? restarted.get(releasedName(server) ?? "") : undefined)
+    );
   };
 }
 
@@ -115,11 +152,11 @@ export function createEffectFinder(plan: Plan): (held: HeldLaunch) => Promise<Ef
     const effects: Effect[] = [];
     for (const holding of holdings) {
       await giveWay();
-      const { entry, members } = holding;
-      const { step, comparers } = judged.get(members[0].group) as Transition;
+      const { entry, situation } = holding;
+      const { step, comparers } = judged.get(situation.group) as Transition;
       const compare = (comparers[entry.platform] ??= await createComparer(plan, step, entry.platform));
       for (const server of serversInClients(launch, entry)) {
-        const change = compare(server, entry);
+        const change = compare(server, holding);
         if (change) effects.push({ holding, client: server.client, ...change });
       }
     }

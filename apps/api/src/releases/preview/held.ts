@@ -3,7 +3,7 @@ import { platforms } from "@ambit/schema";
 import { and, type SQL, sql } from "drizzle-orm";
 import { createEntryReader } from "../../fleet/inventory/entry-reader.ts";
 import { isAtStake } from "../../fleet/inventory/overlaps.ts";
-import { accounts, type Entry, entries, installations, launches } from "../../fleet/inventory/tables.ts";
+import { type Entry, entries, installations, launches } from "../../fleet/inventory/tables.ts";
 import { containing, type Database, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { giveWay } from "../../platform/give-way.ts";
@@ -12,23 +12,17 @@ import { mayBeOneOf, mayMatch } from "../../review/assessment/draft.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { isUpToDate } from "../stored/builds.ts";
 import { EMPTY_POLICY } from "../stored/policies.ts";
+import { type Member, readMembers, type Situation } from "./members.ts";
 import { type PreviewScope, scopeOf } from "./scope.ts";
 
 /** Up to this many accounts are named in the query, so that a small group's preview reads nothing of the others. */
 const MOST_NAMED_ACCOUNTS = 10_000;
 
-/** An account in one of a plan's groups. */
-export interface Member {
-  id: number;
-  personId: number;
-  group: string;
-  installationCount: number;
-}
-
-/** One launch, configured in one way, by some accounts of one group. */
+/** One launch, configured in one way, by some accounts that are in the same situation. */
 export interface Holding {
   entry: Entry;
-  members: [Member, ...Member[]];
+  situation: Situation;
+  members: Member[];
 }
 
 export interface HeldLaunch {
@@ -46,7 +40,7 @@ export function alikeSteps({ steps }: Plan): Iterable<[Step, ...Step[]]> {
 }
 
 /** A query for the ids of the launches that a plan could affect. Undefined when that is all of them. */
-export async function launchesAtStake(plan: Plan): Promise<SQL | undefined> {
+async function launchesAtStake(plan: Plan): Promise<SQL | undefined> {
   const scopes: PreviewScope[] = [];
   for (const [{ before, after }] of alikeSteps(plan)) {
     // Rules say what files hold only where this version compiled them.
@@ -67,22 +61,15 @@ export async function launchesAtStake(plan: Plan): Promise<SQL | undefined> {
     ))`;
 }
 
-/** By id. They are matched to their installations here, which is five times as quick as a join for each slice. */
-export async function readMembers(db: Database, { steps }: Plan): Promise<Map<number, Member>> {
-  const groups = await rowsOf<{ group: string; ids: number[]; people: number[]; sizes: number[] }>(
-    db,
-    sql`
-      select counted_in as "group", json_agg(id) as ids, json_agg(person_id) as people, json_agg(installation_count) as sizes
-      from ${accounts} where ${isAmong(
-        accounts.countedIn,
-        steps.map(({ name }) => name),
-      )} group by 1`,
-  );
-  const members = new Map<number, Member>();
-  for (const { group, ids, people, sizes } of groups)
-    for (const [index, id] of ids.entries())
-      members.set(id, { id, group, personId: people[index] ?? 0, installationCount: sizes[index] ?? 0 });
-  return members;
+/** The plan's accounts, and a query for the ids of the launches that it could affect, unless that is all of them. */
+export async function readReach(
+  db: Database,
+  plan: Plan,
+): Promise<{ members: Map<number, Member>; atStake?: SQL }> {
+  const ruled = await launchesAtStake(plan);
+  const members = await readMembers(db, plan.steps, ruled);
+  const contended = [...members.values()].flatMap((member) => [...(member.contended?.launchIds ?? [])]);
+  return { members, atStake: ruled && sql`${ruled} union select unnest(${sql.param(contended)}::uuid[])` };
 }
 
 /** Who has a launch with an entry. The last two are JSON. */
@@ -106,8 +93,10 @@ function* heldIn(
       const holders = (JSON.parse(accountIds) as number[])
         .map((id) => members.get(id))
         .filter((each) => each !== undefined);
-      for (const alike of groupBy(holders, ({ group }) => group).values())
-        holdings.push({ entry, members: alike });
+      const bySituation = groupBy(holders, ({ situation, contended }) =>
+        contended?.launchIds.has(launchId) ? contended.situation : situation,
+      );
+      for (const [situation, alike] of bySituation) holdings.push({ entry, situation, members: alike });
     }
     if (launchId === rows[index + 1]?.launchId) continue;
     yield { launch: JSON.parse(launch) as PlacedLaunch, holdings };

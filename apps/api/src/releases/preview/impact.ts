@@ -8,7 +8,7 @@ import { groupBy } from "../../platform/group-by.ts";
 import { readingAhead } from "../../platform/read-ahead.ts";
 import type { Plan } from "../plan/plan.ts";
 import { createEffectFinder, type Effect, type Row } from "./effects.ts";
-import { createHeldReader, launchesAtStake, readMembers } from "./held.ts";
+import { createHeldReader, readReach } from "./held.ts";
 import { findInstalls } from "./installs.ts";
 
 const LISTED_ROWS = 200;
@@ -38,14 +38,15 @@ function columnOf({ effect, enforced }: Effect): keyof Totals | undefined {
 function rowsOfLaunch(launch: PlacedLaunch, effects: Effect[]): Row[] {
   const alike = groupBy(
     effects,
-    ({ client, effect, holding }) => `${client} ${effect} ${JSON.stringify(holding.entry.guard)}`,
+    ({ client, effect, enforced, holding }) =>
+      `${client} ${effect} ${enforced} ${JSON.stringify(holding.entry.guard)}`,
   );
   return [...alike.values()].map((list) => {
     const { effect, enforced, reason, client, holding } = list.reduce((most, each) =>
       each.holding.members.length > most.holding.members.length ? each : most,
     );
     const { command, url } = holding.entry.guard ?? launch;
-    const groups = [...new Set(list.map((each) => each.holding.members[0].group))].sort();
+    const groups = [...new Set(list.map((each) => each.holding.situation.group))].sort();
     const installations = list.reduce((total, each) => total + each.holding.members.length, 0);
     return {
       effect,
@@ -72,9 +73,8 @@ function byUrgency(one: Row, other: Row): number {
 }
 
 /** Conditions on `installations` that between them cover what the plan could affect, each with whole launches. */
-async function slicesOf(db: Database, plan: Plan, size: number): Promise<SQL[]> {
+async function slicesOf(db: Database, atStake: SQL | undefined, size: number): Promise<SQL[]> {
   if (size === 0) return [];
-  const atStake = await launchesAtStake(plan);
   if (atStake) {
     const ids = (await rowsOf<{ id: string }>(db, sql`${atStake} order by id`)).map(({ id }) => id);
     return Array.from({ length: Math.ceil(ids.length / LAUNCHES_AT_ONCE) }, (_, index) =>
@@ -97,9 +97,9 @@ export async function measureImpact(
   plan: Plan,
   onProgress?: (share: number) => void,
 ): Promise<Measured> {
-  const members = await readMembers(db, plan);
+  const { members, atStake } = await readReach(db, plan);
   const size = [...members.values()].reduce((total, member) => total + member.installationCount, 0);
-  const slices = await slicesOf(db, plan, size);
+  const slices = await slicesOf(db, atStake, size);
   const [readHeld, findEffects] = [createHeldReader(db), createEffectFinder(plan)];
   const byClient = new Map<ClientId, Totals>();
   const people = new Map(columns.map((column) => [column, new Set<number>()]));
@@ -114,9 +114,9 @@ export async function measureImpact(
   }
 
   function add(effect: Effect): void {
-    const { entry, members } = effect.holding;
+    const { entry, situation, members } = effect.holding;
     const totals = totalsIn(effect.client);
-    reached[entry.platform].add(members[0].group);
+    reached[entry.platform].add(situation.group);
     const column = columnOf(effect);
     if (!column) return;
     totals[column] += members.length;

@@ -21,6 +21,8 @@ interface Listed {
   rule: Rule;
   name?: string;
   launch?: Launch;
+  /** Of a spelling. In other projects, the same command starts other servers. */
+  command?: string[];
 }
 
 export function lettersOf(name: string): string {
@@ -59,8 +61,9 @@ function listedSpellings({ allows, denies }: RulePlan, spellings: Spelling[] = [
     for (const spelling of rivals) {
       const rule = allows.get(spelling.ruleId ?? "")?.rule ?? denies.get(spelling.ruleId ?? "");
       // Where launches contend for a name, the first has it, so it changes with any of them.
+      const { name, command } = spelling;
       if (rule)
-        listed.set(JSON.stringify(spelling === rivals[0] ? rivals : spelling), { rule, name: spelling.name });
+        listed.set(JSON.stringify(spelling === rivals[0] ? rivals : spelling), { rule, name, command });
     }
   }
   return listed;
@@ -93,9 +96,12 @@ export function scopeOf(
   const items: Listed[] = [...changed, ...overlapped];
   const names = items.flatMap(({ rule, name = rule.name }) => [name ?? [], rule.aliases ?? []].flat());
   const guarded = names.map((name) => ({ serverCommand: ["ambit", "guard", name] }));
+  const spelt = items.flatMap(({ command }) => (command ? { serverCommand: command } : []));
   const rules = items.map(({ rule }) => rule);
   return {
-    lookUpKeys: [...rules.filter((rule) => !deniedCommand(rule)), ...guarded].flatMap(lookUpKeysOfRule),
+    lookUpKeys: [...rules.filter((rule) => !deniedCommand(rule)), ...guarded, ...spelt].flatMap(
+      lookUpKeysOfRule,
+    ),
     deniedCommands: rules.map(deniedCommand).filter((command) => command !== undefined),
     names: names.map(lettersOf),
   };

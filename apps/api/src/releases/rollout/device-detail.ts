@@ -12,7 +12,10 @@ import { groups } from "../../policy/groups/tables.ts";
 import { viewAccounts } from "../../review/devices/account-view.ts";
 import { readDevice } from "../../review/devices/list.ts";
 import { createUnenforcedFinder } from "../exposure/unenforced.ts";
-import { currentJudge, readCurrentReleases } from "../stored/current.ts";
+import { readCurrentReleases } from "../stored/current.ts";
+import { abilities, heldRelease } from "../stored/devices.ts";
+import { makeJudge } from "../stored/judges.ts";
+import { Texts } from "../stored/texts.ts";
 import { withUnenforced } from "./progress.ts";
 
 const MOST_TWINS = 20;
@@ -44,15 +47,17 @@ async function readTwins(
   });
 }
 
+function findingsOf({ path, name }: PlacedInstallation, findings: Occurrence[]): Occurrence[] {
+  return findings.filter((finding) => finding.path === path && finding.server === name);
+}
+
 /** A client's allowlist lets a `launch-override` through, so being allowed is not enough to be compliant. */
 function judgeInstallation(
   installation: PlacedInstallation,
   findings: Occurrence[],
   judge: Judge | undefined,
 ): AccountDetail["servers"][number] {
-  const own = findings.filter(
-    ({ path, server }) => path === installation.path && server === installation.name,
-  );
+  const own = findingsOf(installation, findings);
   const verdict = judge?.({ ...installation, findings: own }) ?? null;
   const isSound = own.every(
     ({ code, accepted }) => accepted || (code !== "digest-drift" && code !== "launch-override"),
@@ -68,21 +73,33 @@ function judgeInstallation(
 export async function readDeviceDetail(db: Database, id: string): Promise<DeviceDetail> {
   const device = await readDevice(db, id);
   const rows = await db
-    .select({ proof: devices.proof, splitFrom: devices.splitFrom, release: groups.releaseNumber })
+    .select({
+      proof: devices.proof,
+      splitFrom: devices.splitFrom,
+      release: groups.releaseNumber,
+      kept: devices.keptPolicy,
+      abilities,
+    })
     .from(devices)
     .innerJoin(groups, eq(groups.name, devices.groupName))
     .where(eq(devices.id, id));
-  const { proof, splitFrom, release } = found(rows, "device");
+  const { proof, splitFrom, release, kept, abilities: able } = found(rows, "device");
 
   const calls = groupBy(
     await db.select().from(toolUsage).where(eq(toolUsage.deviceId, id)).orderBy(desc(toolUsage.calls)),
     (row) => row.account,
   );
-  const judge = await currentJudge(db, device.group, device.platform);
   const current = await readCurrentReleases(db, eq(groups.name, device.group));
   // Not the stored one, since this page also speaks of a release that the device has yet to prove.
   const unenforced = await (await createUnenforcedFinder(db, current))([id]);
   const views = await viewAccounts(db, eq(accounts.deviceId, id));
+  const texts = new Texts(db);
+  const held = await heldRelease(db, texts, kept, current.get(device.group));
+  const judgeInGroup = held && (await makeJudge(texts, held.build, device.platform));
+  const all = views.flatMap(({ installations, findings }) =>
+    installations.map((each) => ({ ...each, findings: findingsOf(each, findings) })),
+  );
+  const judge: Judge | undefined = judgeInGroup && ((server) => judgeInGroup(server, all, able));
   return {
     ...device,
     proof: proof && { ...proof, clients: withUnenforced(proof.clients, unenforced.get(id)) },

@@ -1,4 +1,3 @@
-import type { Judge } from "@ambit/policy/release";
 import { ruleForDevices } from "@ambit/policy/release";
 import {
   COMPILING_CAPABILITY,
@@ -15,7 +14,6 @@ import { readGroupNames } from "../../policy/groups/queries.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { readFiles } from "./builds.ts";
 import { heldPolicy, isPublished, readArrivals } from "./held.ts";
-import { makeJudge } from "./judges.ts";
 import { policyText, type ScopedPolicy } from "./policies.ts";
 import { releaseGroups, releases } from "./tables.ts";
 import { Texts } from "./texts.ts";
@@ -44,7 +42,10 @@ export async function readCurrentReleases(db: Database, where?: SQL): Promise<Ma
   return new Map(rows.map((row) => [row.groupName, row]));
 }
 
-export function provesRelease(proof: Proof, { number, groupName }: GroupRelease): boolean {
+export function provesRelease(
+  proof: Proof,
+  { number, groupName }: Pick<GroupRelease, "number" | "groupName">,
+): boolean {
   return proof.release === number && (proof.group ?? groupName) === groupName;
 }
 
@@ -58,10 +59,14 @@ export async function findCurrentRelease(db: Database, group: string): Promise<G
   return found(rows, "group").release ?? undefined;
 }
 
+export async function readUnpublishedGroups(db: Database): Promise<string[]> {
+  const current = await readCurrentReleases(db);
+  return [...(await readGroupNames(db))].filter((name) => !isPublished(current.get(name)));
+}
+
 /** Whether some device still holds a policy that it came with. */
 export async function isAnyPolicyKept(db: Database): Promise<boolean> {
-  const current = await readCurrentReleases(db);
-  const unpublished = [...(await readGroupNames(db))].filter((name) => !isPublished(current.get(name)));
+  const unpublished = await readUnpublishedGroups(db);
   return (
     (await db.$count(devices, and(inArray(devices.groupName, unpublished), isNotNull(devices.keptPolicy)))) >
     0
@@ -94,15 +99,6 @@ export async function requireCurrentRelease(db: Database, group: string): Promis
 export async function currentPolicy(db: Database, group: string): Promise<ScopedPolicy | undefined> {
   const release = await findCurrentRelease(db, group);
   return release && new Texts(db).readRulesAndSettings(release.build);
-}
-
-export async function currentJudge(
-  db: Database,
-  group: string,
-  platform: Platform,
-): Promise<Judge | undefined> {
-  const release = await findCurrentRelease(db, group);
-  return release && makeJudge(new Texts(db), release.build, platform);
 }
 
 /** From the stored bytes: nothing is compiled again. */

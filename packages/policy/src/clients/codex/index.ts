@@ -45,6 +45,7 @@ export const codex: PolicyClient = {
     file: FILE,
     macos: { domain: "com.openai.codex", form: "base64", value: "requirements_toml_base64" },
   },
+  goesByName: true,
   proof: codexProof,
   hooks: codexHooks,
   paths: (platform) => [requirementsPath(platform)],

@@ -45,6 +45,7 @@ const NOBODY = "no-server-is-approved";
 
 export function systemSettingsClient(dialect: Dialect): Omit<PolicyClient, "id" | "coverage"> {
   return {
+    goesByName: true,
     proof: { governingKeys: ["mcpServers", "mcp"] },
     paths: (platform) => [pathIn(dialect.folders, platform, FILE)],
     emit: (input) => emit(input, dialect),

@@ -31,6 +31,7 @@ export const opencode: PolicyClient = {
   },
   preferences: { file: FILE, macos: { domain: "ai.opencode.managed", form: "native" } },
   minimumVersion: MINIMUM_VERSION,
+  goesByName: true,
   proof: opencodeProof,
   paths: (platform) => [pathIn(FOLDERS, platform, FILE)],
   config: (name, definition) => ({
