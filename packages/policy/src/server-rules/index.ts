@@ -1,4 +1,5 @@
 export { argumentsOf, BLOCKING_FINDINGS, type Gap, type LaunchInUse, whyNotCovered } from "./allow.ts";
+export { breachOf } from "./arguments.ts";
 export { indexServerDenies } from "./deny.ts";
 export { lookUpKeysOfLaunch, lookUpKeysOfRule } from "./look-up-keys.ts";
 export { mendLaunch } from "./mend.ts";

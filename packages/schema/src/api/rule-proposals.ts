@@ -34,6 +34,10 @@ export const ruleProposalSchema = z.object({
   rule: ruleInputSchema,
   /** The server has an allow already, which is this one, and the proposed rule is for `PUT /rules/ID`. */
   replaces: z.object({ id: z.string(), rule: ruleInputSchema, updatedAt: timestamp }).nullable(),
+  /** For an update: the versions that it approves. Where `group` shares the rule with others, `rule` is a new one for that group. */
+  addedVersions: z.array(z.string()),
+  /** Do not give the rule to other groups: it would loosen a stricter rule there, or might admit a vulnerable launch. */
+  keepsGroups: z.boolean(),
   /** Why it should not be added unread, such as a serious finding. Empty when nothing speaks against it. */
   heldBack: z.array(z.string()),
   /** Null for a deny. */

@@ -133,7 +133,11 @@ export const ruleRoutes = {
   "POST /rules/check": {
     summary: "Check a rule without saving it, and show what it matches in the fleet",
     access: "viewer",
-    body: ruleInputSchema.extend({ reason: text.optional() }),
+    body: ruleInputSchema.extend({
+      reason: text.optional(),
+      /** Of the draft's rule that it would replace. */
+      id: z.uuid().optional(),
+    }),
     response: ruleCheckSchema,
   },
   "POST /rules/import": {

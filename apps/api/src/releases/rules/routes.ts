@@ -7,8 +7,9 @@ import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { editDraft } from "../../policy/groups/draft-edit.ts";
 import { readGroupNames } from "../../policy/groups/queries.ts";
+import { describeBypassed, findBypassedByAdding } from "../../policy/rules/bypassed.ts";
 import { importRules } from "../../policy/rules/import.ts";
-import { type RuleRow, serverKeyOf } from "../../policy/rules/queries.ts";
+import { type RuleRow, readDraftRules, serverKeyOf } from "../../policy/rules/queries.ts";
 import { VariableReaders } from "../../policy/rules/shared-variables.ts";
 import { rules } from "../../policy/rules/tables.ts";
 import { expiryProblems, groupProblems } from "../../policy/rules/validation.ts";
@@ -69,20 +70,27 @@ export function rulesFeature(api: Api, context: Context): void {
     rules: await editDraft(context, actor, (edit) => deleteRules(edit, body.ids)),
   }));
 
-  api.route("POST /rules/check", async ({ body }) => {
-    const rule = { reason: "", ...body };
+  api.route("POST /rules/check", async ({ body: { id, ...fields } }) => {
+    const rule = { reason: "", ...fields };
     const { problems, warnings } = checkRule(rule);
     const readers = await VariableReaders.read(db);
     const { repeats } = await separateRepeats(db, problems.length === 0 ? [rule] : []);
+    const inFleet = await findMatches(db, rule);
+    const others = problems.length === 0 ? (await readDraftRules(db)).filter((each) => each.id !== id) : [];
+    const serverKeys = inFleet.matches.items.map(({ serverKey }) => serverKey);
     return {
       problems: [
         ...problems,
         ...groupProblems(rule.groups, await readGroupNames(db)),
         ...expiryProblems(rule),
       ],
-      warnings: [...warnings, ...readers.warningsFor({ rule, serverKey: serverKeyOf(rule) })],
+      warnings: [
+        ...findBypassedByAdding(rule, others, serverKeys).map(describeBypassed),
+        ...warnings,
+        ...readers.warningsFor({ rule, serverKey: serverKeyOf(rule) }),
+      ],
       repeat: repeats[0],
-      ...(await findMatches(db, rule)),
+      ...inFleet,
     };
   });
 

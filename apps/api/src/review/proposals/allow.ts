@@ -71,12 +71,24 @@ function nameOf(uses: Use[]): string | undefined {
   return name ? usableName(name) : undefined;
 }
 
-/** The commonest launch, where an exact rule is the only kind that could cover anyone. */
-export function launchForExactRule(server: string, uses: Use[], unpinned: boolean): Use | undefined {
+/** Whether the rule lets this launch run, at once or after its user has made the changes that Ambit asks for. */
+export function wouldAdmit({ server, versions, unpinned }: ServerRule, { launch, entry }: Use): boolean {
+  const own = putRight(launch);
+  const pinned = entry.installedVersion && pinLaunch(own, entry.installedVersion);
+  return [own, pinned || own].some((each) => !whyNotCovered({ server, versions, unpinned }, each));
+}
+
+/** The commonest launch that is waiting, where an exact rule is the only kind that could cover anyone. */
+export function launchForExactRule(
+  server: string,
+  uses: Use[],
+  waiting: Use[],
+  unpinned: boolean,
+): Use | undefined {
   const isUnclear = uses.every(
     ({ launch }) => whyNotCovered({ server }, putRight(launch))?.cause === "unclear",
   );
-  return isUnclear ? uses.find(({ launch }) => unpinned || identifyServer(launch).pinned) : undefined;
+  return isUnclear ? waiting.find(({ launch }) => unpinned || identifyServer(launch).pinned) : undefined;
 }
 
 export function exactAllow(use: Use): RuleInput {

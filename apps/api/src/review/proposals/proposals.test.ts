@@ -1,7 +1,15 @@
 import type { Finding, Installation } from "@ambit/schema";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { enrollDevice, everyItemOf, finding, installation, serverPage } from "../../testing/test-fleet.ts";
+import {
+  digestOf,
+  enrollDevice,
+  everyItemOf,
+  finding,
+  installation,
+  osvRecord,
+  serverPage,
+} from "../../testing/test-fleet.ts";
 import { startTestService, type TestService } from "../../testing/test-service.ts";
 
 let service: TestService;
@@ -33,6 +41,21 @@ async function accept({ rule, replaces }: any) {
 async function queued(key: string, group = "") {
   const query = `review=pending&key=${encodeURIComponent(key)}${group && `&group=${group}`}`;
   return (await service.admin.get(`/servers?${query}`)).items[0];
+}
+
+function allow(server: string, fields: object) {
+  return service.admin.post("/rules", {
+    action: "allow",
+    reason: "Reviewed",
+    server,
+    versions: "1.0.0",
+    ...fields,
+  });
+}
+
+function importFlaw(id: string, name: string) {
+  const fields = { summary: "Runs commands", database_specific: { severity: "HIGH" } };
+  return service.admin.post("/advisories/import", osvRecord(id, name, "2.0.0", fields));
 }
 
 function causesOf({ coverage }: any) {
@@ -150,13 +173,7 @@ test("a launch with an open finding is left out until that is accepted", async (
 });
 
 test("a vulnerable version stays out of the range, and holds back an update to it", async () => {
-  const events = [{ introduced: "0" }, { fixed: "2.0.0" }];
-  await service.admin.post("/advisories/import", {
-    id: "TEST-1",
-    summary: "Runs commands",
-    database_specific: { severity: "HIGH" },
-    affected: [{ package: { ecosystem: "npm", name: "flawed" }, ranges: [{ type: "SEMVER", events }] }],
-  });
+  await importFlaw("TEST-1", "flawed");
   await someoneHas("npx flawed@1.0.0");
   expect((await proposalFor("npm:flawed")).heldBack).toEqual([expect.stringContaining("TEST-1")]);
   await someoneHas("npx flawed@2.0.0");
@@ -255,4 +272,114 @@ test("a server that everyone gives their own folders is proposed from all of its
   const { rule, coverage, isPartial } = await proposalFor("npm:disk");
   expect(rule.versions.split(" || ")).toHaveLength(9);
   expect({ ...coverage, isPartial }).toMatchObject({ covered: 9, leftOut: 8, isPartial: false });
+});
+
+test("a rule with no range is held back if it would admit a vulnerable version", async () => {
+  await importFlaw("TEST-2", "holed");
+  await someoneHas("npx holed@1.0.0");
+  await someoneHas("npx holed", { group: "pilot" });
+  expect((await proposalFor("npm:holed")).heldBack).toEqual([expect.stringContaining("TEST-2")]);
+  expect(await proposalFor("npm:holed", "group=pilot")).toMatchObject({ heldBack: [], keepsGroups: true });
+});
+
+test("an address is held back while anyone reaches it through a vulnerable bridge", async () => {
+  await someoneHas("https://bridged.example/mcp");
+  await someoneHas("npx -y mcp-remote@0.1.10 https://bridged.example/mcp?key=<redacted>");
+  expect((await proposalFor("url:https://bridged.example/mcp")).heldBack).toEqual([
+    expect.stringContaining("GHSA-"),
+  ]);
+});
+
+test("each round proposes an exact launch that is still waiting", async () => {
+  for (const rest of ["", "", " --more"]) await someoneHas(`doppler run -- npx -y wrapped@1.0.0${rest}`);
+  const { key } = (await service.admin.get("/servers?q=wrapped")).items[0];
+  await accept(await proposalFor(key));
+  await accept(await proposalFor(key));
+  expect(await queued(key)).toBeUndefined();
+});
+
+test("a proposal beside another group's stricter rule is only for those who have no rule", async () => {
+  const strict = { guard: {}, arguments: { forbidden: ["--write"] }, groups: ["pilot"] };
+  const { id } = await allow("npm:strict", strict);
+  await someoneHas("npx strict@2.0.0", { group: "pilot" });
+  await someoneHas("npx strict@1.0.0");
+  for (const query of ["", "group=default"])
+    expect(await proposalFor("npm:strict", query)).toMatchObject({
+      rule: { versions: "1.0.0", groups: ["default"] },
+      keepsGroups: true,
+      heldBack: [],
+      coverage: { covered: 1, leftOut: 0 },
+    });
+  await accept(await proposalFor("npm:strict"));
+  expect((await proposalFor("npm:strict")).replaces.id).toBe(id);
+});
+
+test("a proposal keeps to the platforms that lack a rule, or takes the guard of an exact rule", async () => {
+  await allow("npm:apple", { guard: {}, platforms: ["macos"] });
+  await someoneHas("npx apple@1.0.0");
+  expect((await proposalFor("npm:apple")).rule).toMatchObject({ platforms: ["linux"] });
+
+  const serverCommand = ["npx", "-y", "fenced@1.0.0"];
+  await service.admin.post("/rules", { action: "allow", reason: "Reviewed", serverCommand, guard: {} });
+  await someoneHas("bunx fenced@1.0.0");
+  expect(await proposalFor("npm:fenced")).toMatchObject({
+    rule: { guard: { sandbox: "required" } },
+    heldBack: [],
+  });
+});
+
+test("the check of an allow names each rule that it would bypass", async () => {
+  const limits = {
+    guard: {},
+    digests: { "1.0.0": digestOf("kept") },
+    arguments: { required: ["--read-only"] },
+  };
+  const { id } = await allow("npm:kept", { ...limits, tools: { deny: ["erase"] }, groups: ["pilot"] });
+  const warningsOf = async (fields: object) =>
+    (await service.admin.post("/rules/check", { action: "allow", ...fields })).warnings.filter(
+      (text: string) => text.includes("bypass"),
+    );
+  const loose = { server: "npm:kept", versions: "1.0.0" };
+  expect(await warningsOf(loose)).toEqual([
+    "This would bypass the guard, digests, argument limits and tool limits of the rule for npm:kept 1.0.0 in pilot.",
+  ]);
+  expect(await warningsOf({ serverCommand: ["npx", "kept@1.0.0", "--read-only"] })).toEqual([
+    expect.stringContaining("the guard, digests and tool limits of"),
+  ]);
+  for (const harmless of [{ groups: ["default"] }, { id }, { ...limits, groups: ["pilot"] }])
+    expect(await warningsOf({ ...loose, ...harmless })).toEqual([]);
+});
+
+test("an update is held back if the guard would start it for everyone, or if it would lack a digest", async () => {
+  await allow("npm:sealed", { guard: {}, digests: { "1.0.0": digestOf("sealed") } });
+  await someoneHas("npx sealed@9.0.0");
+  const noDigest = "Its rule has digests, and version 9.0.0 would run without one.";
+  expect((await proposalFor("npm:sealed")).heldBack).toEqual([
+    "The guard would start version 9.0.0 for everyone who has this server.",
+    noDigest,
+  ]);
+  expect((await proposalFor("npm:sealed", "group=default")).heldBack).toEqual([noDigest]);
+});
+
+test("one group's update leaves a shared rule as it is, and keeps its limits", async () => {
+  const limits = { arguments: { forbidden: ["--write"] }, expiresAt: "2999-01-01T00:00:00.000Z" };
+  await allow("npm:shared", { ...limits, provide: { command: ["npx", "shared@1.0.0", "serve"] } });
+  for (const group of ["pilot", "default"]) await someoneHas("npx shared@1.1.0", { group });
+  const update = await proposalFor("npm:shared", "group=pilot");
+  expect(update).toMatchObject({
+    rule: {
+      ...limits,
+      versions: "1.1.0",
+      groups: ["pilot"],
+      provide: { command: ["npx", "shared@1.1.0", "serve"] },
+    },
+    replaces: null,
+    addedVersions: ["1.1.0"],
+    heldBack: [],
+  });
+  const { id } = await accept(update);
+  expect(await queued("npm:shared", "pilot")).toBeUndefined();
+  expect(await queued("npm:shared", "default")).toMatchObject({ updates: ["1.1.0"] });
+  await someoneHas("npx shared@1.2.0", { group: "pilot" });
+  expect((await proposalFor("npm:shared", "group=pilot")).replaces.id).toBe(id);
 });

@@ -1,5 +1,5 @@
 import { checkRule } from "@ambit/policy/rules";
-import { extendRule, isServerRule } from "@ambit/policy/server-rules";
+import { isServerRule } from "@ambit/policy/server-rules";
 import {
   type LaunchReview,
   MOST_PROPOSAL_LAUNCHES,
@@ -9,19 +9,25 @@ import {
   type Server,
 } from "@ambit/schema";
 import { mapPaced } from "../../platform/give-way.ts";
+import { appliesOn, appliesTo } from "../../policy/groups/scope.ts";
+import { describeBypassed, findBypassed } from "../../policy/rules/bypassed.ts";
 import { assessLaunch } from "../assessment/assess.ts";
 import type { Grounds } from "../assessment/grounds.ts";
 import { coverageOf } from "../servers/coverage.ts";
 import type { Use } from "../servers/uses.ts";
-import { exactAllow, launchForExactRule, serverAllow } from "./allow.ts";
+import { exactAllow, launchForExactRule, serverAllow, wouldAdmit } from "./allow.ts";
 import { exactRule } from "./exact-rule.ts";
 import { describeInUse, patternsAbove } from "./in-use.ts";
 import { describeFinding, type SeriousFinding } from "./serious-findings.ts";
+import { withoutLoosening } from "./stricter-rules.ts";
+import { type Proposed, proposeUpdate } from "./update.ts";
 
 export interface Case {
   server: Server;
   uses: Use[];
   findings: SeriousFinding[];
+  /** For one group's case: somebody, in any group, has a launch with a serious vulnerability. */
+  isVulnerableInFleet: boolean;
   grounds: Grounds;
 }
 
@@ -29,12 +35,8 @@ export interface Wishes {
   action: RuleInput["action"];
   group?: string;
   unpinned: boolean;
-}
-
-/** With the id of the draft's rule, where it takes that one's place. */
-interface Proposed {
-  rule: RuleInput & { id?: string };
-  against: SeriousFinding[];
+  /** All that there are. */
+  groupNames: string[];
 }
 
 function vulnerabilitiesOf({ launch, entry, group }: Use, { findings, grounds }: Case): SeriousFinding[] {
@@ -73,56 +75,128 @@ function standingRule(all: Reviewed[]): Rule | undefined {
 }
 
 /** A vulnerable version stays out of the range, unless there is no other. */
-async function proposeAllow(given: Case, { unpinned }: Wishes): Promise<Proposed> {
-  const { server, uses, findings, grounds } = given;
-  const all = await mapPaced(uses, (use) => reviewed(use, grounds));
-  const standing = standingRule(all);
-  const wanted = all
-    .filter(({ review, toExtend }) => (standing ? toExtend?.id === standing.id : review !== "denied"))
-    .map(({ use }) => use);
-  const sound = wanted.filter((use) => vulnerabilitiesOf(use, given).length === 0);
-  const basis = sound.length > 0 ? sound : wanted;
-  const against = [
-    ...basis.flatMap((use) => (sound.length > 0 ? [] : vulnerabilitiesOf(use, given))),
+function basisOf(wanted: Reviewed[], given: Case): Use[] {
+  const uses = wanted.map(({ use }) => use);
+  const sound = uses.filter((use) => vulnerabilitiesOf(use, given).length === 0);
+  return sound.length > 0 ? sound : uses;
+}
+
+function newAllow(wanted: Reviewed[], given: Case, unpinned: boolean): RuleInput {
+  const [{ key }, basis] = [given.server, basisOf(wanted, given)];
+  const waiting = wanted.filter(({ review }) => review === "unreviewed");
+  const unclear = launchForExactRule(
+    key,
+    basis,
+    waiting.length > 0 ? basisOf(waiting, given) : basis,
+    unpinned,
+  );
+  return unclear ? exactAllow(unclear) : serverAllow(key, basis, unpinned);
+}
+
+/** Beside a stricter rule, it is only for those who have no allow yet. */
+function firstAllow(wanted: Reviewed[], given: Case, { group, unpinned }: Wishes): RuleInput {
+  const { rules } = given.grounds.draft;
+  const rule = { ...newAllow(wanted, given, unpinned), groups: group === undefined ? undefined : [group] };
+  if (findBypassed(rule, rules).length === 0) return rule;
+  const lacking = wanted.filter(({ review, allow }) => review === "unreviewed" && !allow);
+  const served = lacking.length > 0 ? lacking : wanted;
+  const places = served.map(({ use }) => ({ group: use.group, platform: use.entry.platform }));
+  return withoutLoosening(newAllow(served, given, unpinned), places, rules);
+}
+
+function findingsAgainst(rule: RuleInput, wanted: Reviewed[], given: Case): SeriousFinding[] {
+  const { server, findings } = given;
+  // An exact rule admits its launch whatever findings it has.
+  if (!isServerRule(rule)) return findings;
+  const uses = wanted.map(({ use }) => use).filter(({ group }) => appliesTo(rule, group));
+  const vulnerable = uses.filter((use) => vulnerabilitiesOf(use, given).length > 0);
+  // A rule with no range admits any version, and one for an address admits any bridge.
+  const admitted = vulnerable.filter((use) => vulnerable.length === uses.length || wouldAdmit(rule, use));
+  return [
+    ...admitted.flatMap((use) => vulnerabilitiesOf(use, given)),
     // One person's privileged container or broad folder is left out by the rule, and need not hold the others back.
     ...findings.filter(({ code, severity, isMalicious, people }) =>
       code === "known-vulnerability" ? isMalicious : severity === "critical" || people >= server.people,
     ),
   ];
-  if (standing && isServerRule(standing)) {
-    const rule = basis.reduce(
-      (sofar, { launch }) => extendRule(sofar, { ...launch, findings: undefined }) ?? sofar,
-      standing,
-    );
-    return { rule, against };
-  }
-  const unclear = launchForExactRule(server.key, basis, unpinned);
-  // An exact rule admits its launch whatever findings it has.
-  if (unclear) return { rule: exactAllow(unclear), against: findings };
-  return { rule: serverAllow(server.key, basis, unpinned), against };
+}
+
+/** The group that a decision is for, if the rule reaches other groups too. */
+function groupApart(rule: Rule, { group, groupNames }: Wishes): string | undefined {
+  return groupNames.some((name) => name !== group && appliesTo(rule, name)) ? group : undefined;
+}
+
+async function proposeAllow(given: Case, wishes: Wishes): Promise<Proposed> {
+  const { uses, grounds } = given;
+  const all = await mapPaced(uses, (use) => reviewed(use, grounds));
+  const standing = standingRule(all);
+  const wanted = all.filter(({ review, toExtend }) =>
+    standing ? toExtend?.id === standing.id : review !== "denied",
+  );
+  const { rule, addedVersions, cautions }: Proposed =
+    standing && isServerRule(standing)
+      ? proposeUpdate(
+          standing,
+          basisOf(wanted, given).map(({ launch }) => launch),
+          groupApart(standing, wishes),
+        )
+      : { rule: firstAllow(wanted, given, wishes), addedVersions: [], cautions: [] };
+  const isUnchanged = rule === standing;
+  const others = isUnchanged ? [] : grounds.draft.rules.filter(({ id }) => id !== standing?.id);
+  return {
+    rule,
+    addedVersions,
+    cautions: [
+      ...findingsAgainst(rule, wanted, given).map(describeFinding),
+      ...cautions,
+      ...findBypassed(rule, others).map(describeBypassed),
+    ],
+  };
 }
 
 /** An address whose host is a secret or a variable is no server that a rule could name. */
-function proposeDeny({ server }: Case): Proposed {
-  const fields = { action: "deny", reason: "Not approved" } as const;
+function proposeDeny({ server }: Case, { group }: Wishes): Proposed {
+  const fields = {
+    action: "deny",
+    reason: "Not approved",
+    groups: group === undefined ? undefined : [group],
+  } satisfies RuleInput;
   const rule = { ...fields, server: server.key };
-  return { rule: checkRule(rule).problems[0] ? exactRule(server.launch, fields) : rule, against: [] };
+  return {
+    rule: checkRule(rule).problems[0] ? exactRule(server.launch, fields) : rule,
+    addedVersions: [],
+    cautions: [],
+  };
+}
+
+/** Whether giving the rule to every group would loosen a stricter rule, or might admit a vulnerable launch. */
+function mustKeepGroups(rule: RuleInput, { grounds, isVulnerableInFleet }: Case): boolean {
+  if (rule.action === "deny" || rule.groups === undefined) return false;
+  const isOpenEnded = isServerRule(rule) && (rule.versions === undefined || rule.unpinned === true);
+  return (
+    (isOpenEnded && isVulnerableInFleet) ||
+    findBypassed({ ...rule, groups: undefined }, grounds.draft.rules).length > 0
+  );
 }
 
 export async function propose(given: Case, wishes: Wishes): Promise<RuleProposal> {
   const { server, uses, grounds } = given;
   const isAllow = wishes.action === "allow";
-  const proposed = isAllow ? await proposeAllow(given, wishes) : proposeDeny(given);
-  const { id, ...fields } = proposed.rule;
+  const proposed = isAllow ? await proposeAllow(given, wishes) : proposeDeny(given, wishes);
+  const { id, ...rule } = proposed.rule;
   const before = grounds.draft.rules.find((each) => each.id === id);
-  const rule = before || wishes.group === undefined ? fields : { ...fields, groups: [wishes.group] };
   const problems = checkRule(rule).problems.map(({ message }) => message);
+  const reached = uses.filter(
+    ({ group, entry }) => appliesTo(rule, group) && appliesOn(rule, entry.platform),
+  );
   return {
     server,
     rule,
     replaces: before ? { id: before.id, rule: before, updatedAt: before.updatedAt.toISOString() } : null,
-    heldBack: [...new Set([...proposed.against.map(describeFinding), ...problems])],
-    coverage: isAllow ? await coverageOf(rule, uses, grounds.draft) : null,
+    addedVersions: proposed.addedVersions,
+    keepsGroups: mustKeepGroups(rule, given),
+    heldBack: [...new Set([...proposed.cautions, ...problems])],
+    coverage: isAllow ? await coverageOf(rule, reached, grounds.draft) : null,
     ...(await describeInUse(server.key, uses, (use) => vulnerabilitiesOf(use, given).length > 0)),
     isPartial: server.launchCount > MOST_PROPOSAL_LAUNCHES,
     patterns: patternsAbove(server.key),

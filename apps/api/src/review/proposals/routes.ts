@@ -13,6 +13,7 @@ import { found } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
+import { readGroupNames } from "../../policy/groups/queries.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { readLookUpKeys } from "../assessment/draft.ts";
 import { readGrounds } from "../assessment/grounds.ts";
@@ -56,6 +57,11 @@ async function proposeFor(db: Database, servers: Server[], query: ProposalQuery)
   );
   const uses = groupBy(all, ({ serverId }) => serverId);
   const findings = groupBy(await readSeriousFindings(db, ids, group), ({ serverId }) => serverId);
+  const inFleet = group === WHOLE_FLEET ? [] : await readSeriousFindings(db, ids, WHOLE_FLEET);
+  const vulnerable = new Set(
+    inFleet.flatMap(({ code, serverId }) => (code === "known-vulnerability" ? serverId : [])),
+  );
+  const groupNames = [...(await readGroupNames(db))];
   const items: RuleProposal[] = [];
   for (const server of servers) {
     const given = {
@@ -63,8 +69,9 @@ async function proposeFor(db: Database, servers: Server[], query: ProposalQuery)
       grounds,
       uses: uses.get(server.id) ?? [],
       findings: findings.get(server.id) ?? [],
+      isVulnerableInFleet: vulnerable.has(server.id),
     };
-    items.push(await propose(given, query));
+    items.push(await propose(given, { ...query, groupNames }));
   }
   return items;
 }
