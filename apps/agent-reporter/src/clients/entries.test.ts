@@ -1,3 +1,4 @@
+import { compilePolicy } from "@ambit/policy/release";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createDevice, server, usual } from "../scan/testing/device.ts";
@@ -178,6 +179,27 @@ describe("other clients", () => {
     });
     expect((await device.scan()).states).toEqual(["a user disabled"]);
   });
+
+  it.each(["monitor", "allowlist"] as const)(
+    "does not take a release's deny for a state, in %s mode",
+    async (mode) => {
+      const device = createDevice();
+      const rules = [{ id: "1", action: "deny" as const, serverUrl: url, name: "a", reason: "Malware" }];
+      const empty = { hardening: {}, callPolicies: [], needs: {}, pins: {}, reporterPaths: {} };
+      const { files } = compilePolicy({ mode, delivery: "mdm", rules, ...empty }, "linux");
+      device.write({
+        "~/.config/opencode/opencode.json": { mcp: { a: { type: "remote", url } } },
+        "~/.codex/config.toml": `[mcp_servers.a]\nurl = "${url}"`,
+        ...Object.fromEntries(
+          [".claude.json", ".gemini/settings.json", ".qwen/settings.json", ".copilot/mcp-config.json"].map(
+            (path) => [`~/${path}`, { mcpServers: { a: { type: "http", url } } }],
+          ),
+        ),
+        ...Object.fromEntries(files.flatMap(({ path, content }) => (path ? [[path.slice(1), content]] : []))),
+      });
+      expect((await device.scan()).states).toEqual(Array.from({ length: 6 }, () => "a user active"));
+    },
+  );
 
   it("reads Gemini's switches, and the transport of a URL in Gemini and Qwen", async () => {
     const device = createDevice();

@@ -1,4 +1,6 @@
-import type { Client } from "../client.ts";
+import { valueAt } from "@ambit/text/formats";
+import type { Places } from "../../scan/places.ts";
+import type { Client, Definition } from "../client.ts";
 import { hasLaunch } from "../shared/definition.ts";
 import type { Dialect } from "../shared/dialect.ts";
 import { readLayers } from "../shared/layers.ts";
@@ -24,6 +26,21 @@ const dialect: Dialect = {
       : undefined,
 };
 
+/** A release denies a name with a statement, and for version 1 with a switch beside it. */
+function isDeniedByRelease(places: Places, { scope, path, name }: Definition): boolean {
+  if (scope !== "managed") return false;
+  const statements = valueAt(places.files.readConfig(path, "json", { client: dialect.client }), "policies");
+  return (
+    Array.isArray(statements) &&
+    statements.some(
+      (each) =>
+        valueAt(each, "action") === "mcp.use" &&
+        valueAt(each, "effect") === "deny" &&
+        [name, "*"].some((resource) => valueAt(each, "resource") === resource),
+    )
+  );
+}
+
 export const opencode: Client = {
   id: "opencode",
   referenceAdvice: "write {env:NAME} in its place",
@@ -31,7 +48,8 @@ export const opencode: Client = {
   traces: (places) => [...places.inConfig("opencode"), places.inHome(".local/share/opencode")],
   projectMarkers: [...FILES, ".opencode"],
   precedence: ["managed", "project", "user"],
-  definitions: (places, projects) => readLayers(places, dialect, opencodeFiles(places, projects)),
+  definitions: (places, projects) =>
+    readLayers(places, dialect, opencodeFiles(places, projects), (entry) => isDeniedByRelease(places, entry)),
   skillFolders: (places, projects) =>
     inAccountAndProjects(places.inConfig("opencode/skills"), projects, ".opencode/skills"),
   instructionFiles: (places) => [

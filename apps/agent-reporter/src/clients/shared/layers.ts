@@ -5,8 +5,16 @@ import { define } from "./definition.ts";
 import type { Dialect, Entry } from "./dialect.ts";
 import { readServers, type ServerFile } from "./sources.ts";
 
-/** For clients that merge files key by key, so that a later file may hold only part of a server. Weakest file first. */
-export function readLayers(places: Places, dialect: Dialect, files: ServerFile[]): Definition[] {
+/**
+ * For clients that merge files key by key, so that a later file may hold only part of a server. Weakest file first.
+ * A switch that `isPolicy` leaves the state alone: what policy does to a server is its verdict.
+ */
+export function readLayers(
+  places: Places,
+  dialect: Dialect,
+  files: ServerFile[],
+  isPolicy: (entry: Definition) => boolean = () => false,
+): Definition[] {
   const definitions: Definition[] = [];
   const latest = new Map<string, Definition>();
   const keyOf = (name: string, project = ""): string => `${project}\0${name}`;
@@ -15,7 +23,7 @@ export function readLayers(places: Places, dialect: Dialect, files: ServerFile[]
     const { name, project, raw } = written;
     const base = latest.get(keyOf(name, project)) ?? latest.get(keyOf(name));
     if (isOnlySwitch(raw)) {
-      if (base && base.state !== "unloadable" && base.project === project) {
+      if (base && base.state !== "unloadable" && base.project === project && !isPolicy(written)) {
         base.state = raw.enabled === false || raw.disabled === true ? "disabled" : "active";
       }
       continue;
