@@ -81,7 +81,7 @@ export function namePolicy(client: ClientId, input: EmitInput, whyNot: WhyNot = 
     }
     const definition = guarded
       ? approval.definition
-      : isImpersonal(use)
+      : !use.hasLogin && isImpersonal(use)
         ? definitionFor(use, rule)
         : undefined;
     if (definition && rule.provide !== false) pin(name, rule, definition);

@@ -1,4 +1,12 @@
-import type { ClientId, GroupPolicy, Platform, RuleInput } from "@ambit/schema";
+import {
+  type ClientId,
+  clientIds,
+  type Delivery,
+  type GroupPolicy,
+  modes,
+  type Platform,
+  type RuleInput,
+} from "@ambit/schema";
 import { describe, expect, it } from "vitest";
 import { asServerRule } from "../import/index.ts";
 import {
@@ -68,6 +76,54 @@ describe("a group's launch", () => {
       clients: ["codex", "windsurf"],
       isLeftOutOfCopilot: true,
     });
+  });
+});
+
+describe("a launch that holds a login", () => {
+  const lines = ["npx notes@1.2.0 postgresql://dev-1@db/payroll", "npx notes@1.2.0 --db-pass dev-1"];
+  const remote: RuleInput = { ...notes, server: "url:https://a.example/mcp", versions: undefined };
+  const servers = clientIds.flatMap((client) =>
+    [...lines, "https://a.example/mcp?user=dev-1"].map((line, index) => has(client, `own-${index}`, line)),
+  );
+  const own = has("claude-code", "own-0", lines[0]!);
+
+  it.each(modes)("is in none of a group's files in %s mode, whatever is decided and when", (mode) => {
+    const allows = [notes, remote];
+    const denies = allows.map((rule) => ({ ...rule, action: "deny" as const }));
+    const [allowed, denied] = [allows, denies].map((rules) => spelt(rules, { mode }, servers).policy);
+    const deniedLater = { ...allowed!, rules: groupPolicy([...allows, ...denies]).rules };
+    for (const policy of [allowed!, denied!, deniedLater])
+      expect(JSON.stringify(compilePolicy(policy, "linux"))).not.toContain("dev-1");
+  });
+
+  it("is denied by its name, and is not enforced where another server has that", () => {
+    const rules = [{ ...notes, action: "deny" as const }];
+    const isStopped = (...others: ServerInUse[]) =>
+      spelt(rules, { mode: "monitor" }, [own, ...others]).judge(own).enforced;
+    expect([isStopped(), isStopped(has("claude-code", own.name, "npx other"))]).toEqual([true, false]);
+  });
+
+  it("is lost under an allowlist, with advice that works", () => {
+    for (const client of ["claude-code", "codex", "gemini-cli", "vscode"] as const) {
+      const judged = (server: ServerInUse, delivery: Delivery) =>
+        spelt([notes], { delivery }, [server]).judge(server);
+      expect(judged({ ...own, client }, "mdm")).toMatchObject({
+        verdict: "blocked",
+        fix: expect.stringMatching(/login to a variable.*reporter delivery/),
+      });
+      expect(judged({ ...own, client }, "reporter").verdict).toBe("allowed");
+      expect(judged(has(client, own.name, "npx notes@1.2.0"), "mdm").verdict).toBe("allowed");
+    }
+  });
+
+  it("is listed where an approver wrote it into the rule", () => {
+    const { judge } = spelt([{ ...notes, provide: { command: own.command } }], {}, [own]);
+    expect(judge(own).verdict).toBe("allowed");
+  });
+
+  it("keeps its rule's denied tools", () => {
+    const { json } = spelt([{ ...notes, tools: { deny: ["erase"] } }], { mode: "monitor" }, [own]);
+    expect(json("claude-code").permissions.deny).toContain("mcp__own-0__erase");
   });
 });
 

@@ -8,6 +8,7 @@ import {
 } from "@ambit/schema";
 import { managedPaths, policyClient } from "../clients/list.ts";
 import { isGuarded } from "../rules/matching.ts";
+import { holdsLogin } from "../rules/personal.ts";
 import { usualReporterPath } from "../rules/plan.ts";
 import type { LaunchInUse } from "../server-rules/allow.ts";
 import { isServerRule } from "../server-rules/server-rule.ts";
@@ -48,7 +49,8 @@ export function spellOut(
   const listed = spellings.filter(
     ({ ruleId, plugin }) => ruleId !== undefined && (serverRules.has(ruleId) || plugin !== undefined),
   );
-  return policy.mode === "monitor" ? withOneLaunchForEachAllowedName(listed, policy.rules) : listed;
+  const needed = policy.mode === "monitor" ? withOneLaunchForEachAllowedName(listed, policy.rules) : listed;
+  return needed.map((spelling) => (holdsLogin(spelling) ? { ...spelling, hasLogin: true } : spelling));
 }
 
 /**

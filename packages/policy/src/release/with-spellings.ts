@@ -13,17 +13,37 @@ import {
 import { isServerRule } from "../server-rules/server-rule.ts";
 import { deniedPattern } from "../server-rules/usual-launches.ts";
 
+/** Clients then treat it as they do a command with a secret. A denied address is listed without its login and query. */
+function withoutLogin(spelling: Spelling): Spelling {
+  return spelling.hasLogin && spelling.command ? { ...spelling, command: [REDACTED] } : spelling;
+}
+
 function keyOf({ rule, launch }: Approval | Denial): string {
   return `${rule.id} ${launchKey(launch)}`;
 }
 
 /** Field by field, since each client reads every use, and objects of one shape are several times as quick to read. */
 function toUse(spelling: Spelling, approval: Approval | undefined, deny: Rule | undefined): Use {
-  const { command, url, ruleId, client, name, plugin, isMendedAtStart, isNameShared } = spelling;
-  return { command, url, ruleId, client, name, plugin, isMendedAtStart, isNameShared, approval, deny };
+  const { command, url, ruleId, client, name, plugin, isMendedAtStart, isNameShared, hasLogin } = spelling;
+  return {
+    command,
+    url,
+    ruleId,
+    client,
+    name,
+    plugin,
+    isMendedAtStart,
+    isNameShared,
+    hasLogin,
+    approval,
+    deny,
+  };
 }
 
-/** The plan with an entry for each spelling. They may be older than a deny, so each is held against the denies again. */
+/**
+ * The plan with an entry for each spelling. They may be older than a deny, or than their own rule's expiry, so each is
+ * held against the denies again.
+ */
 export function withSpellings(plan: RulePlan, spellings: readonly Spelling[]): RulePlan & { uses: Use[] } {
   const listed = new Map(plan.approvals.map((approval) => [keyOf(approval), approval]));
   const ofExactRule = new Map(plan.approvals.map((approval) => [approval.rule.id, approval]));
@@ -39,23 +59,28 @@ export function withSpellings(plan: RulePlan, spellings: readonly Spelling[]): R
   function listAllowed(allow: NamedRule, spelling: Spelling): Approval | undefined {
     if (!isServerRule(allow.rule) || isGuarded(allow.rule)) return ofExactRule.get(allow.rule.id);
     const added = approvalOf(allow, asEntry(spelling));
-    if (added.hasVariable) added.onlyIn = new Set();
+    if (added.hasVariable || spelling.hasLogin) added.onlyIn = new Set();
     const key = keyOf(added);
     const approval = listed.get(key) ?? added;
     listed.set(key, approval);
-    approval.onlyIn?.add(spelling.client);
+    // With a login it is on no client's list, though its name still gets the rule's tool choices.
+    if (!spelling.hasLogin) approval.onlyIn?.add(spelling.client);
     return approval;
   }
 
-  const uses = spellings.map((spelling) => {
-    const { ruleId = "" } = spelling;
+  function useOf(spelling: Spelling): Use | undefined {
+    const { ruleId } = spelling;
+    if (ruleId === undefined) return toUse(spelling, undefined, undefined);
     const allow = plan.allows.get(ruleId);
-    const deny = plan.denies.get(ruleId) ?? (allow && plan.findDeny(spelling));
-    if (!deny) return toUse(spelling, allow && listAllowed(allow, spelling), undefined);
-    listDenied(deny, spelling);
+    const deny = plan.denies.get(ruleId) ?? plan.findDeny(spelling);
+    if (!deny) return allow && toUse(spelling, listAllowed(allow, spelling), undefined);
+    const denied = withoutLogin(spelling);
+    listDenied(deny, denied);
     // If it was spelt out as allowed, nothing says that its name is not another allowed launch's.
-    return toUse(allow ? { ...spelling, isNameShared: true } : spelling, undefined, deny);
-  });
+    return toUse(allow ? { ...denied, isNameShared: true } : denied, undefined, deny);
+  }
+
+  const uses = spellings.map(useOf).filter((use) => use !== undefined);
   const wanted = new Set(uses.map(({ approval }) => approval));
   // A usual spelling would admit a launch that a finding or a digest keeps out, unless another account is using it.
   const heldBack = new Set(uses.filter(({ approval }) => !approval).map((use) => launchKey(asEntry(use))));
