@@ -12,6 +12,7 @@ import { groupBy } from "../../platform/group-by.ts";
 import { fromNowInDatabase, isDue, MINUTE_MS } from "../../platform/time.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { readServersFor } from "../plan/group-servers.ts";
+import { withNamesKept } from "../plan/names.ts";
 import { spellingsOf } from "../plan/spellings.ts";
 import { type CurrentRelease, readCurrentReleases } from "../stored/current.ts";
 import { isPublished } from "../stored/held.ts";
@@ -37,10 +38,11 @@ async function countIn(db: Database, { groupName, build }: CurrentRelease): Prom
   const rules = policy.rules.filter(isServerRule);
   if (rules.length === 0) return counts;
   const servers = await readServersFor(db, groupName, policy, rules);
-  const again = { ...policy, spellings: await spellingsOf(policy, servers) };
+  const spellings = await spellingsOf(policy, servers);
+  const again = await withNamesKept(texts, { policy, build }, { ...policy, spellings });
   for (const [platform, own] of groupBy(servers, (server) => server.platform)) {
     await giveWay();
-    if (canonicalJson([again.spellings[platform]]) === canonicalJson([policy.spellings?.[platform]]))
+    if (canonicalJson([again.spellings?.[platform]]) === canonicalJson([policy.spellings?.[platform]]))
       continue;
     const before = await makeJudge(texts, build, platform);
     const after = createGroupJudge(again, platform, (await runPaced(createCompiler(again)(platform))).files);

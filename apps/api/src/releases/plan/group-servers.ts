@@ -19,6 +19,7 @@ const MOST_LAUNCHES = 5000;
 
 export interface HeldServer extends ServerInUse {
   platform: Platform;
+  /** Of those that their clients would start. */
   installations: number;
 }
 
@@ -111,19 +112,21 @@ export async function readServersFor(
 ): Promise<HeldServer[]> {
   const readEntries = createEntryReader(db);
   const found = new Map<string, HeldServer>();
+  const findDeny = indexDenies([...policy.rules.filter(isServerRule), ...rules]);
 
   async function add(selection: Selection, most?: number): Promise<void> {
     const rows = await readLaunches(db, selection, most);
     await giveWay();
     const known = await readEntries(rows.flatMap(({ sizes }) => sizes.map(([entryId]) => entryId)));
     for (const { id, launch, sizes } of rows) {
-      for (const [entryId, installations] of sizes) {
+      for (const [entryId, size] of sizes) {
         const entry = known.get(entryId);
-        if (entry && isAtStake(entry) && !found.has(id + entryId))
-          found.set(
-            id + entryId,
-            Object.assign(serverInUse(launch, entry), { platform: entry.platform, installations }),
-          );
+        if (!entry || found.has(id + entryId)) continue;
+        const server = serverInUse(launch, entry);
+        const installations = isAtStake(entry) ? size : 0;
+        // A denied launch counts in any state: its user can switch it on, and it may be the deny that keeps it off.
+        if (installations > 0 || findDeny(server))
+          found.set(id + entryId, Object.assign(server, { platform: entry.platform, installations }));
       }
     }
   }
@@ -132,8 +135,8 @@ export async function readServersFor(
     const keys = rules.filter((rule) => rule.action === action).flatMap(lookUpKeysOfRule);
     if (keys.length > 0) await add(withKeys(group, keys), MOST_LAUNCHES);
   }
+  if (policy.restrictsPlugins) await add(withEntries(group, sql`entry ->> 'scope' = 'plugin'`));
   // A client may deny by a name only where no other server has it.
-  const findDeny = indexDenies([...policy.rules.filter(isServerRule), ...rules]);
   const names = new Set<string>();
   for (const server of found.values()) {
     await giveWay();
@@ -141,6 +144,5 @@ export async function readServersFor(
   }
   if (names.size > 0)
     for (const selection of namesakes(group, [...names], policy.rules)) await add(selection);
-  if (policy.restrictsPlugins) await add(withEntries(group, sql`entry ->> 'scope' = 'plugin'`));
   return [...found.values()];
 }

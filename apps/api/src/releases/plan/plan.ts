@@ -1,6 +1,6 @@
 import { endOf, rememberByObject } from "@ambit/policy/rules";
 import { textDigest } from "@ambit/policy/signing";
-import type { ReleaseKind, Rule } from "@ambit/schema";
+import { platforms, type ReleaseKind, type Rule } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
 import { max } from "drizzle-orm";
 import { readSettings } from "../../access/settings/queries.ts";
@@ -10,6 +10,7 @@ import { readingAhead } from "../../platform/read-ahead.ts";
 import { isExpired } from "../../policy/groups/scope.ts";
 import { buildVersion, isUpToDate, readVersion, type Version } from "../stored/builds.ts";
 import { readCurrentReleases } from "../stored/current.ts";
+import { withoutExpired } from "../stored/expiry.ts";
 import {
   type Arrivals,
   heldPolicy,
@@ -21,7 +22,8 @@ import {
 import { asDrafted, type Interim, policyText, type ScopedPolicy } from "../stored/policies.ts";
 import { type Assumptions, type Build, releases } from "../stored/tables.ts";
 import { Texts } from "../stored/texts.ts";
-import { withGroupsLaunches } from "./spellings.ts";
+import { namesChangingHands, withNamesKept } from "./names.ts";
+import { type PlanKind, withGroupsLaunches } from "./spellings.ts";
 
 /** What a release does to one group. */
 export interface Step extends Assumptions {
@@ -110,17 +112,22 @@ async function afterExpiries(texts: Texts, interim: Interim, arrivals: Arrivals[
   return { ...interim, expiredBy, denies: interim.denies.filter((deny) => !isExpired(deny, now)) };
 }
 
+/** Without the notes, whose order follows that of the spellings. */
+function outputsOf({ outputs }: Build): unknown[] {
+  return platforms.map((platform) => [outputs[platform].files, outputs[platform].guard]);
+}
+
 function isUnchanged(before: Version, after: Version): boolean {
   const [was, now] = [before, after].map(
     ({ policy, build }) =>
-      policy.interim ?? [build.draft ?? build.policy, policy.restrictsPlugins ?? false, build.outputs],
+      policy.interim ?? [build.draft ?? build.policy, policy.restrictsPlugins ?? false, outputsOf(build)],
   );
   return canonicalJson(was) === canonicalJson(now);
 }
 
 /** `reused` builds are taken as they are wherever their policy is wanted, whichever version of Ambit made them. */
 export async function planFor(
-  kind: ReleaseKind,
+  kind: PlanKind,
   standing: Standing,
   wanted: Map<string, ScopedPolicy>,
   reused: Build[] = [],
@@ -131,12 +138,9 @@ export async function planFor(
   const known = new Map([...upToDate, ...reused].map((build) => [build.policy, build]));
   const steps: Step[] = [];
   const spellings = readingAhead(wanted, async ([name, asked]) => {
-    const own = asked.interim ? withInterim(undefined, asked.interim) : asked;
-    return {
-      name,
-      asked,
-      spelt: await withGroupsLaunches(db, { kind, name, held: held.get(name)?.policy, urgent }, own),
-    };
+    const own = asked.interim ? withoutExpired(withInterim(undefined, asked.interim)) : asked;
+    const spelt = await withGroupsLaunches(db, { kind, name, held: held.get(name)?.policy, urgent }, own);
+    return { name, asked, spelt: await withNamesKept(texts, held.get(name), spelt) };
   });
   for await (const { name, asked, spelt } of spellings) {
     await giveWay();
@@ -150,20 +154,20 @@ export async function planFor(
     known.set(after.build.policy, after.build);
     if (!release || !isUnchanged(release, after)) steps.push(await stepTo(standing, name, after, arrivals));
   }
-  return { kind, head, steps, texts };
+  return { kind: kind === "approval" ? "publish" : kind, head, steps, texts };
 }
 
 const withoutId = rememberByObject((rule: Rule) => ({ ...rule, id: "" }));
 
 /**
- * Leaves out rule ids, because a rule that is not in the draft yet gets a new one each time that it is planned, and the
- * group's spellings, which a large fleet changes by the minute.
+ * Leaves out rule ids, because a rule that is not in the draft yet gets a new one each time that it is planned. Of the
+ * group's spellings, which a large fleet changes by the minute, it has only what they do to names.
  */
 export function fingerprintOf({ steps }: Plan): string {
-  const parts = steps.map(({ name, previousNumber, kept, draft, after: { policy } }) => {
+  const parts = steps.map(({ name, previousNumber, kept, draft, before, after: { policy } }) => {
     const rules = policy.rules.map(withoutId);
     const content = textDigest(policyText({ ...asDrafted(policy), rules, interim: undefined }));
-    return { name, previousNumber, kept, draft, content };
+    return { name, previousNumber, kept, draft, content, names: namesChangingHands(before?.policy, policy) };
   });
   return textDigest(canonicalJson(parts));
 }

@@ -19,6 +19,7 @@ import { releaseGroups } from "../stored/tables.ts";
 import { acceptancesFor, type Draft, draftPolicy, readDraft, readDraftGroups } from "./draft.ts";
 import { readEmergencies, readOtherwiseChanged } from "./emergencies.ts";
 import { type Plan, planFor, readStanding, type Standing, type Step } from "./plan.ts";
+import { withChangesSpeltOut } from "./spellings.ts";
 
 type Change<Kind> = Extract<ReleaseChange, { kind: Kind }>;
 
@@ -156,13 +157,18 @@ async function planRollback(db: Database, standing: Standing, change: Change<"ro
     const restored = withoutExpired(tightened(earlier, kept));
     // Delivery stays, so that a reporter that installed files also replaces them.
     const { delivery } = policy;
-    wanted.set(name, {
+    const asked = {
       ...restored,
       delivery,
       // A policy for an MDM says nothing about it.
       automaticGuard: (earlier.delivery === "reporter" ? earlier : policy).automaticGuard,
       interim: restored.interim && { ...restored.interim, delivery },
-    });
+    };
+    // What has expired since then leaves its launches to other rules.
+    wanted.set(
+      name,
+      asked.interim ? asked : await withChangesSpeltOut(db, name, tightened(earlier, kept), asked),
+    );
   }
   return planFor("rollback", standing, wanted, [...builds.values()]);
 }

@@ -1,11 +1,10 @@
-import type { ClientId, Installation } from "@ambit/schema";
 import { eq } from "drizzle-orm";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
 import { accounts } from "../../fleet/inventory/tables.ts";
 import { DAY_MS, fromNow, MINUTE_MS } from "../../platform/time.ts";
 import { startTestService } from "../../testing/test-service.ts";
 import { unlistedCounts } from "../exposure/tables.ts";
-import { installed, newGroup, refusal } from "../testing/scenario.ts";
+import { has, loadsOn, newGroup, refusal } from "../testing/scenario.ts";
 import { readServersFor } from "./group-servers.ts";
 
 const service = await startTestService();
@@ -13,10 +12,6 @@ const { admin } = service;
 afterAll(() => service.close());
 
 type Group = Awaited<ReturnType<typeof newGroup>>;
-
-function has(name: string, line: string, client: ClientId = "claude-code", more: Partial<Installation> = {}) {
-  return installed(name, { command: line.split(" "), client, path: `/${client}.json`, ...more });
-}
 
 function allow({ name }: Group, server: string, fields: object = {}) {
   return admin.post("/rules", {
@@ -245,4 +240,83 @@ test("the policy file and import take server rules, and a bad range is refused w
   });
   const { rules } = await admin.post("/rules/import", { content: settings, groups: [name], asServers: true });
   expect(rules).toMatchObject([{ server: "npm:y", versions: "1.0.0" }]);
+});
+
+test("a deny hands nobody's login to the rest of the group", async () => {
+  const group = await newGroup(service);
+  const server = has("payroll", "npx pg@1.0.0 postgresql://dev-2@db.internal/payroll plain-words");
+  const other = await group.enrol();
+  await group.enrol([server], { account: "dev-2" });
+  const rules = [{ server: "npm:pg", reason: "Flaw", groups: [group.name] }];
+  await admin.post("/releases/emergency-deny", { rules, confirm: true });
+  expect(JSON.stringify(await other.sync())).not.toMatch(/dev-2|plain-words/);
+  expect(await loadsOn(other, [server])).toEqual([false]);
+});
+
+describe("when a rule expires, another that covers its launch takes over", () => {
+  afterEach(() => vi.useRealTimers());
+  const server = has("timed", "npx -y timed@1.0.0 --port 3");
+  const exact = { server: undefined, versions: undefined, serverCommand: server.command };
+
+  async function withBoth(temporary: object, lasting: { action: string }) {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    const group = await newGroup(service, { mode: lasting.action === "allow" ? "allowlist" : "monitor" });
+    const device = await group.enrol([server]);
+    await allow(group, "npm:timed", { versions: "1.0.0", expiresAt: fromNow(MINUTE_MS), ...temporary });
+    await allow(group, "npm:timed", lasting);
+    return { group, device, release: await group.publish() };
+  }
+
+  function expire() {
+    vi.setSystemTime(fromNow(2 * MINUTE_MS));
+    return service.runJob("rule-expiry");
+  }
+
+  const pairs = ["allow", "deny"].flatMap((first) => ["allow", "deny"].map((then) => [first, then] as const));
+
+  test.each(pairs)("from %s to %s, and nothing else is listed", async (first, then) => {
+    for (const form of [{}, exact]) {
+      const { group, device } = await withBoth({ action: first, ...form }, { action: then });
+      await allow(group, "npm:other");
+      await group.publish();
+      await group.enrol([has("timed", "bunx other@1.0.0 --late")]);
+      await expire();
+      expect(await loadsOn(device, [server])).toEqual([then === "allow"]);
+      expect(await group.settingsText()).not.toContain("--late");
+    }
+  });
+
+  test.each(pairs)("from %s to %s in a release that is restored", async (first, then) => {
+    const { group, device, release } = await withBoth({ action: first }, { action: then });
+    await allow(group, "npm:other");
+    await group.publish();
+    await expire();
+    await admin.post("/releases/rollback", { groups: [group.name], to: release.number, confirm: true });
+    expect(await loadsOn(device, [server])).toEqual([then === "allow"]);
+  });
+
+  test.each(["allow", "deny"])(
+    "from one %s to the next in a policy that a device came with",
+    async (action) => {
+      const { device } = await withBoth({ action }, { action });
+      await device.sync();
+      await admin.post("/devices/move", { ids: [device.id], group: (await newGroup(service)).name });
+      await expire();
+      expect((await device.sync())?.rules).toHaveLength(1);
+      expect(await loadsOn(device, [server])).toEqual([action === "allow"]);
+    },
+  );
+});
+
+test("a rollback to a release for reporters lists the group's launches", async () => {
+  const group = await newGroup(service, { mode: "allowlist", delivery: "reporter" });
+  const server = has("back", "bunx back@1.1.0 --own");
+  const device = await group.enrol([server]);
+  await allow(group, "npm:back");
+  const { number } = await group.publish();
+  await allow(group, "npm:other");
+  await group.change({ delivery: "mdm" });
+  await group.publish();
+  await admin.post("/releases/rollback", { groups: [group.name], to: number, confirm: true });
+  expect(await loadsOn(device, [server])).toEqual([true]);
 });

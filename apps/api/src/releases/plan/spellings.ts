@@ -1,6 +1,6 @@
 // Under `mdm` delivery no device spells server rules out, so a release lists the launches that its group has.
 import { launchKey } from "@ambit/launch/identity";
-import { spellOut } from "@ambit/policy/release";
+import { createRuleFinder, spellOut } from "@ambit/policy/release";
 import { matchTheSame } from "@ambit/policy/rules";
 import { isServerRule } from "@ambit/policy/server-rules";
 import { type Platform, platforms, type ReleaseKind, type Rule, type Spelling } from "@ambit/schema";
@@ -11,6 +11,7 @@ import { type Database, only, rowsOf } from "../../platform/database/database.ts
 import { giveWay } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { deniesAmong, ruleText, type ScopedPolicy } from "../stored/policies.ts";
+import { acceptancesFor } from "./draft.ts";
 import { type HeldServer, readServersFor } from "./group-servers.ts";
 
 /** In a larger fleet, spelling every rule out again would take most of a preview's time. */
@@ -18,8 +19,11 @@ const INSTALLATIONS_FOR_ALL_RULES = 20_000;
 
 type Spellings = NonNullable<ScopedPolicy["spellings"]>;
 
+/** An approval is a publish of one rule. */
+export type PlanKind = ReleaseKind | "approval";
+
 interface Occasion {
-  kind: ReleaseKind;
+  kind: PlanKind;
   name: string;
   /** What the group has now. */
   held: ScopedPolicy | undefined;
@@ -40,7 +44,49 @@ export async function spellingsOf(policy: ScopedPolicy, servers: HeldServer[]): 
   return spellings;
 }
 
-/** The rules that came, went or changed. Undefined where every rule is to be spelt out again. */
+function placeOf(server: Pick<Spelling, "client" | "name" | "command" | "url">): string {
+  return JSON.stringify([server.client, server.name, launchKey(server)]);
+}
+
+function deniedBy(rules: Rule[]): (spelling: Spelling) => boolean {
+  const ids = new Set<string | undefined>(deniesAmong(rules).map(({ id }) => id));
+  return ({ ruleId }) => ids.has(ruleId);
+}
+
+/** `added` replaces the same launches in `kept`. One command can be two projects' servers, so only a deny replaces a deny. */
+function merged(kept: Spelling[], added: Spelling[], isDenied: (spelling: Spelling) => boolean): Spelling[] {
+  const names = new Set(added.map(({ name }) => name));
+  const byPlace = groupBy(added, (each) => placeOf(each) + each.plugin);
+  const replaced = kept.flatMap((each) => {
+    const fresh = names.has(each.name) && byPlace.get(placeOf(each) + each.plugin);
+    return fresh && (!isDenied(each) || fresh.some(isDenied)) ? fresh : each;
+  });
+  return [...new Set([...replaced, ...added])];
+}
+
+/** Without a preview, a launch that is denied by its name stays so, although another server has taken that name since. */
+function stillDeniedByName(
+  held: Spelling[],
+  added: Spelling[],
+  isDenied: (spelling: Spelling) => boolean,
+): Spelling[] {
+  const places = new Set(held.filter((each) => isDenied(each) && !each.isNameShared).map(placeOf));
+  if (places.size === 0) return added;
+  return added.map((each) =>
+    isDenied(each) && places.has(placeOf(each)) ? { ...each, isNameShared: undefined } : each,
+  );
+}
+
+/** The rules that came or went, and both forms of those that changed. */
+function changedRules(before: ScopedPolicy | undefined, policy: ScopedPolicy): Rule[] {
+  const earlier = before?.rules ?? [];
+  const [was, now] = [earlier, policy.rules].map((rules) => new Set(rules.map(ruleText)));
+  return [...earlier, ...policy.rules].filter(
+    (rule) => was?.has(ruleText(rule)) !== now?.has(ruleText(rule)),
+  );
+}
+
+/** Undefined where every rule is to be spelt out again. */
 async function rulesToRevisit(
   db: Database,
   held: ScopedPolicy | undefined,
@@ -48,10 +94,7 @@ async function rulesToRevisit(
 ): Promise<Rule[] | undefined> {
   if (!held?.spellings || held.mode !== policy.mode) return undefined;
   if (canonicalJson([held.acceptances]) !== canonicalJson([policy.acceptances])) return undefined;
-  const [was, now] = [held, policy].map(({ rules }) => new Set(rules.map(ruleText)));
-  const changed = [...held.rules, ...policy.rules].filter(
-    (rule) => was?.has(ruleText(rule)) !== now?.has(ruleText(rule)),
-  );
+  const changed = changedRules(held, policy);
   const { size } = only(
     await rowsOf<{ size: number }>(
       db,
@@ -65,46 +108,90 @@ async function rulesToRevisit(
 
 async function respelt(
   db: Database,
-  occasion: Occasion,
+  name: string,
+  held: ScopedPolicy | undefined,
   policy: ScopedPolicy,
 ): Promise<Spellings | undefined> {
   const serverRules = policy.rules.filter(isServerRule);
   if (serverRules.length === 0 && !policy.restrictsPlugins) return undefined;
-  const changed = await rulesToRevisit(db, occasion.held, policy);
-  // A change to an exact rule can give a launch to a server rule, or take one from it.
-  const servers = await readServersFor(
-    db,
-    occasion.name,
-    policy,
-    serverRules.length > 0 ? (changed ?? serverRules) : [],
-  );
-  const fresh = await spellingsOf(policy, servers);
+  const changed = await rulesToRevisit(db, held, policy);
+  // A change to an exact rule can give a launch to a server rule, or take one from it. What a lifted deny kept off
+  // is still reported as switched off by an older reporter.
+  const rules = changed ?? [...serverRules, ...(held ? deniesAmong(changedRules(held, policy)) : [])];
+  const servers = await readServersFor(db, name, policy, serverRules.length > 0 ? rules : []);
+  const spelt = await spellingsOf(policy, servers);
+  const isDenied = deniedBy(policy.rules);
+  // A preview does not count what is switched off.
+  const uncounted = new Set(servers.filter(({ installations }) => installations === 0).map(placeOf));
+  const fresh = byPlatform((platform) => {
+    const unseen =
+      uncounted.size === 0
+        ? []
+        : (held?.spellings?.[platform] ?? []).filter(
+            (each) => isDenied(each) && uncounted.has(placeOf(each)),
+          );
+    return stillDeniedByName(unseen, spelt[platform] ?? [], isDenied);
+  });
   if (!changed) return fresh;
   const ids = new Set(changed.map(({ id }) => id));
-  const [names, places] = [new Set(servers.map(({ name }) => name)), new Set(servers.map(placeOf))];
-  function isKept(spelling: Spelling, platform: Platform): boolean {
-    const wasRead = names.has(spelling.name) && places.has(placeOf({ ...spelling, platform }));
-    return !wasRead && !ids.has(spelling.ruleId ?? "");
-  }
-  return byPlatform((platform) => [
-    ...(occasion.held?.spellings?.[platform] ?? []).filter((each) => isKept(each, platform)),
-    ...(fresh[platform] ?? []),
-  ]);
+  return byPlatform((platform) => {
+    const read = servers.filter((server) => server.platform === platform);
+    const names = new Set(read.map((server) => server.name));
+    const places = new Set(read.map(placeOf));
+    const kept = (held?.spellings?.[platform] ?? []).filter(
+      (each) =>
+        !ids.has(each.ruleId ?? "") &&
+        (isDenied(each) || !names.has(each.name) || !places.has(placeOf(each))),
+    );
+    return merged(kept, fresh[platform] ?? [], isDenied);
+  });
 }
 
-function placeOf(server: Pick<HeldServer, "platform" | "client" | "name" | "command" | "url">): string {
-  return JSON.stringify([server.platform, server.client, server.name, launchKey(server)]);
+/** For a release that nobody previews: of `before`'s spellings, it changes only what the changed rules decide or decided. */
+export async function withChangesSpeltOut(
+  db: Database,
+  name: string,
+  before: ScopedPolicy,
+  policy: ScopedPolicy,
+): Promise<ScopedPolicy> {
+  if (policy.delivery === "reporter" || !before.spellings) return policy;
+  const standing = new Set(policy.acceptances?.map((each) => canonicalJson(each)));
+  const withdrawn = before.acceptances?.filter((each) => !standing.has(canonicalJson(each))) ?? [];
+  const changed = [
+    ...changedRules(before, policy),
+    ...policy.rules.filter((rule) => acceptancesFor([rule], withdrawn)),
+  ];
+  if (changed.length === 0) return policy;
+  const ids = new Set<string | undefined>(changed.map(({ id }) => id));
+  const isDenied = deniedBy([...before.rules, ...policy.rules]);
+  const servers = await readServersFor(db, name, { rules: policy.rules }, changed);
+  const spellings = byPlatform(() => []);
+  for (const platform of platforms) {
+    await giveWay();
+    const findChanged = createRuleFinder(changed, platform, policy.acceptances);
+    const read = servers.filter((server) => server.platform === platform);
+    const concerned = read.filter((server) => (findChanged(server)?.kind ?? "uncovered") !== "uncovered");
+    const launches = new Set(concerned.map(launchKey));
+    // The others show which names are shared. They go last, since monitor mode keeps only a name's first launch.
+    const added = spellOut(policy, platform, [...new Set([...concerned, ...read])]).filter(
+      (each) => ids.has(each.ruleId) || launches.has(launchKey(each)),
+    );
+    const held = before.spellings[platform] ?? [];
+    const kept = held.filter(({ ruleId }) => !ids.has(ruleId));
+    spellings[platform] = merged(kept, stillDeniedByName(held, added, isDenied), isDenied);
+  }
+  return { ...policy, spellings };
 }
 
 /** For a release that must only tighten or restore: it gains the launches of its denies, and no others. */
 async function withDeniedLaunches(
   db: Database,
-  { name, held, urgent }: Occasion,
+  { kind, name, held, urgent }: Occasion,
   policy: ScopedPolicy,
 ): Promise<Spellings | undefined> {
   const denies = deniesAmong(policy.rules).filter(isServerRule);
   if (denies.length === 0) return policy.spellings;
-  const ids = new Set<string | undefined>(denies.map(({ id }) => id));
+  const isDenied = deniedBy(denies);
   // An emergency does not wait for the launches of denies that it does not name.
   const named = held?.spellings
     ? denies.filter((deny) => urgent.some((each) => matchTheSame(each, deny)))
@@ -112,11 +199,9 @@ async function withDeniedLaunches(
   const servers = await readServersFor(db, name, { rules: policy.rules }, named.length > 0 ? named : denies);
   const fresh = await spellingsOf(policy, servers);
   return byPlatform((platform) => {
-    const all = [
-      ...(policy.spellings?.[platform] ?? []),
-      ...(fresh[platform] ?? []).filter(({ ruleId }) => ids.has(ruleId)),
-    ];
-    return [...new Map(all.map((each) => [placeOf({ ...each, platform }) + each.plugin, each])).values()];
+    const kept = policy.spellings?.[platform] ?? [];
+    const added = (fresh[platform] ?? []).filter(isDenied);
+    return merged(kept, kind === "rollback" ? added : stillDeniedByName(kept, added, isDenied), isDenied);
   });
 }
 
@@ -126,17 +211,17 @@ export async function withGroupsLaunches(
   occasion: Occasion,
   asked: ScopedPolicy,
 ): Promise<ScopedPolicy> {
-  const { kind } = occasion;
+  const { kind, name, held } = occasion;
   const isPreviewedWhole = kind === "publish" || kind === "promote";
   const policy = isPreviewedWhole
     ? { ...asked, restrictsPlugins: asked.mode !== "monitor" || undefined }
     : asked;
   if (policy.delivery === "reporter") return { ...policy, spellings: undefined };
-  if (kind === "expiry") return policy;
-  return {
-    ...policy,
-    spellings: await (isPreviewedWhole
-      ? respelt(db, occasion, policy)
-      : withDeniedLaunches(db, occasion, policy)),
-  };
+  if (isPreviewedWhole) return { ...policy, spellings: await respelt(db, name, held, policy) };
+  // There is nothing to keep before a group's first server rule, or in a policy that was released to reporters.
+  if (!policy.spellings && (kind === "approval" || kind === "rollback"))
+    return { ...policy, spellings: await respelt(db, name, undefined, policy) };
+  if (held && !policy.interim && (kind === "approval" || kind === "expiry"))
+    return withChangesSpeltOut(db, name, held, policy);
+  return { ...policy, spellings: await withDeniedLaunches(db, occasion, policy) };
 }

@@ -3,12 +3,14 @@
 import { createOverrulingFinder } from "@ambit/policy/rules";
 import { describeRule } from "@ambit/policy/server-rules";
 import type { Rule } from "@ambit/schema";
+import type { Database } from "../../platform/database/database.ts";
 import { conflict, refuseUnconfirmed } from "../../platform/errors.ts";
 import { appliesTo } from "../../policy/groups/scope.ts";
 import type { ReleaseApproval } from "../../review/requests/writes.ts";
 import { acceptancesFor, type Draft, draftPolicy, readDraft } from "../plan/draft.ts";
-import { planFor, readStanding } from "../plan/plan.ts";
-import { findConfirmations } from "../preview/confirmations.ts";
+import { type Plan, planFor, readStanding } from "../plan/plan.ts";
+import { describeConfirmations } from "../preview/confirmations.ts";
+import { measureImpact } from "../preview/impact.ts";
 import { withoutExpired } from "../stored/expiry.ts";
 import { isPublished } from "../stored/held.ts";
 import { oldestFirst, type ScopedPolicy } from "../stored/policies.ts";
@@ -42,6 +44,14 @@ function refuseIfStillDenied({ rules }: ScopedPolicy, rule: Rule, group: string)
   );
 }
 
+/** Nobody sees this release's preview, so any loss needs confirming. An exact rule can take a name that is in use. */
+async function confirmationsFor(db: Database, plan: Plan): Promise<string[]> {
+  const measured = await measureImpact(db, plan);
+  const { loses } = measured.impact.totals;
+  const losses = loses > 0 ? [`This stops ${loses} of the installations that load today.`] : [];
+  return [...(await describeConfirmations(db, plan, measured)), ...losses];
+}
+
 /** Groups that were never published to have no policy to add to, and are left out. */
 export const releaseApproval: ReleaseApproval = async (
   edit,
@@ -68,10 +78,10 @@ export const releaseApproval: ReleaseApproval = async (
   }
   refuseIfStillDenied(theirs, rule, group);
 
-  const plan = await planFor("publish", standing, wanted);
+  const plan = await planFor("approval", standing, wanted);
   if (plan.steps.length === 0) return undefined;
   if (!confirm)
-    refuseUnconfirmed(await findConfirmations(edit.tx, plan), "Confirm that, or approve without releasing.");
+    refuseUnconfirmed(await confirmationsFor(edit.tx, plan), "Confirm that, or approve without releasing.");
   await plan.texts.store();
   return releaseOrPropose(edit, actor, plan, note);
 };

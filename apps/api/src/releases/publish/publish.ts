@@ -27,7 +27,9 @@ const nothingChanged: Record<Plan["kind"], string> = {
 
 export function refuseIfNotAsPreviewed(plan: Plan, { fingerprint }: ReleaseOptions): void {
   if (fingerprint === undefined || fingerprint === fingerprintOf(plan)) return;
-  throw releaseConflict("The draft or the released policy has changed since your preview.");
+  throw releaseConflict(
+    "The draft, the released policy or the use of a server's name has changed since your preview.",
+  );
 }
 
 /** Only admins edit groups, so anyone else promotes only a mode and hardening that the target's draft has already. */

@@ -7,7 +7,7 @@ import { isEnrolled } from "../../fleet/devices/status.ts";
 import { devices, type KeptPolicy } from "../../fleet/devices/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { buildVersion, type Version } from "./builds.ts";
-import { withoutExpired } from "./expiry.ts";
+import { passedOn, withoutExpired } from "./expiry.ts";
 import { EMPTY_POLICY, type Interim, oldestFirst, type ScopedPolicy } from "./policies.ts";
 import { type Build, releaseGroups } from "./tables.ts";
 import type { Texts } from "./texts.ts";
@@ -41,17 +41,15 @@ function withBoth(kept: Interim["spellings"], added: Interim["spellings"]): Inte
 
 export function withInterim(kept: ScopedPolicy | undefined, interim: Interim): ScopedPolicy {
   const base = kept ?? { ...EMPTY_POLICY, reporterPaths: interim.reporterPaths };
-  return withoutExpired(
-    {
-      ...base,
-      // Files that the reporter installed are replaced only by the reporter.
-      delivery: base.delivery === "reporter" ? "reporter" : interim.delivery,
-      rules: oldestFirst(withDenies(base.rules, interim.denies)),
-      spellings: withBoth(base.spellings, interim.spellings),
-      interim,
-    },
-    interim.expiredBy,
-  );
+  const laid: ScopedPolicy = {
+    ...base,
+    // Files that the reporter installed are replaced only by the reporter.
+    delivery: base.delivery === "reporter" ? "reporter" : interim.delivery,
+    rules: oldestFirst(withDenies(base.rules, interim.denies)),
+    spellings: withBoth(base.spellings, interim.spellings),
+    interim,
+  };
+  return withoutExpired({ ...laid, spellings: passedOn(laid, interim.expiredBy) }, interim.expiredBy);
 }
 
 /** What a device that came with `kept` is to have, in a group that has `released`. */

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { createJudge } from "@ambit/policy/release";
 import { isOlder, textDigest, type VerifiedRelease, verifyRelease } from "@ambit/policy/signing";
-import type { AccountClient, Finding, Installation, Platform } from "@ambit/schema";
+import type { AccountClient, ClientId, DeviceRelease, Finding, Installation, Platform } from "@ambit/schema";
 import type { TestService } from "../../testing/test-service.ts";
 
 export function npx(name: string) {
@@ -18,6 +19,26 @@ export function installed(name: string, fields: Partial<Installation> = {}): Ins
     state: "active",
   } as const;
   return { name, ...place, envNames: [], headerNames: [], ...launch, ...fields };
+}
+
+export function has(
+  name: string,
+  line: string,
+  client: ClientId = "claude-code",
+  more: Partial<Installation> = {},
+) {
+  return installed(name, { command: line.split(" "), client, path: `/${client}.json`, ...more });
+}
+
+/** Whether each server would load under the files that the device is sent. */
+export async function loadsOn(
+  device: { sync(): Promise<DeviceRelease | undefined> },
+  servers: Installation[],
+) {
+  const { files = [], rules = [] } = (await device.sync()) ?? {};
+  return servers
+    .map(createJudge(files, rules, "linux"))
+    .map(({ verdict, enforced }) => verdict === "allowed" || !enforced);
 }
 
 export const fakeToken = ["ghp", "_", "a1B2c3D4e5F6g7H8i9J0", "k1L2m3N4o5P6q7R8"].join("");
