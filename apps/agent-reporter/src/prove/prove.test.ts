@@ -2,13 +2,14 @@ import { chmodSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Settings } from "@ambit/policy/clients";
 import { compilePolicy, createJudge } from "@ambit/policy/release";
-import { settingsDigest } from "@ambit/policy/signing";
+import { settingsDigest, textDigest } from "@ambit/policy/signing";
 import type { AccountClient, ClientId, DeviceRelease, GroupPolicy, Platform } from "@ambit/schema";
 import fc from "fast-check";
 import { build, buildBinary } from "plist";
 import { describe, expect, it } from "vitest";
 import { releaseOf, scratchDirectory } from "../state/testing/scratch.ts";
 import { examine, type History } from "./examine.ts";
+import { withFilesLeftBehind } from "./left-behind.ts";
 
 const DROP_IN = "/etc/claude-code/managed-settings.d/50-ambit.json";
 const MAIN_FILE = "/etc/claude-code/managed-settings.json";
@@ -108,6 +109,24 @@ function device(platform: Platform, clients: AccountClient[] = [{ client: "claud
     state: (...args: Parameters<typeof entry>) => entry(...args)?.state,
   };
 }
+
+it.each(["claude-code", "codex", "gemini-cli"] as const)(
+  "takes the file that the reporter left for an MDM as pending in %s, until it is edited",
+  (client) => {
+    const { ship, put, local, state } = device("linux", [{ client }]);
+    const [proved, left, next] = [["a", "b"], ["b"], ["c"]].map((names) => compiled("linux", {}, names));
+    const { path = "", content } = left!.files.find((file) => file.client === client)!;
+    const claims = { [local(path)]: { client, digests: [textDigest(content)], firm: false } };
+    const stateAfterHandover = () =>
+      state(withFilesLeftBehind({ ...next!, delivery: "mdm" }, claims), client);
+    ship(proved!);
+    expect(state(proved!, client)).toBe("in force");
+    put(path, content);
+    expect(stateAfterHandover()).toBe("pending");
+    put(path, content.replaceAll("b@1.0.0", "b@2.0.0"));
+    expect(stateAfterHandover()).toBe("altered");
+  },
+);
 
 describe("Claude Code's files", () => {
   const release = compiled("linux");

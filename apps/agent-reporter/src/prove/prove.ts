@@ -60,11 +60,10 @@ export async function prove(
   if (isCurrent && memory.stamps.every(([path, stamp]) => stampOf(path) === stamp)) return memory.proof;
 
   const { examine } = await import("./examine.ts");
+  const { withFilesLeftBehind } = await import("./left-behind.ts");
+  const release = held && withFilesLeftBehind(withOwnFiles(held.release, ownFiles), readClaims(directory));
   const history: History = memory?.history ?? {};
-  const found = examine(
-    { release: held && withOwnFiles(held.release, ownFiles), host, accounts, remarks },
-    history,
-  );
+  const found = examine({ release, host, accounts, remarks }, history);
   const examined = { ...found, proof: { ...found.proof, digest: held?.statement.payloadDigest } };
   memoryFile.write(directory, { ...examined, inputs });
   return examined.proof;
