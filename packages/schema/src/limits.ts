@@ -18,3 +18,6 @@ export const limits = {
 /** Of an imported list of owners. */
 export const MOST_OWNER_ROWS = 200_000;
 export const OWNER_FILE_MEGABYTES = 24;
+
+/** Of each server. One that is given each developer's own folders has about 8,000 in a fleet of 3,000. */
+export const MOST_PROPOSAL_LAUNCHES = 10_000;

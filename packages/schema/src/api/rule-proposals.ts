@@ -25,9 +25,6 @@ export const ruleCoverageSchema = z.object({
 });
 export type RuleCoverage = z.infer<typeof ruleCoverageSchema>;
 
-/** Of each server. One that is given each developer's own folders has about 8,000 in a fleet of 3,000. */
-export const MOST_PROPOSAL_LAUNCHES = 10_000;
-
 export const ruleProposalSchema = z.object({
   server: serverSchema,
   /** For `POST /rules`. It is an exact rule only where no server rule could cover any of the launches. */
