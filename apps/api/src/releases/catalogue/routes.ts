@@ -20,6 +20,7 @@ import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { currentPolicy, readCurrentReleases } from "../stored/current.ts";
 import { EMPTY_POLICY } from "../stored/policies.ts";
+import { isPersonalKey, isPersonalRule } from "./personal.ts";
 
 type Listing = Omit<CatalogueEntry, "configs" | "variables"> & { rule: Rule };
 
@@ -32,7 +33,7 @@ function listingOf(
   findOverruling: (allow: Rule) => Rule[],
   approvedLaunch: ApprovedLaunches,
 ): Listing | undefined {
-  if (rule.action !== "allow") return undefined;
+  if (rule.action !== "allow" || isPersonalRule(rule)) return undefined;
   const isPattern = !definitionOf(rule) && (rule.platforms?.includes(platform) ?? true);
   if (isPattern && findOverruling({ ...rule, groups: undefined, platforms: [platform] }).length > 0)
     return undefined;
@@ -46,7 +47,7 @@ function listingOf(
     ruleId: id,
     name: approved.name,
     ...approved.launch,
-    server: rule.server,
+    server: rule.server && !isPersonalKey(rule.server) ? rule.server : undefined,
     versions: rule.versions,
     reason,
     owner,
