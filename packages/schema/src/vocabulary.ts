@@ -150,3 +150,10 @@ export const usualWebhookEvents = ["server.new", "finding.critical", "drift", "r
 /** What a list of owners can say of a device. */
 export const ownerFields = ["serial", "hostname", "owner", "group"] as const;
 export type OwnerField = (typeof ownerFields)[number];
+
+/** What an approved request is answered if the approver writes nothing, by what became of the rule. */
+export const usualAnswers = {
+  drafted: "It takes effect with the next release.",
+  proposed: "It takes effect once a second person has approved its release.",
+  released: "It takes effect when your machine gets the new policy.",
+};

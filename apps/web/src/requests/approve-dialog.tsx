@@ -40,8 +40,8 @@ export function ApproveDialog({ asked, onClose }: { asked: ServerRequest; onClos
   const params = { id: asked.id };
   const rule = ruleOf(fields.values);
   const body = useSettled({ rule: { ...rule, reason: asked.suggestedRule.reason } });
-  const denies =
-    useApi("POST /requests/:id/denies", { params, body }, { keepPrevious: true }).data?.items ?? [];
+  const { items: denies = [], cautions = [] } =
+    useApi("POST /requests/:id/denies", { params, body }, { keepPrevious: true }).data ?? {};
   const [confirmations, setConfirmations] = useState<string[]>([]);
 
   async function approve(form: FormValues): Promise<Answer<"POST /requests/:id/approve">> {
@@ -82,6 +82,12 @@ export function ApproveDialog({ asked, onClose }: { asked: ServerRequest; onClos
       {denies.map((deny) => (
         <BlockingDeny key={deny.id} deny={deny} />
       ))}
+      {cautions.length > 0 && (
+        <>
+          <Notice tone="warn">{cautions.join(" ")}</Notice>
+          <Checkbox key={cautions.join()} required label="Approve it anyway" />
+        </>
+      )}
       <TextInput name="answer" label="Answer" placeholder="Optional. The requester sees it." />
       <Checkbox
         name="release"

@@ -61,6 +61,8 @@ export const requestAnswerSchema = z.object({
   name,
   status: z.enum(["pending", "approved", "declined"]),
   answer: text.nullable(),
+  /** The rule that approved it. */
+  ruleId: z.string().nullish(),
   createdAt: timestamp,
 });
 export type RequestAnswer = z.infer<typeof requestAnswerSchema>;

@@ -103,6 +103,7 @@ export const requestRoutes = {
     params: uuidParams,
     body: z.strictObject({
       answer: text.optional(),
+      /** By default the suggested one. If that has cautions, the answer is 409 `rule-needed`. */
       rule: strictRuleInputSchema.optional(),
       /** The ids of denies to delete from the draft. While another would block the requester, the answer is 409 `denied`. */
       liftDenies: z.array(z.uuid()).max(500).optional(),
@@ -121,7 +122,11 @@ export const requestRoutes = {
     access: "approver",
     params: uuidParams,
     body: z.strictObject({ rule: strictRuleInputSchema.optional() }),
-    response: z.object({ items: z.array(ruleSchema) }),
+    response: z.object({
+      items: z.array(ruleSchema),
+      /** A sentence for each rule that this one would bypass, and one if the launch would stay blocked for another cause. */
+      cautions: z.array(z.string()),
+    }),
   },
   "POST /requests/:id/decline": {
     summary: "Decline a request",

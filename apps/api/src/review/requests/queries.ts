@@ -7,6 +7,8 @@ import { found } from "../../platform/errors.ts";
 import { descending, type PageQuery, readPage } from "../../platform/paging.ts";
 import type { Actor } from "../../platform/service/context.ts";
 import { datesAsText } from "../../platform/time.ts";
+import { readDraftRules } from "../../policy/rules/queries.ts";
+import { requesterOfRequest } from "./requester.ts";
 import { checkedSuggestion } from "./suggestion.ts";
 
 const ANSWERS_PER_DEVICE = 500;
@@ -47,15 +49,20 @@ export async function selectRequests(
         request: requests,
         presentOwner: devices.owner,
         device: { id: devices.id, hostname: devices.hostname, group: devices.groupName },
+        place: requesterOfRequest,
         position,
       })
       .from(requests)
       .leftJoin(devices, eq(devices.id, requests.deviceId)),
   );
-  const items = page.items.map(({ request, presentOwner, device }) => ({
+  // A member may not read the draft.
+  const needsDraft =
+    hasRole(actor.role, "viewer") && page.items.some(({ request }) => request.status === "pending");
+  const rules = needsDraft ? await readDraftRules(db) : [];
+  const items = page.items.map(({ request, presentOwner, device, place }) => ({
     ...datesAsText(request),
     ...request.launch,
-    ...checkedSuggestion(request),
+    ...checkedSuggestion(request, place, request.status === "pending" ? rules : []),
     device,
     own: isOwnRequest(request, presentOwner, actor),
   }));
@@ -82,9 +89,9 @@ export function listRequests(
 }
 
 export async function listAnswers(db: Database, deviceId: string): Promise<RequestAnswer[]> {
-  const { id, requester, name, status, answer, createdAt } = requests;
+  const { id, requester, name, status, answer, ruleId, createdAt } = requests;
   const rows = await db
-    .select({ id, account: requester, name, status, answer, createdAt })
+    .select({ id, account: requester, name, status, answer, ruleId, createdAt })
     .from(requests)
     .where(eq(requests.deviceId, deviceId))
     .orderBy(desc(requests.createdAt))

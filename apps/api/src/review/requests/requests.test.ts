@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
+import type { Finding, Installation } from "@ambit/schema";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { outbox } from "../../access/webhooks/tables.ts";
 import { requests } from "../../fleet/requests/tables.ts";
 import { fakeToken, installed, newGroup, npx, refusal } from "../../releases/testing/scenario.ts";
+import { finding } from "../../testing/test-fleet.ts";
 import { startTestService, type TestService } from "../../testing/test-service.ts";
 
 let service: TestService;
@@ -20,6 +22,18 @@ afterAll(() => service.close());
 
 function asking(installation: object, account = "dev-1") {
   return { id: randomUUID(), account, installation, reason: "For the data migration" };
+}
+
+/** From a new device of the group, which has the server. */
+async function ask(
+  group: Awaited<ReturnType<typeof newGroup>>,
+  server: Installation,
+  findings: Finding[] = [],
+) {
+  const request = asking(server);
+  await (await group.enrol([server], { findings })).post("/device/requests", request);
+  const [{ suggestedRule }] = (await admin.get("/requests?limit=1")).items;
+  return { path: `/requests/${request.id}`, suggestedRule };
 }
 
 test("a device's request is redacted, becomes a draft rule, and is answered to that device alone", async () => {
@@ -179,4 +193,123 @@ test("the catalogue lists what is released, with configs to copy", async () => {
     "listed-plain@1.0.0",
   ]);
   expect(configs.codex).toContain("[mcp_servers.listed-plain]");
+});
+
+test("the catalogue carries nobody's login or path, whatever kind of rule holds it", async () => {
+  const group = await newGroup(service, { delivery: "reporter" });
+  const lines = [
+    "node /mnt/c/Users/dev-1/private/index.js",
+    "node ${HOME}/private/index.js",
+    "/data/private/server",
+    "doppler run -- npx -y wrapped@1.0.0 /data/private",
+    "npx -y open@1.0.0 /data/private",
+  ];
+  await group.enrol(lines.map((line, index) => installed(`own-${index}`, { command: line.split(" ") })));
+  const proposals = (await admin.get(`/rule-proposals?group=${group.name}`)).items;
+  await admin.post("/rules/bulk", { rules: proposals.map(({ rule }: any) => rule) });
+  await group.allow("folder", { serverCommand: undefined, server: "script:${HOME}/code/*" });
+  await group.allow("guarded", { serverCommand: undefined, server: "local:/data/private/other", guard: {} });
+  const script = installed("asked", { command: ["node", "${HOME}/private/asked.js"] });
+  await admin.post(`${(await ask(group, script)).path}/approve`, {});
+  await group.publish();
+
+  const { items } = await (await service.person("member")).get(`/catalogue?group=${group.name}`);
+  expect(JSON.stringify(items)).not.toContain("private");
+  expect(items.map(({ name }: any) => name)).toEqual(expect.arrayContaining(["folder", "guarded", "own-4"]));
+});
+
+test("a suggestion never loosens a rule, in the requester's group or in another", async () => {
+  const [strict, open] = [
+    await newGroup(service, { mode: "allowlist" }),
+    await newGroup(service, { mode: "allowlist" }),
+  ];
+  const limits = { guard: { sandbox: "required" }, arguments: { forbidden: ["--write"] } };
+  await strict.allow("fenced", {
+    serverCommand: undefined,
+    server: "npm:fenced",
+    versions: "^1.0.0",
+    ...limits,
+  });
+  const approver = await service.person("approver");
+
+  const elsewhere = await ask(open, installed("fenced"));
+  const { ruleId } = await approver.post(`${elsewhere.path}/approve`, {});
+  expect(await admin.get(`/rules/${ruleId}`)).toMatchObject({ groups: [open.name] });
+
+  const newer = await ask(strict, installed("fenced", { command: ["npx", "-y", "fenced@2.0.0"] }));
+  expect(newer.suggestedRule).toMatchObject({ ...limits, versions: "2.0.0", groups: [strict.name] });
+
+  const { path, suggestedRule } = await ask(strict, installed("fenced"));
+  expect(suggestedRule).toMatchObject({ ...limits, versions: "^1.0.0" });
+  expect((await approver.post(`${path}/denies`, {})).cautions).toEqual([
+    expect.stringContaining("only through the guard"),
+  ]);
+  const rule = { action: "allow", server: "npm:fenced", versions: "1.0.0", reason: "Asked for" };
+  expect((await approver.post(`${path}/denies`, { rule })).cautions).toEqual([
+    expect.stringContaining(
+      `bypass the guard and argument limits of the rule for npm:fenced ^1.0.0 in ${strict.name}`,
+    ),
+  ]);
+});
+
+test("a member's request goes by their device's group, and shows them nothing of the draft", async () => {
+  const group = await newGroup(service);
+  const member = await service.person("member", "account.c@example.test");
+  await admin.patch(`/devices/${(await group.enrol()).id}`, { owner: "account.c@example.test" });
+  await group.allow("unreleased", { guard: {} });
+  const asked = await member.post("/requests", {
+    name: "unreleased",
+    command: npx("unreleased"),
+    reason: "Needed",
+  });
+  expect(asked.suggestedRule.guard).toBeUndefined();
+  expect((await admin.get("/requests?q=unreleased")).items).toMatchObject([
+    { suggestedRule: { guard: {}, groups: [group.name] } },
+  ]);
+});
+
+test.each([
+  ["an open finding", "reporter", "claude-code", "${HOME}", "It is given the home folder."],
+  ["a path, in a client that goes by names", "mdm", "gemini-cli", "/srv/notes", "reporter delivery"],
+] as const)(
+  "the approver is told when a launch would stay blocked for %s",
+  async (_cause, delivery, client, folder, why) => {
+    const group = await newGroup(service, { mode: "allowlist", delivery });
+    const server = installed("files", { client, command: [...npx(`files-${delivery}`), folder] });
+    const findings =
+      folder === "${HOME}"
+        ? [finding("broad-filesystem", { server: "files", subject: "the home folder" })]
+        : [];
+    const { path, suggestedRule } = await ask(group, server, findings);
+    expect((await admin.post(`${path}/denies`, {})).cautions).toEqual([expect.stringContaining(why)]);
+    expect(await refusal(admin.send("POST", `${path}/approve`, {}))).toBe("409 rule-needed");
+    expect((await admin.post(`${path}/approve`, { rule: suggestedRule })).answer).toContain(why);
+  },
+);
+
+test("the approver is told when exclusive mode would provide the server without its folder", async () => {
+  const group = await newGroup(service, { mode: "exclusive" });
+  const { path } = await ask(group, installed("rooted", { command: [...npx("rooted"), "/srv/notes"] }));
+  expect((await admin.post(`${path}/denies`, {})).cautions).toEqual([
+    expect.stringContaining("stay blocked"),
+  ]);
+});
+
+test.each([
+  ["allowlist", "mdm"],
+  ["allowlist", "reporter"],
+  ["exclusive", "mdm"],
+])("a launch that will load has no cautions in %s mode under %s delivery", async (mode, delivery) => {
+  const group = await newGroup(service, { mode, delivery });
+  const name = `${mode}-${delivery}`;
+  for (const fields of [
+    { command: ["bunx", `${name}@1.0.0`, "--token", fakeToken] },
+    { command: ["doppler", "run", "--", ...npx(name), "--token", fakeToken] },
+    { command: npx(name), client: "codex" as const },
+    { command: npx(name), client: "gemini-cli" as const },
+    { url: `https://${name}.example.test/mcp` },
+  ]) {
+    const { path } = await ask(group, installed(name, fields));
+    expect((await admin.post(`${path}/denies`, {})).cautions, JSON.stringify(fields)).toEqual([]);
+  }
 });

@@ -3,6 +3,7 @@ import { redactInstallation } from "@ambit/launch/redaction";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import type { Api } from "../../platform/service/api.ts";
 import { type Context, deviceAuthor } from "../../platform/service/context.ts";
+import { findCautions } from "./cautions.ts";
 import { findBlockingDenies } from "./denies.ts";
 import { listAnswers, listRequests, readRequest } from "./queries.ts";
 import { approveRequest, checkAsked, declineRequest, fileRequest, type ReleaseApproval } from "./writes.ts";
@@ -33,7 +34,9 @@ export function requestsFeature(api: Api, context: Context, releaseApproval: Rel
 
   api.route("POST /requests/:id/denies", async ({ params, body, actor }) => {
     const request = await readRequest(db, actor, params.id);
-    return { items: await findBlockingDenies(db, request, body.rule ?? request.suggestedRule) };
+    const rule = body.rule ?? request.suggestedRule;
+    const { sentences } = await findCautions(db, request, rule);
+    return { items: await findBlockingDenies(db, request, rule), cautions: sentences };
   });
 
   api.route("POST /requests/:id/decline", async ({ params, body, actor }) => {

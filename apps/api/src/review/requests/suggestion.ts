@@ -1,9 +1,13 @@
 import { identifyServer } from "@ambit/launch/identity";
 import { redactLaunch, withVariables } from "@ambit/launch/redaction";
+import { createRuleFinder } from "@ambit/policy/release";
 import { checkRule, isImpersonal, type RuleCheck, suggestProvision } from "@ambit/policy/rules";
-import { proposeRule, usualLaunch, whyNotCovered } from "@ambit/policy/server-rules";
-import type { Launch, RuleInput } from "@ambit/schema";
+import { extendRule, proposeRule, usualLaunch, whyNotCovered } from "@ambit/policy/server-rules";
+import { type Launch, type Rule, type RuleInput, ruleInputSchema } from "@ambit/schema";
+import { appliesOn, appliesTo } from "../../policy/groups/scope.ts";
+import { findBypassed } from "../../policy/rules/bypassed.ts";
 import { exactRule } from "../proposals/exact-rule.ts";
+import { copyOfRule, type Place, withoutLoosening } from "../proposals/stricter-rules.ts";
 
 /** Everyone in a group can read a rule's reason, and the requester wrote theirs for the approver alone. */
 const reason = "Approved on request.";
@@ -20,11 +24,16 @@ export function suggestRule({ name, launch, envNames = [], headerNames = [] }: A
   const provide = launch.command
     ? suggestProvision(launch, envNames, [])
     : suggestProvision(launch, [], headerNames);
-  const exact = exactRule(launch, { action: "allow", name: name || undefined, reason, provide });
   const { key, kind, programPath = "", serverArguments } = identifyServer(launch);
+  const wanted = withVariables(launch);
+  const exact = exactRule(launch, {
+    action: "allow",
+    name: name || undefined,
+    reason,
+    provide: isImpersonal(wanted) && provide,
+  });
   // A request does not say which project it is for, and that decides which server a path is.
   if (kind === "script" || /[\\/]/.test(programPath)) return exact;
-  const wanted = withVariables(launch);
   const rule = proposeRule(key, [wanted], { unpinned: true });
   // Without its arguments, such as the one for its token, the server that the rule provides might not start.
   const command =
@@ -41,17 +50,36 @@ export function suggestRule({ name, launch, envNames = [], headerNames = [] }: A
   return !whyNotCovered(rule, wanted) && checkRule(proposed).problems.length === 0 ? proposed : exact;
 }
 
+/** Where the server has a stricter rule, the suggestion starts from the requester's own rule, or is for their group alone. */
+function besideDraft(rule: RuleInput, launch: Launch, place: Place, rules: Rule[]): RuleInput {
+  if (findBypassed(rule, rules).length === 0) return rule;
+  const { group, platform } = place;
+  const own = rules.filter(
+    (each) => each.action === "allow" && appliesTo(each, group) && (!platform || appliesOn(each, platform)),
+  );
+  const ruling = createRuleFinder(own)(launch);
+  if (!ruling) return withoutLoosening(rule, [place], rules);
+  const { imageDigest, version = "" } = identifyServer(launch);
+  const isUpdate = ruling.gap && extendRule(ruling.rule, launch);
+  return ruleInputSchema.parse(
+    isUpdate ? copyOfRule(ruling.rule, [imageDigest ?? version], group) : ruling.rule,
+  );
+}
+
 /** Made anew from what was stored, since a request may wait through an upgrade that changes what is suggested. */
 export function checkedSuggestion(
   request: Asked & { suggestedRule: RuleInput },
+  place: Place,
+  rules: Rule[],
 ): RuleCheck & { suggestedRule: RuleInput } {
   const { env = {}, headers = {} } = request.suggestedRule.provide || {};
   const { launch } = redactLaunch(request.launch);
-  const suggestedRule = suggestRule({
+  const plain = suggestRule({
     ...request,
     launch,
     envNames: Object.keys(env),
     headerNames: Object.keys(headers),
   });
+  const suggestedRule = besideDraft(plain, withVariables(launch), place, rules);
   return { suggestedRule, ...checkRule(suggestedRule) };
 }

@@ -6,10 +6,12 @@ import {
   type ClientId,
   DEFAULT_GROUP,
   type Launch,
+  limits,
   type Parsed,
   type ReleaseOutcome,
   type RuleRepeat,
   type ServerRequest,
+  usualAnswers,
 } from "@ambit/schema";
 import { and, eq, sql } from "drizzle-orm";
 import { audited } from "../../access/audit/record.ts";
@@ -22,6 +24,7 @@ import { conflict, forbidden, invalid } from "../../platform/errors.ts";
 import type { Actor, Author, Context } from "../../platform/service/context.ts";
 import { type DraftEdit, editDraft } from "../../policy/groups/draft-edit.ts";
 import { addRules } from "../../policy/rules/writes.ts";
+import { findCautions } from "./cautions.ts";
 import { findBlockingDenies, liftDenies } from "./denies.ts";
 import { readRequest } from "./queries.ts";
 import { type Asked, suggestRule } from "./suggestion.ts";
@@ -131,12 +134,6 @@ export type ReleaseApproval = (
   approval: { ruleId: string; liftedIds: string[]; group: string; note: string; confirm?: boolean },
 ) => Promise<ReleaseOutcome | undefined>;
 
-const approvals = {
-  drafted: "It takes effect with the next release.",
-  proposed: "It takes effect once a second person has approved its release.",
-  released: "It takes effect when your machine gets the new policy.",
-};
-
 export function approveRequest(
   context: Context,
   actor: Actor,
@@ -156,6 +153,13 @@ export function approveRequest(
       throw invalid("Approving needs an allow rule. To say no, decline the request.");
     const denies = await findBlockingDenies(edit.tx, request, rule);
     await liftDenies(edit, denies, body.liftDenies);
+    const { sentences, staysBlocked } = await findCautions(edit.tx, request, rule);
+    if (!body.rule && sentences.length > 0)
+      throw conflict(
+        "rule-needed",
+        `${sentences.join(" ")} To approve it anyway, send the rule that you want as rule.`,
+        { cautions: sentences },
+      );
     const { added, existing, repeats } = await addRules(edit, [rule]);
     const ruleId = only([...idsOf(added), ...existing]);
     const release = body.release
@@ -167,7 +171,10 @@ export function approveRequest(
           confirm: body.confirm,
         })
       : undefined;
-    const answer = body.answer || approvals[body.release ? (release?.status ?? "released") : "drafted"];
+    const usual = staysBlocked
+      ? `The launch that you asked for does not load as it is. ${staysBlocked}`.slice(0, limits.textLength)
+      : usualAnswers[body.release ? (release?.status ?? "released") : "drafted"];
+    const answer = body.answer || usual;
     await answerRequest(edit, context, request, { status: "approved", answer, ruleId });
     return { repeat: repeats[0], release };
   });
