@@ -156,4 +156,37 @@ export const steps: Steps = {
     await exits(0, device.sync());
     await bothLoad(world, ["notes"]);
   },
+
+  async "says so when an approved launch stays blocked, and offers none that lacks its folder"(world) {
+    const { service, device, home } = world;
+    const status = async () => (await exits(0, device.ambit(["status", "--home", home]))).stdout;
+    configure(world, { files: ["npx", "-y", "files-mcp@1.0.0", home] });
+    await exits(0, device.ambit(["request", "files", "--reason", "For notes", "--home", home]));
+    await exits(0, device.sync());
+    const [{ id, suggestedRule }] = (await service.call("GET /requests")).items;
+    await service.call(`POST /requests/${id}/approve`, { rule: suggestedRule, release: true });
+    await exits(0, device.sync());
+    assert.match(
+      await status(),
+      /files: approved, but your launch is still blocked in Claude Code and Codex/,
+    );
+    assert.doesNotMatch(await status(), /takes effect|approved launch instead/);
+  },
+
+  async "does not suggest asking for a server that only needs the guard"(world) {
+    const { service, device, home } = world;
+    configure(world, { fenced: "npx -y fenced-mcp@1.0.0" });
+    const rule = {
+      action: "allow",
+      server: "npm:fenced-mcp",
+      versions: "1.0.0",
+      guard: {},
+      reason: "Reviewed",
+    };
+    await service.call("POST /rules", rule);
+    await service.call("POST /releases", { confirm: true });
+    await exits(0, device.sync());
+    const { stdout } = await exits(0, device.ambit(["status", "--home", home]), /only through the guard/);
+    assert.doesNotMatch(stdout, /ambit request/);
+  },
 };

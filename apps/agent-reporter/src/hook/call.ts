@@ -94,7 +94,7 @@ function readingOf(
   const server = (rule && lookUp.entryOf(rule.id)?.name) ?? name;
   const refusal = refusalOf(start, rulebook.mode, scope);
   if (refusal) {
-    const denial = `Ambit denied this call. ${blockedText(name, client, refusal)}`;
+    const denial = `Ambit denied this call. ${blockedText(name, client, refusal, start)}`;
     return { server, tool, objection: { rule: refusal.reason, denial } };
   }
   const denied = rule?.tools?.deny?.find((each) => {

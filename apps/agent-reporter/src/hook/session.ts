@@ -55,7 +55,9 @@ export function handle(occasion: Occasion): Reply {
     .winners(servers.definitions.filter(({ state }) => state === "active"))
     .flatMap((definition) => {
       const refusal = refusalAtStart(servers, definition, occasion.rulebook.mode);
-      return refusal ? blockedText(definition.name, hook.client, refusal) : [];
+      return refusal
+        ? blockedText(definition.name, hook.client, refusal, startOfDefinition(servers, definition))
+        : [];
     });
   const lines = [
     ...blocked.slice(0, MOST_LISTED),

@@ -1,11 +1,12 @@
 import { isPartlyRead } from "@ambit/findings/readiness";
-import { launchKey } from "@ambit/launch/identity";
+import { guardedName, identifyServer, launchKey } from "@ambit/launch/identity";
 import { policyClient } from "@ambit/policy/clients";
 import {
   type ApprovedLaunch,
   createGroupJudge,
   createJudge,
   createReplacements,
+  createRuleFinder,
   type Judgement,
   policyOfRelease,
   type ServerInUse,
@@ -16,6 +17,7 @@ import {
   type DeviceRelease,
   type Finding,
   type Installation,
+  type Launch,
   type PolicyFile,
   severities,
 } from "@ambit/schema";
@@ -40,6 +42,8 @@ export const homeOption = {
 export type OwnServer = Installation &
   Partial<Judgement> & {
     approved?: ApprovedLaunch;
+    /** Its rule admits it only through the guard, so there is nothing to ask for. */
+    needsGuard?: boolean;
     /** What `ambit fix` would make of it. */
     rewrite?: Rewrite;
     /** It is allowed, but newer than the files on the device. */
@@ -77,6 +81,14 @@ function installedFiles({ files }: DeviceRelease): PolicyFile[] {
   }));
 }
 
+/** A server that is given a folder or an address does not do its job with no arguments. The guard adds its rule's own. */
+function lacksArguments(replacement: Launch, own: Launch): boolean {
+  const { kind, serverArguments } = identifyServer(own);
+  if (kind === "url" || !serverArguments.some((word) => /[\\/]|^[.~]|^\$\{(?:HOME|USERPROFILE)\}/.test(word)))
+    return false;
+  return guardedName(replacement) === undefined && identifyServer(replacement).serverArguments.length === 0;
+}
+
 /** Adds each verdict and, to a blocked launch, the nearest approved launch of the same server that would load. */
 function judgeServers(
   servers: (Installation & ServerInUse)[],
@@ -91,12 +103,15 @@ function judgeServers(
     policy.delivery === "reporter" ? createJudge(installedFiles(release), rules, platform) : judge;
   const setting = { rules, platform, acceptances, reporterPath: reporterPathOf(release, platform) };
   const replacementsOf = createReplacements(setting);
+  const findRule = createRuleFinder(rules, platform, acceptances);
   const rewriteOf = createRewriter(setting, judge);
 
+  function loadsOnlyProvided({ client }: Installation): boolean {
+    return policy.mode === "exclusive" && policyClient(client)?.proof?.exclusiveFile !== undefined;
+  }
+
   function isEditable(server: Installation): boolean {
-    const loadsOnlyProvided =
-      policy.mode === "exclusive" && policyClient(server.client)?.proof?.exclusiveFile;
-    return !loadsOnlyProvided && entriesOf(server).length > 0;
+    return !loadsOnlyProvided(server) && entriesOf(server).length > 0;
   }
 
   function replacementFor(
@@ -106,7 +121,8 @@ function judgeServers(
     const { client, project } = blocked;
     return replacementsOf({ ...blocked, ...blocked.guarded }, ruleId).find(({ name, launch }) => {
       const isSame = name === blocked.name && launchKey(launch) === launchKey(blocked);
-      return !isSame && judge({ client, project, name, ...launch }).verdict === "allowed";
+      if (isSame || (!loadsOnlyProvided(blocked) && lacksArguments(launch, blocked))) return false;
+      return judge({ client, project, name, ...launch }).verdict === "allowed";
     });
   }
 
@@ -117,7 +133,12 @@ function judgeServers(
       rewrite: isEditable(server) ? rewriteOf(server) : undefined,
     };
     if (judgement.verdict === "blocked")
-      return { ...installation, ...judgement, approved: replacementFor(server, judgement) };
+      return {
+        ...installation,
+        ...judgement,
+        approved: replacementFor(server, judgement),
+        needsGuard: findRule(server)?.kind === "unguarded" || undefined,
+      };
     const awaitsSync = [server, { ...server, ...withHome(server) }].every(
       (each) => judgeNow(each).verdict === "blocked",
     );

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { readRefusals } from "@ambit/guard/refusals";
+import type { Rule } from "@ambit/schema";
 import { defineCommand, exitCodes } from "../cli/command.ts";
 import { print, safeText } from "../cli/terminal.ts";
 import { readHeldRelease, stateDirectory } from "../state/index.ts";
@@ -10,14 +11,18 @@ import { homeOption, ownServers, requireSummary } from "./own-servers.ts";
 import { ownWaitingRequests } from "./request-spool.ts";
 import { type Status, statusText } from "./status-text.ts";
 
-async function ownRequests(directory: string): Promise<Status["requests"]> {
+async function ownRequests(directory: string, released: Rule[] = []): Promise<Status["requests"]> {
   const requests: Status["requests"] = [];
   for (const value of ownWaitingRequests(directory)) {
     const request = (await import("../connection/contracts.ts")).parseDeviceRequest(value);
     if (request)
       requests.push({ id: request.id, name: request.installation.name, status: "unsent", answer: null });
   }
-  return [...requests, ...readOwnAnswers(directory)];
+  const answers = readOwnAnswers(directory).map((answer) => ({
+    ...answer,
+    isReleased: released.some(({ id }) => id === answer.ruleId),
+  }));
+  return [...requests, ...answers];
 }
 
 async function readStatus(directory: string, home: string | undefined): Promise<Status> {
@@ -33,7 +38,7 @@ async function readStatus(directory: string, home: string | undefined): Promise<
     servers,
     findings: findings.filter(isSerious),
     partial: isPartial,
-    requests: await ownRequests(directory),
+    requests: await ownRequests(directory, held?.rules),
     refusals: readRefusals(home ?? homedir()),
   };
 }

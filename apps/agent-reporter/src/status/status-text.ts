@@ -2,7 +2,13 @@ import type { Refusals } from "@ambit/guard/refusals";
 import { formatLaunch } from "@ambit/launch/identity";
 import { describeAccess } from "@ambit/launch/needs";
 import { policyClient } from "@ambit/policy/clients";
-import { clientLabels, type DeviceRelease, type Finding, type RequestAnswer } from "@ambit/schema";
+import {
+  clientLabels,
+  type DeviceRelease,
+  type Finding,
+  type RequestAnswer,
+  usualAnswers,
+} from "@ambit/schema";
 import { coloursFor, counted, safeText } from "../cli/terminal.ts";
 import { proofLines } from "../prove/proof-text.ts";
 import type { Summary } from "../state/records.ts";
@@ -22,6 +28,8 @@ export interface Status extends Summary {
   /** `unsent` ones wait for the next sync. */
   requests: (Pick<RequestAnswer, "id" | "name" | "answer"> & {
     status: RequestAnswer["status"] | "unsent";
+    /** The device's release has the rule that approved it. */
+    isReleased?: boolean;
   })[];
 }
 
@@ -67,7 +75,7 @@ function uncoveredLines(server: OwnServer): string[] {
 }
 
 function blockedLines(server: OwnServer, isExclusive: boolean): string[] {
-  const { client, reason = "", enforced, approved, fix } = server;
+  const { client, reason = "", enforced, approved, fix, needsGuard } = server;
   const lines = [
     formatLaunch(server),
     `Why: ${reason}`,
@@ -75,7 +83,7 @@ function blockedLines(server: OwnServer, isExclusive: boolean): string[] {
     ...(enforced ? [] : [`${clientLabels[client]} cannot enforce this, so it may still load.`]),
     ...replacementLines(server, isExclusive),
     ...rewriteLines(server),
-    `${approved ? "Or" : "To"} ask for this launch: ${requestLine(server)}`,
+    ...(needsGuard ? [] : [`${approved ? "Or" : "To"} ask for this launch: ${requestLine(server)}`]),
   ];
   return [
     headingOf(coloursFor("stdout").red("blocked"), server),
@@ -101,11 +109,18 @@ function verdictLine({ servers, release, partial }: Status, blocked: number): st
   return `You have ${all}, and ${blocked === 0 ? "none" : blocked} ${blocked > 1 ? "are" : "is"} blocked.${caveat}`;
 }
 
-function answerLine({ name, status, answer }: Status["requests"][number], blocked: OwnServer[]): string {
-  const isUnreleased =
-    status === "approved" && blocked.some((server) => server.name === name && !server.approved);
-  const words = isUnreleased ? "approved, but not in this device's release" : requestWords[status];
-  return safeText(`  ${name}: ${words}${answer ? ` (${answer})` : ""}`);
+function answerLine(request: Status["requests"][number], blocked: OwnServer[]): string {
+  const { name, status, isReleased } = request;
+  const clients = new Set(
+    blocked.flatMap((server) => (server.name === name ? clientLabels[server.client] : [])),
+  );
+  const caveat = isReleased
+    ? `, but your launch is still blocked in ${[...clients].join(" and ")}, for the reason above`
+    : ", but not in this device's release";
+  const words = requestWords[status] + (status === "approved" && clients.size > 0 ? caveat : "");
+  // Those say when the rule arrives, and it has.
+  const isOutdated = isReleased && Object.values(usualAnswers).includes(request.answer ?? "");
+  return safeText(`  ${name}: ${words}${request.answer && !isOutdated ? ` (${request.answer})` : ""}`);
 }
 
 export function statusText(status: Status): string {
