@@ -27,7 +27,7 @@ function Summary({ server, onDecide }: { server: ServerDetail; onDecide: OnDecid
   const { capability } = server;
   return (
     <>
-      {server.rules.some(({ action }) => action === "deny") && <ServerExposure id={server.id} />}
+      <ServerExposure id={server.id} expectsDeny={server.rules.some(({ action }) => action === "deny")} />
       <Section
         boxed
         title="Reach"
