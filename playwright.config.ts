@@ -2,7 +2,7 @@ import { defineConfig } from "@playwright/test";
 import { chromiumOptions } from "./scripts/chromium.mjs";
 
 /** `npm test` has about a minute for the browser, so only `.ci/run` runs these. */
-const longWalks = "{every-page,first-week,allowlist,incident,history,sandbox,variables}.spec.ts";
+const longWalks = "{every-page,first-week,allowlist,queue,incident,history,sandbox,variables}.spec.ts";
 
 export default defineConfig({
   testDir: "tests/browser",

@@ -21,14 +21,16 @@ export async function enrolWith(
   hostname: string,
   servers: object[],
   findings: object[] = [],
+  group = "default",
 ) {
-  const { token } = await service.call("POST /enrollment-tokens", {});
+  const { token } = await service.call("POST /enrollment-tokens", { group });
   const { credential } = await enrolDevice(service.url, token, hostname);
   const { report: empty } = uploadOf([]);
   const report = { ...empty, accounts: [{ ...empty.accounts[0], name: hostname, servers, findings }] };
   const body = { hash: textDigest(JSON.stringify(report)), report };
   const response = await sendAsDevice(service.url, credential, "PUT /device/report", body);
   if (!response.ok) throw new Error(await response.text());
+  return credential;
 }
 
 /** 88 servers of four kinds, each of which four people start in ways of their own. */

@@ -26,7 +26,9 @@ interface Props extends DialogEnds {
 export function BulkDialog(props: Props): ReactNode {
   const { action, group, proposals, unpinned, onUnpinned, isOutdated, onClose, onAdded } = props;
   // An update carries its own rule's reason, which says nothing of the other servers.
-  const usualReason = (proposals.find(({ replaces }) => !replaces) ?? proposals[0])?.rule.reason;
+  const usualReason = (
+    proposals.find(({ replaces, addedVersions }) => !replaces && addedVersions.length === 0) ?? proposals[0]
+  )?.rule.reason;
   const fields = useForm({
     initialValues: valuesOf({ action, reason: usualReason, groups: group ? [group] : [] }),
   });

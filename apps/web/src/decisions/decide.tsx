@@ -30,7 +30,7 @@ function Waiting({ action, error, onClose }: Props & { error: Error | null }): R
   );
 }
 
-function DecideLaunches(props: Props): ReactNode {
+function DecideLaunches(props: Props & { proposed?: RuleInput }): ReactNode {
   const { serverIds, group, action } = props;
   const { data, error } = useQuery({
     queryKey: ["decision", serverIds, group],
@@ -52,7 +52,8 @@ function DecideServers(props: Props): ReactNode {
     const choice = { unpinned, onUnpinned: setUnpinned, isOutdated: isPlaceholderData };
     return <BulkDialog {...props} {...choice} proposals={data.items} />;
   }
-  if (wantsExact || only.rule.server === undefined) return <DecideLaunches {...props} />;
+  if (wantsExact || only.rule.server === undefined)
+    return <DecideLaunches {...props} proposed={only.replaces ? undefined : only.rule} />;
   return <ServerDialog {...props} proposal={only} onExact={() => setWantsExact(true)} />;
 }
 

@@ -36,6 +36,8 @@ interface Props extends DialogEnds {
   /** Ticked at first. By default, the launches that are not yet decided. */
   launchIds?: string[];
   group?: string;
+  /** The server's proposal, whose scope and guard keep it from loosening another rule. */
+  proposed?: RuleInput;
 }
 
 function isReshaped({ launch, rule }: Decided): boolean {
@@ -81,7 +83,15 @@ function Consequences({ decided }: { decided: Decided[] }): ReactNode {
 }
 
 /** Approves or denies exact launches of one server. */
-export function ExactDialog({ action, server, launchIds, group, onClose, onAdded }: Props): ReactNode {
+export function ExactDialog({
+  action,
+  server,
+  launchIds,
+  group,
+  proposed,
+  onClose,
+  onAdded,
+}: Props): ReactNode {
   const [start] = useState(() =>
     launchIds
       ? server.launches.filter(({ id }) => launchIds.includes(id))
@@ -94,8 +104,8 @@ export function ExactDialog({ action, server, launchIds, group, onClose, onAdded
   );
   const fields = useForm({
     initialValues: {
-      ...suggestedValues(action, server.launches),
-      groups: group ? [group] : [],
+      ...suggestedValues(action, server.launches, proposed),
+      groups: proposed?.groups ?? (group ? [group] : []),
     },
   });
   const shaping = useForm<Shaping>({ initialValues: { version: "" } });

@@ -22,7 +22,12 @@ function namesIn(launches: ServerLaunch[], part: "names" | "envNames" | "headerN
 }
 
 /** The form's starting point: the names in use, and `${VAR}` references for the secrets. */
-export function suggestedValues(action: RuleInput["action"], launches: ServerLaunch[]): RuleValues {
+export function suggestedValues(
+  action: RuleInput["action"],
+  launches: ServerLaunch[],
+  proposed: Partial<RuleInput> = {},
+): RuleValues {
+  const { platforms, guard, tools, toolsDigest } = proposed;
   const [first, ...others] = namesIn(launches, "names");
   const name = first && usableName(first);
   const { env, headers } = suggestProvision(
@@ -33,6 +38,10 @@ export function suggestedValues(action: RuleInput["action"], launches: ServerLau
   return {
     ...valuesOf({
       action,
+      platforms,
+      guard,
+      tools,
+      toolsDigest,
       name,
       aliases: [first, ...others].filter(
         (each): each is string => each !== undefined && each !== name && isLiteralName(each),

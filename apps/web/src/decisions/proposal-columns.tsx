@@ -21,19 +21,22 @@ const causes: Record<RuleCoverage["reasons"][number]["cause"], string> = {
   finding: "open finding",
 };
 
-function Covers({ rule, replaces }: RuleProposal): ReactNode {
+function Covers({ rule, replaces, addedVersions, keepsGroups }: RuleProposal): ReactNode {
+  const only = keepsGroups && <Badge>{`Only for ${someOf(rule.groups ?? [])}`}</Badge>;
   if (rule.server === undefined)
     return (
       <>
-        <Badge tone="warn">Exact launch</Badge> <LaunchText launch={launchOf(rule)} />
+        <Badge tone="warn">Exact launch</Badge> <LaunchText launch={launchOf(rule)} /> {only}
       </>
     );
   return (
     <>
-      {replaces && (
-        <Badge tone="accent">{replaces.rule.versions === rule.versions ? "No change" : "Update"}</Badge>
+      {addedVersions.length > 0 ? (
+        <Badge tone="accent">Update</Badge>
+      ) : (
+        replaces && <Badge tone="accent">No change</Badge>
       )}{" "}
-      <Soft>{ruleTerms(rule)}</Soft>
+      <Soft>{ruleTerms(rule)}</Soft> {only}
     </>
   );
 }

@@ -54,7 +54,9 @@ export function isHeldBack({ heldBack }: RuleProposal): boolean {
   return heldBack.length > 0;
 }
 
-/** `fields` go into a new rule. An update changes only its rule's versions. */
-export function drafted({ rule, replaces }: RuleProposal, fields: Partial<RuleInput> = {}): Drafted {
-  return replaces ? { ...rule, replaces } : { ...rule, ...fields };
+/** `fields` go into a new rule. An update changes only versions, and a rule that must keep its groups does. */
+export function drafted(proposal: RuleProposal, fields: Partial<RuleInput> = {}): Drafted {
+  const { rule, replaces, addedVersions, keepsGroups } = proposal;
+  if (replaces || addedVersions.length > 0) return { ...rule, replaces: replaces ?? undefined };
+  return { ...rule, ...fields, ...(keepsGroups && { groups: rule.groups }) };
 }

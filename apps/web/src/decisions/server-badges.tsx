@@ -19,9 +19,11 @@ export function ReviewState({ is }: { is: ServerReview }): ReactNode {
   return is === "partial" ? <Badge tone="warn">Partly decided</Badge> : <State is={is} />;
 }
 
+export const SHOWN_UPDATES = 2;
+
 export function Review({ server: { review, updates } }: { server: ReviewedServer }): ReactNode {
   if (updates.length === 0) return <ReviewState is={review} />;
-  return <Badge tone="accent">{`Update: ${shortVersions(someOf(updates, 2))}`}</Badge>;
+  return <Badge tone="accent">{`Update: ${shortVersions(someOf(updates, SHOWN_UPDATES))}`}</Badge>;
 }
 
 export function Risks({ server }: { server: Server }): ReactNode {

@@ -67,7 +67,7 @@ function titleOf({ rule, replaces, server }: RuleProposal): { title: string; sub
 
 /** Approves or denies a server, starting from the narrowest rule that covers what people have. */
 export function ServerDialog({ proposal, onExact, onClose, onAdded }: Props): ReactNode {
-  const { server, replaces, heldBack, patterns } = proposal;
+  const { server, replaces, heldBack, addedVersions, patterns } = proposal;
   const fields = useForm({ initialValues: valuesOf(proposal.rule) });
   const rule = ruleOf(fields.values);
   const isAllow = rule.action === "allow";
@@ -92,16 +92,23 @@ export function ServerDialog({ proposal, onExact, onClose, onAdded }: Props): Re
     >
       {heldBack.length > 0 && (
         <Notice tone="bad">
-          {`Look before you approve: ${heldBack.join("; ")}.`}{" "}
-          <TextLink to={`/servers/${server.id}`} search={{ tab: "findings" }}>
-            Open its findings
-          </TextLink>
+          {`Look before you approve. ${heldBack.map((text) => text.replace(/\.?$/, ".")).join(" ")}`}{" "}
+          {server.severity && (
+            <TextLink to={`/servers/${server.id}`} search={{ tab: "findings" }}>
+              Open its findings
+            </TextLink>
+          )}
         </Notice>
       )}
       {replaces && replaces.rule.versions !== proposal.rule.versions && (
         <Notice>
           <TextLink to={`/rules/${replaces.id}`}>Its rule</TextLink>
           {` allows ${shortVersions(replaces.rule.versions ?? "")} so far.`}
+        </Notice>
+      )}
+      {!replaces && addedVersions.length > 0 && (
+        <Notice>
+          Its rule is for other groups too, so this group gets one of its own, with the same limits.
         </Notice>
       )}
       <InUse proposal={proposal} />
@@ -116,7 +123,7 @@ export function ServerDialog({ proposal, onExact, onClose, onAdded }: Props): Re
       <VersionsField fields={fields} />
       {isAllow && (!server.pinned || proposal.rule.unpinned) && <UnpinnedField fields={fields} />}
       <ReasonField fields={fields} focused />
-      <LiveCheck rule={rule} isSaved={replaces !== null} onImprove={(better) => improve(fields, better)} />
+      <LiveCheck rule={rule} savedId={replaces?.id} onImprove={(better) => improve(fields, better)} />
       <ScopeFields fields={fields} />
       <RuleFolds fields={fields} />
       <div>

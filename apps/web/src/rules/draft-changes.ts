@@ -20,21 +20,28 @@ export function describeRepeat({ after, changed, leftOut }: RuleRepeat): string 
 /** A rule for the draft: a new one, or one that takes another's place. */
 export type Drafted = RuleInput & { replaces?: NonNullable<RuleProposal["replaces"]> };
 
-const NOTHING_ADDED = { items: [], existing: [], repeats: [] };
+const NOTHING_ADDED = { items: [], existing: [], merged: [], repeats: [] };
 
 /** `alsoUndo` takes back whatever else was changed with them. */
 export async function saveRules(list: Drafted[], alsoUndo?: () => Promise<unknown>): Promise<void> {
   const changed: Rule[] = [];
   const rules: RuleInput[] = [];
+  // Undoing must not erase what someone else has made of these rules since.
+  const seen: Record<string, string> = {};
   for (const { replaces, ...rule } of list) {
     if (replaces) {
       const { id, updatedAt } = replaces;
-      await request("PUT /rules/:id", { params: { id }, body: { ...rule, seen: { updatedAt } } });
+      const saved = await request("PUT /rules/:id", {
+        params: { id },
+        body: { ...rule, seen: { updatedAt } },
+      });
+      seen[id] = saved.updatedAt;
       changed.push({ id, ...replaces.rule });
     } else rules.push(rule);
   }
-  const { items, existing, repeats }: Answer<"POST /rules/bulk"> =
+  const { items, existing, merged, repeats }: Answer<"POST /rules/bulk"> =
     rules.length > 0 ? await request("POST /rules/bulk", { body: { rules } }) : NOTHING_ADDED;
+  for (const { id, updatedAt } of [...items, ...merged]) seen[id] = updatedAt;
   const ids = items.map((rule) => rule.id);
   const merges = repeats.filter(({ before, changed }) => changed.length > 0 && existing.includes(before.id));
   const earlier = [...changed, ...merges.map(({ before }) => before)];
@@ -47,9 +54,11 @@ export async function saveRules(list: Drafted[], alsoUndo?: () => Promise<unknow
   if (ids.length + earlier.length === 0) return message === "" ? undefined : notify(message);
   offerUndo(message, async () => {
     await alsoUndo?.();
-    if (ids.length > 0) await request("POST /rules/bulk-delete", { body: { ids } });
-    for (const { id, ...body } of earlier.toReversed())
-      await request("PUT /rules/:id", { params: { id }, body });
+    if (ids.length > 0) await request("POST /rules/bulk-delete", { body: { ids, seen } });
+    for (const { id, ...rule } of earlier.toReversed()) {
+      const body = { ...rule, seen: { updatedAt: seen[id] ?? "" } };
+      seen[id] = (await request("PUT /rules/:id", { params: { id }, body })).updatedAt;
+    }
   });
 }
 

@@ -101,8 +101,11 @@ function Matches({
   );
 }
 
-function useCheck(rule: RuleInput): { hasLaunch: boolean; data?: RuleCheck; error: Error | null } {
-  const body = useSettled({ ...rule, reason: undefined });
+function useCheck(
+  rule: RuleInput,
+  id?: string,
+): { hasLaunch: boolean; data?: RuleCheck; error: Error | null } {
+  const body = useSettled({ ...rule, id, reason: undefined });
   const hasLaunch = hasSubject({ ...body, reason: "" });
   const { data, error } = useApi("POST /rules/check", { body }, { enabled: hasLaunch, keepPrevious: true });
   return { hasLaunch, data, error };
@@ -133,14 +136,14 @@ export function DraftCheck({ rule }: { rule: RuleInput }): ReactNode {
 
 interface LiveCheckProps {
   rule: RuleInput;
-  /** It is in the draft, and so is no repeat of itself. */
-  isSaved?: boolean;
+  /** It is in the draft, and so neither repeats nor bypasses itself. */
+  savedId?: string;
   onImprove?: Improve;
 }
 
 /** What is wrong with a rule and what it matches in the fleet, as it is typed. */
-export function LiveCheck({ rule, isSaved, onImprove }: LiveCheckProps): ReactNode {
-  const { hasLaunch, data, error } = useCheck(rule);
+export function LiveCheck({ rule, savedId, onImprove }: LiveCheckProps): ReactNode {
+  const { hasLaunch, data, error } = useCheck(rule, savedId);
   if (!hasLaunch) return null;
   if (!data || error) return <Failure error={error} />;
   const { problems, warnings, repeat, matches, coverage } = data;
@@ -148,7 +151,7 @@ export function LiveCheck({ rule, isSaved, onImprove }: LiveCheckProps): ReactNo
   return (
     <>
       <Problems problems={problems} warnings={warnings} onImprove={onImprove} />
-      {!isSaved && <Repeat repeat={repeat} />}
+      {!savedId && <Repeat repeat={repeat} />}
       {problems.length === 0 && (
         <>
           {isInUse && <Coverage coverage={coverage} />}

@@ -115,11 +115,11 @@ export function RuleFolds({ fields }: { fields: UseFormReturnType<RuleValues> })
 export function RuleEditor({
   fields,
   choosesAction,
-  isSaved,
+  savedId,
 }: {
   fields: UseFormReturnType<RuleValues>;
   choosesAction?: boolean;
-  isSaved?: boolean;
+  savedId?: string;
 }): ReactNode {
   return (
     <>
@@ -135,7 +135,7 @@ export function RuleEditor({
       </LaunchFields>
       <LiveCheck
         rule={ruleOf(fields.values)}
-        isSaved={isSaved}
+        savedId={savedId}
         onImprove={(better) => improve(fields, better)}
       />
       <ReasonField fields={fields} />

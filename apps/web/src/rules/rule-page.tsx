@@ -43,7 +43,7 @@ function EditDialog({ rule, onClose }: { rule: DraftRule; onClose: () => void })
         request("PUT /rules/:id", { params: { id: rule.id }, body: { ...ruleOf(fields.values), seen } })
       }
     >
-      <RuleEditor fields={fields} choosesAction isSaved />
+      <RuleEditor fields={fields} choosesAction savedId={rule.id} />
     </FormDialog>
   );
 }
@@ -140,7 +140,7 @@ export function RulePage(): ReactNode {
           <Copyable label={rule.server === undefined ? "launch" : "server"} text={describeRule(rule)} />
           <RuleFacts rule={rule} />
           <Section title="In the fleet">
-            <LiveCheck rule={ruleOf(valuesOf(rule))} isSaved />
+            <LiveCheck rule={ruleOf(valuesOf(rule))} savedId={rule.id} />
           </Section>
         </Page>
       )}

@@ -1,4 +1,4 @@
-import { type ReviewedServer, type RuleInput, serverKinds } from "@ambit/schema";
+import { type ReviewedServer, type RuleInput, type RuleProposal, serverKinds } from "@ambit/schema";
 import { Button } from "@mantine/core";
 import { useNavigate } from "@tanstack/react-router";
 import { CircleCheck } from "lucide-react";
@@ -6,7 +6,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { useChange } from "../api/hooks.ts";
 import { Decide, type Decision } from "../decisions/decide.tsx";
 import { drafted, fetchProposals, isHeldBack } from "../decisions/proposals.ts";
-import { kindLabels, Review, Risks } from "../decisions/server-badges.tsx";
+import { kindLabels, Review, Risks, SHOWN_UPDATES } from "../decisions/server-badges.tsx";
 import { findingOptions } from "../findings/finding-columns.tsx";
 import { useGroupFilter } from "../groups/group-choices.tsx";
 import { clientOptions, optionsOf } from "../kit/forms/options.ts";
@@ -78,6 +78,15 @@ function KeyHints({ canDecide }: { canDecide: boolean }): ReactNode {
   );
 }
 
+/** Nothing speaks against it, and it approves only versions that its row showed. */
+function isPlainUpdate(proposal: RuleProposal, rows: ReviewedServer[]): boolean {
+  const { server, addedVersions } = proposal;
+  const shown = rows.find(({ id }) => id === server.id)?.updates.slice(0, SHOWN_UPDATES) ?? [];
+  return (
+    !isHeldBack(proposal) && addedVersions.length > 0 && addedVersions.every((each) => shown.includes(each))
+  );
+}
+
 export function ServersPage(): ReactNode {
   const canDecide = useCan("approver");
   const navigate = useNavigate();
@@ -120,17 +129,17 @@ export function ServersPage(): ReactNode {
     update({ open: candidates.find((server) => !decidedIds.includes(server.id))?.id });
   }
 
-  /** An update that nothing speaks against needs no dialog. */
-  const extend = useChange(async (ids: string[]) => {
+  const extend = useChange(async (rows: ReviewedServer[]) => {
+    const ids = rows.map(({ id }) => id);
     const { items } = await fetchProposals({ servers: ids, group });
-    if (items.some((proposal) => !proposal.replaces || isHeldBack(proposal))) return ask("allow", ids);
+    if (!items.every((proposal) => isPlainUpdate(proposal, rows))) return ask("allow", ids);
     await saveRules(items.map((proposal) => drafted(proposal)));
     moveOn(ids);
   });
 
   function extendRules(ids: string[]): void {
     const updated = servers.filter(({ id, updates }) => ids.includes(id) && updates.length > 0);
-    if (canDecide && updated.length > 0 && !extend.isPending) extend.mutate(updated.map(({ id }) => id));
+    if (canDecide && updated.length > 0 && !extend.isPending) extend.mutate(updated);
   }
 
   const selectedIds = selection.rows.map((server) => server.id);

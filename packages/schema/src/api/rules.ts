@@ -119,6 +119,8 @@ export const ruleRoutes = {
       items: z.array(savedRuleSchema),
       /** Ids of rules that the draft had already. */
       existing: z.array(z.string()),
+      /** Those of them that this changed. */
+      merged: z.array(z.object({ id: z.string(), updatedAt: timestamp })),
       /** What was merged into those, or into a rule that was sent twice. */
       repeats: z.array(ruleRepeatSchema),
     }),
@@ -127,8 +129,13 @@ export const ruleRoutes = {
   "POST /rules/bulk-delete": {
     summary: "Delete several rules; sending the answer's rules to `POST /rules/bulk` undoes it",
     access: "approver",
-    body: z.object({ ids: z.array(z.uuid()).min(1).max(MAX_RULES) }),
+    body: z.object({
+      ids: z.array(z.uuid()).min(1).max(MAX_RULES),
+      /** Each rule's `updatedAt`, by its id. If one has changed since, the answer is 409 `edit-conflict` and none is deleted. */
+      seen: z.record(z.uuid(), timestamp).optional(),
+    }),
     response: z.object({ rules: z.array(ruleSchema) }),
+    bodyLimit: POLICY_BODY_BYTES,
   },
   "POST /rules/check": {
     summary: "Check a rule without saving it, and show what it matches in the fleet",

@@ -83,6 +83,20 @@ export async function deleteRules(edit: DraftEdit, ids: string[]): Promise<Rule[
   return deleted;
 }
 
+/** `seen` has the `updatedAt` that the caller read of each rule, by its id. */
+export async function refuseUnseenEdits(db: Database, seen: Record<string, string> = {}): Promise<void> {
+  const rows = await db
+    .select()
+    .from(rules)
+    .where(inArray(rules.id, Object.keys(seen)));
+  for (const { id, updatedAt } of rows)
+    refuseUnseenChanges(
+      "one of these rules",
+      { updatedAt: updatedAt.toISOString() },
+      { updatedAt: seen[id] },
+    );
+}
+
 /** Saves rules in place of any others that say the same. */
 export async function imposeRules(edit: DraftEdit, list: Rule[]): Promise<void> {
   const ids = new Set(idsOf(list));
@@ -96,12 +110,11 @@ export async function imposeRules(edit: DraftEdit, list: Rule[]): Promise<void> 
 export async function addRules(
   edit: DraftEdit,
   inputs: (RuleInput & { id?: string })[],
-): Promise<{ added: RuleRow[]; existing: string[]; repeats: RuleRepeat[] }> {
+): Promise<{ added: RuleRow[]; merged: RuleRow[]; existing: string[]; repeats: RuleRepeat[] }> {
   refuseBadRules(inputs, await readGroupNames(edit.tx));
   const { fresh, merged, existing, repeats } = await separateRepeats(edit.tx, inputs);
   const added = await saveRules(edit, fresh);
-  await saveRules(edit, merged);
-  return { added, existing, repeats };
+  return { added, merged: await saveRules(edit, merged), existing, repeats };
 }
 
 /** `merged` are the draft's rules that change. A rule that repeats an expired one takes its place. */

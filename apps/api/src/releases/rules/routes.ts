@@ -5,6 +5,7 @@ import { only } from "../../platform/database/database.ts";
 import { found } from "../../platform/errors.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
+import { datesAsText } from "../../platform/time.ts";
 import { editDraft } from "../../policy/groups/draft-edit.ts";
 import { readGroupNames } from "../../policy/groups/queries.ts";
 import { describeBypassed, findBypassedByAdding } from "../../policy/rules/bypassed.ts";
@@ -17,6 +18,7 @@ import {
   addRules,
   deleteRules,
   duplicateRule,
+  refuseUnseenEdits,
   replaceRule,
   separateRepeats,
 } from "../../policy/rules/writes.ts";
@@ -52,10 +54,10 @@ export function rulesFeature(api: Api, context: Context): void {
   });
 
   api.route("POST /rules/bulk", async ({ body, actor }) => {
-    const { added, existing, repeats } = await editDraft(context, actor, (edit) =>
+    const { added, merged, existing, repeats } = await editDraft(context, actor, (edit) =>
       addRules(edit, body.rules),
     );
-    return { items: await withWarnings(added), existing, repeats };
+    return { items: await withWarnings(added), existing, merged: merged.map(datesAsText), repeats };
   });
 
   api.route("PUT /rules/:id", async ({ params, body, actor }) =>
@@ -67,7 +69,10 @@ export function rulesFeature(api: Api, context: Context): void {
   });
 
   api.route("POST /rules/bulk-delete", async ({ body, actor }) => ({
-    rules: await editDraft(context, actor, (edit) => deleteRules(edit, body.ids)),
+    rules: await editDraft(context, actor, async (edit) => {
+      await refuseUnseenEdits(edit.tx, body.seen);
+      return deleteRules(edit, body.ids);
+    }),
   }));
 
   api.route("POST /rules/check", async ({ body: { id, ...fields } }) => {
@@ -75,7 +80,7 @@ export function rulesFeature(api: Api, context: Context): void {
     const { problems, warnings } = checkRule(rule);
     const readers = await VariableReaders.read(db);
     const { repeats } = await separateRepeats(db, problems.length === 0 ? [rule] : []);
-    const inFleet = await findMatches(db, rule);
+    const inFleet = await findMatches(db, rule, id);
     const others = problems.length === 0 ? (await readDraftRules(db)).filter((each) => each.id !== id) : [];
     const serverKeys = inFleet.matches.items.map(({ serverKey }) => serverKey);
     return {

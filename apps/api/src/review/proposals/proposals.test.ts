@@ -365,6 +365,7 @@ test("one group's update leaves a shared rule as it is, and keeps its limits", a
   const limits = { arguments: { forbidden: ["--write"] }, expiresAt: "2999-01-01T00:00:00.000Z" };
   await allow("npm:shared", { ...limits, provide: { command: ["npx", "shared@1.0.0", "serve"] } });
   for (const group of ["pilot", "default"]) await someoneHas("npx shared@1.1.0", { group });
+  await someoneHas("npx shared@1.0.0", { group: "pilot" });
   const update = await proposalFor("npm:shared", "group=pilot");
   expect(update).toMatchObject({
     rule: {
@@ -375,6 +376,7 @@ test("one group's update leaves a shared rule as it is, and keeps its limits", a
     },
     replaces: null,
     addedVersions: ["1.1.0"],
+    coverage: { leftOut: 0 },
     heldBack: [],
   });
   const { id } = await accept(update);

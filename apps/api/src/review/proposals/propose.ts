@@ -196,7 +196,7 @@ export async function propose(given: Case, wishes: Wishes): Promise<RuleProposal
     addedVersions: proposed.addedVersions,
     keepsGroups: mustKeepGroups(rule, given),
     heldBack: [...new Set([...proposed.cautions, ...problems])],
-    coverage: isAllow ? await coverageOf(rule, reached, grounds.draft) : null,
+    coverage: isAllow ? await coverageOf(rule, reached, grounds.draft, id) : null,
     ...(await describeInUse(server.key, uses, (use) => vulnerabilitiesOf(use, given).length > 0)),
     isPartial: server.launchCount > MOST_PROPOSAL_LAUNCHES,
     patterns: patternsAbove(server.key),

@@ -15,15 +15,20 @@ const ANOTHER_LAUNCH: Reason = {
   fix: "Ask for this exact launch.",
 };
 
-/** Whom an allow would cover, beside the draft's denies and exact rules. `uses` are those of its server. */
-export async function coverageOf(rule: RuleInput, uses: Use[], draft: Draft): Promise<RuleCoverage> {
+/** Whom an allow would cover, beside the draft's other rules. `uses` are those of its server, and `id` that of the rule that it replaces. */
+export async function coverageOf(
+  rule: RuleInput,
+  uses: Use[],
+  draft: Draft,
+  id?: string,
+): Promise<RuleCoverage> {
   const find = createRuleFinder([{ id: "", ...rule }], undefined, draft.acceptances);
 
   function whyLeftOut({ launch, group, entry }: Use): Reason | undefined {
     const decided = draft.of(group, entry.platform).ruleFor(launch);
     if (decided?.action === "deny")
       return { cause: "denied", reason: `A deny outranks it: ${decided.reason}`, fix: "Stop using it." };
-    if (decided && decided.server === undefined) return undefined;
+    if (decided && decided.id !== id) return undefined;
     const ruling = find(launch);
     if (!ruling) return ANOTHER_LAUNCH;
     // The finder tries a rule only on launches of its own server.

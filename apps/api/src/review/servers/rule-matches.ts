@@ -41,6 +41,7 @@ function describeMatches(uses: Use[]): RuleCheck["matches"] {
 export async function findMatches(
   db: Database,
   rule: RuleInput,
+  replacedId?: string,
 ): Promise<Pick<RuleCheck, "matches" | "coverage">> {
   const isNear = mayMatch(lookUpKeysOfRule(rule));
   const near = await readUses(db, sql`select id from ${launches} where ${isNear}`, rule.groups);
@@ -52,6 +53,6 @@ export async function findMatches(
   const isServerAllow = rule.action === "allow" && rule.server !== undefined;
   return {
     matches: describeMatches(uses.filter((_use, index) => rulings[index] && !rulings[index].gap)),
-    coverage: isServerAllow ? await coverageOf(rule, ruled, draft) : undefined,
+    coverage: isServerAllow ? await coverageOf(rule, ruled, draft, replacedId) : undefined,
   };
 }
