@@ -103,7 +103,7 @@ export const requestRoutes = {
     params: uuidParams,
     body: z.strictObject({
       answer: text.optional(),
-      /** By default the suggested one. If that has cautions, the answer is 409 `rule-needed`. */
+      /** By default the suggested one. If that would bypass a stricter rule, the answer is 409 `rule-needed`. */
       rule: strictRuleInputSchema.optional(),
       /** The ids of denies to delete from the draft. While another would block the requester, the answer is 409 `denied`. */
       liftDenies: z.array(z.uuid()).max(500).optional(),

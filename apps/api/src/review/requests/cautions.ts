@@ -29,8 +29,8 @@ import { type Requester, readRequester } from "./requester.ts";
 export interface Cautions {
   /** Why the launch that was asked for would not load, and what to change. */
   staysBlocked?: string;
-  /** With that one. */
-  sentences: string[];
+  /** A sentence for each stricter rule that this one would get round. */
+  bypassed: string[];
 }
 
 type Asked = ServerInUse & { isInstalled: boolean };
@@ -110,7 +110,7 @@ export async function findCautions(
   request: ServerRequest,
   input: RuleInput,
 ): Promise<Cautions> {
-  if (checkRule(input).problems.length > 0) return { sentences: [] };
+  if (checkRule(input).problems.length > 0) return { bypassed: [] };
   const requester = await readRequester(db, request.id);
   const asked = await readAsked(db, request, requester);
   const rules = await readDraftRules(db);
@@ -123,9 +123,6 @@ export async function findCautions(
     rule,
     rules.filter(({ id }) => id !== rule.id),
   );
-  const sentences = [
-    ...findBypassedByAdding(input, rules, [identifyServer(asked).key]).map(describeBypassed),
-    ...(staysBlocked ? [`The launch that was asked for would stay blocked. ${staysBlocked}`] : []),
-  ];
-  return { staysBlocked, sentences };
+  const bypassed = findBypassedByAdding(input, rules, [identifyServer(asked).key]).map(describeBypassed);
+  return { staysBlocked, bypassed };
 }

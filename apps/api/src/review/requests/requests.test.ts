@@ -280,12 +280,19 @@ test.each([
       folder === "${HOME}"
         ? [finding("broad-filesystem", { server: "files", subject: "the home folder" })]
         : [];
-    const { path, suggestedRule } = await ask(group, server, findings);
+    const { path } = await ask(group, server, findings);
     expect((await admin.post(`${path}/denies`, {})).cautions).toEqual([expect.stringContaining(why)]);
-    expect(await refusal(admin.send("POST", `${path}/approve`, {}))).toBe("409 rule-needed");
-    expect((await admin.post(`${path}/approve`, { rule: suggestedRule })).answer).toContain(why);
+    expect((await admin.post(`${path}/approve`, {})).answer).toContain(why);
   },
 );
+
+test("a suggestion that would bypass a rule's digest is approved only when it is sent as the rule", async () => {
+  const group = await newGroup(service, { mode: "allowlist" });
+  await group.allow("bound", { digest: `sha256:${"a".repeat(64)}` });
+  const { path, suggestedRule } = await ask(group, installed("bound", { command: ["npx", "bound@2.0.0"] }));
+  expect(await refusal(admin.send("POST", `${path}/approve`, {}))).toBe("409 rule-needed");
+  expect((await admin.post(`${path}/approve`, { rule: suggestedRule })).status).toBe("approved");
+});
 
 test("the approver is told when exclusive mode would provide the server without its folder", async () => {
   const group = await newGroup(service, { mode: "exclusive" });

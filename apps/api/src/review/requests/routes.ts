@@ -35,8 +35,9 @@ export function requestsFeature(api: Api, context: Context, releaseApproval: Rel
   api.route("POST /requests/:id/denies", async ({ params, body, actor }) => {
     const request = await readRequest(db, actor, params.id);
     const rule = body.rule ?? request.suggestedRule;
-    const { sentences } = await findCautions(db, request, rule);
-    return { items: await findBlockingDenies(db, request, rule), cautions: sentences };
+    const { bypassed, staysBlocked } = await findCautions(db, request, rule);
+    const blocked = staysBlocked ? [`The launch that was asked for would stay blocked. ${staysBlocked}`] : [];
+    return { items: await findBlockingDenies(db, request, rule), cautions: [...bypassed, ...blocked] };
   });
 
   api.route("POST /requests/:id/decline", async ({ params, body, actor }) => {

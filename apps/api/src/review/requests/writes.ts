@@ -153,12 +153,12 @@ export function approveRequest(
       throw invalid("Approving needs an allow rule. To say no, decline the request.");
     const denies = await findBlockingDenies(edit.tx, request, rule);
     await liftDenies(edit, denies, body.liftDenies);
-    const { sentences, staysBlocked } = await findCautions(edit.tx, request, rule);
-    if (!body.rule && sentences.length > 0)
+    const { bypassed, staysBlocked } = await findCautions(edit.tx, request, rule);
+    if (!body.rule && bypassed.length > 0)
       throw conflict(
         "rule-needed",
-        `${sentences.join(" ")} To approve it anyway, send the rule that you want as rule.`,
-        { cautions: sentences },
+        `${bypassed.join(" ")} To approve it anyway, send the rule that you want as rule.`,
+        { cautions: bypassed },
       );
     const { added, existing, repeats } = await addRules(edit, [rule]);
     const ruleId = only([...idsOf(added), ...existing]);
