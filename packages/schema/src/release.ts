@@ -27,6 +27,8 @@ export const spellingSchema = launchSchema.extend({
   isMendedAtStart: z.boolean().optional(),
   /** Someone has a launch with another outcome under this name, so a client cannot go by the name. */
   isNameShared: z.boolean().optional(),
+  /** It is denied, and in another project the same command starts a server that is not. */
+  isCommandShared: z.boolean().optional(),
   /** It holds somebody's login, so the files that a whole group is sent must not. */
   hasLogin: z.boolean().optional(),
 });

@@ -45,7 +45,7 @@ const SHARES_NAME = {
 const SHARES_COMMAND = {
   reason:
     "A denied server on this device starts with the same command, and this client cannot tell them apart",
-  fix: "Start yours by its full path, or remove the denied one.",
+  fix: "Start yours by its full path, or rename or remove the denied one.",
 };
 const OLD_REPORTER = {
   reason: "A rule covers it, but the device's reporter is too old to list this launch",
@@ -110,11 +110,13 @@ export function createGroupJudge(
     // Other clients go by a name only to deny what they cannot list.
     const namesMatter = policyClient(server.client)?.goesByName || kind === "denied";
     const named = namesMatter && rivals.byName.length > 0 ? [...rivals.byName, ...deniedAmong(others)] : [];
+    // A denied twin is stopped by its name, if that is its own.
+    const theirs = twins.filter(isDenied).flatMap((twin) => rivalsOf(twin, others)?.byName ?? []);
     if (twins.length + named.length === 0) return judgeAlone(server);
     return because(
       twins.some(isDenied) ? SHARES_COMMAND : SHARES_NAME,
       server,
-      judgeAmong(server, [...twins, ...named]),
+      judgeAmong(server, [...twins, ...theirs, ...named]),
     );
   }
 

@@ -1,3 +1,4 @@
+import { launchKey } from "@ambit/launch/identity";
 import {
   type ClientId,
   type Installation,
@@ -87,7 +88,7 @@ export function createSpeller(
 
   return (servers, home) => {
     const outcomesByName = new Map<string, Set<string>>();
-    const found = new Map<string, { spelling: OwnSpelling; outcomes: Set<string> }>();
+    const found = new Map<string, { spelling: OwnSpelling; outcomes: Set<string>; isDenied: boolean }>();
     for (const server of servers) {
       const { name, scope, path = "" } = server;
       const placed = { ...server, home: home ?? server.home };
@@ -109,12 +110,20 @@ export function createSpeller(
           spelling.isMendedAtStart = true;
           if (!start.isRelayed) spelling.pinned = withHome({ ...placed, ...start.pinned }).command;
         }
-        found.set(JSON.stringify(spelling), { spelling, outcomes });
+        found.set(JSON.stringify(spelling), { spelling, outcomes, isDenied: outcome === "denied" });
       }
     }
-    return Array.from(found.values(), ({ spelling, outcomes }) =>
-      outcomes.size > 1 ? { ...spelling, isNameShared: true } : spelling,
+    const all = [...found.values()];
+    // Only a launch's project can make one command both denied and not.
+    const mayShare = servers.some(({ project }) => project !== undefined);
+    const undenied = new Set(
+      mayShare ? all.flatMap((each) => (each.isDenied ? [] : launchKey(each.spelling))) : [],
     );
+    return all.map(({ spelling, outcomes, isDenied }) => {
+      if (outcomes.size > 1) spelling.isNameShared = true;
+      if (isDenied && undenied.has(launchKey(spelling))) spelling.isCommandShared = true;
+      return spelling;
+    });
   };
 }
 

@@ -2,6 +2,7 @@ import { launchKey } from "@ambit/launch/identity";
 import { REDACTED, type Rule, type Spelling } from "@ambit/schema";
 import type { Use } from "../clients/types.ts";
 import { isGuarded } from "../rules/matching.ts";
+import { isLiteralName } from "../rules/names.ts";
 import {
   type Approval,
   approvalOf,
@@ -13,9 +14,14 @@ import {
 import { isServerRule } from "../server-rules/server-rule.ts";
 import { deniedPattern } from "../server-rules/usual-launches.ts";
 
-/** Clients then treat it as they do a command with a secret. A denied address is listed without its login and query. */
-function withoutLogin(spelling: Spelling): Spelling {
-  return spelling.hasLogin && spelling.command ? { ...spelling, command: [REDACTED] } : spelling;
+/**
+ * Clients deny a command with a secret by its name. So they do one with a login, and one that would take another
+ * project's server with it. A denied address is listed without its login and query.
+ */
+function asDenied(spelling: Spelling): Spelling {
+  const { command, name, hasLogin, isCommandShared, isNameShared } = spelling;
+  const goesByName = hasLogin || (isCommandShared && !isNameShared && isLiteralName(name));
+  return command && goesByName ? { ...spelling, command: [REDACTED] } : spelling;
 }
 
 function keyOf({ rule, launch }: Approval | Denial): string {
@@ -74,7 +80,7 @@ export function withSpellings(plan: RulePlan, spellings: readonly Spelling[]): R
     const allow = plan.allows.get(ruleId);
     const deny = plan.denies.get(ruleId) ?? plan.findDeny(spelling);
     if (!deny) return allow && toUse(spelling, listAllowed(allow, spelling), undefined);
-    const denied = withoutLogin(spelling);
+    const denied = asDenied(spelling);
     listDenied(deny, denied);
     // If it was spelt out as allowed, nothing says that its name is not another allowed launch's.
     return toUse(allow ? { ...denied, isNameShared: true } : denied, undefined, deny);

@@ -1,6 +1,6 @@
 import { launchKey, rememberLast } from "@ambit/launch/identity";
 import { policyClient } from "@ambit/policy/clients";
-import { canEnforceByHook, createRuleFinder, rivalsOf } from "@ambit/policy/release";
+import { canEnforceByHook, createRuleFinder, holdsLogin, rivalsOf } from "@ambit/policy/release";
 import {
   clientLabels,
   type Delivery,
@@ -54,6 +54,8 @@ function whyUnenforced({ server, namesakes }: Loaded, { mode, delivery }: GroupP
     return unenforced(`${label} has no list of denied launches.`, otherwise);
   if (launchKey(server).includes(REDACTED))
     return unenforced("The launch holds a secret, so no policy file can list it.", otherwise);
+  if (holdsLogin(server))
+    return unenforced("The launch holds a login, so the group's files do not list it.", otherwise);
   return unenforced(
     "The release's files do not list this spelling.",
     deny.server === undefined ? otherwise : "Publish again, and ship the new files.",

@@ -11,7 +11,7 @@ import { isAtStake } from "../../fleet/inventory/overlaps.ts";
 import { accounts, entries, installations, launches } from "../../fleet/inventory/tables.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { giveWay } from "../../platform/give-way.ts";
-import { MOST_KEYS_FOR_INDEX, mayMatch } from "../../review/assessment/draft.ts";
+import { MOST_KEYS_FOR_INDEX, mayBeOneOf, mayMatch } from "../../review/assessment/draft.ts";
 import { deniesAmong } from "../stored/policies.ts";
 
 /** Of allowed launches, and again of denied ones. With this many, a client's file is about as much as an MDM takes. */
@@ -44,9 +44,12 @@ function withEntries(group: string, condition: SQL): Selection {
   return fewOf(group, sql`entry_id = any(array(select id from ${entries} where ${condition}))`);
 }
 
+function withLaunches(group: string, condition: SQL): Selection {
+  return fewOf(group, sql`launch_id = any(array(select id from ${launches} where ${condition}))`);
+}
+
 function withKeys(group: string, keys: string[]): Selection {
-  if (new Set(keys).size <= MOST_KEYS_FOR_INDEX)
-    return fewOf(group, sql`launch_id = any(array(select id from ${launches} where ${mayMatch(keys)}))`);
+  if (new Set(keys).size <= MOST_KEYS_FOR_INDEX) return withLaunches(group, mayMatch(keys));
   const all = sql`select own.* from (${accountsIn(group)}) as members, lateral (
     select launch_id, entry_id from ${installations} where account_id = members.id and ended_at is null offset 0
   ) as own`;
@@ -136,12 +139,16 @@ export async function readServersFor(
     if (keys.length > 0) await add(withKeys(group, keys), MOST_LAUNCHES);
   }
   if (policy.restrictsPlugins) await add(withEntries(group, sql`entry ->> 'scope' = 'plugin'`));
-  // A client may deny by a name only where no other server has it.
+  // A client may deny by a name only where no other server has it, and should not deny a command that another has.
   const names = new Set<string>();
+  const inProjects: string[][] = [];
   for (const server of found.values()) {
     await giveWay();
-    if (findDeny(server) ?? releasedName(server)) names.add(server.name.toLowerCase());
+    const deny = findDeny(server);
+    if (deny ?? releasedName(server)) names.add(server.name.toLowerCase());
+    if (deny && server.project !== undefined && server.command) inProjects.push(server.command);
   }
+  if (inProjects.length > 0) await add(withLaunches(group, mayBeOneOf(inProjects)), MOST_LAUNCHES);
   if (names.size > 0)
     for (const selection of namesakes(group, [...names], policy.rules)) await add(selection);
   return [...found.values()];

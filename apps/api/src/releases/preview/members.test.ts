@@ -62,15 +62,27 @@ test("a covered launch is lost in Gemini CLI where an uncovered one has its name
 });
 
 test.each(["reporter", "mdm"])(
-  "the deny of one project's script counts each script that it stops, under %s delivery",
+  "the deny of one project's script stops another with that command only if it has the same name too, under %s delivery",
   async (delivery) => {
     const group = await newGroup(service, { delivery, automaticGuard: false });
     const command = ["node", `${delivery}/index.js`];
-    await group.enrol(["a", "b"].map((folder) => inProject("own", folder, { command })));
+    const device = await group.enrol(["a", "b"].map((folder) => inProject("own", folder, { command })));
     await group.deny("unused");
     await group.publish();
     await group.deny("own", ofServer(`script:\${HOME}/code/a/${delivery}/index.js`, { name: undefined }));
     expect((await group.preview()).impact.totals.loses).toBe(2);
+    await group.publish();
+
+    await device.upload([inProject("own", "a", { command }), inProject("other", "b", { command })]);
+    await group.deny("later");
+    await group.publish();
+    const { accounts } = await service.admin.get(`/devices/${device.id}`);
+    expect(
+      accounts[0].servers.map(({ name, verdict }: any) => [name, verdict.verdict, verdict.enforced]),
+    ).toEqual([
+      ["own", "blocked", true],
+      ["other", "allowed", true],
+    ]);
   },
 );
 
