@@ -1,4 +1,3 @@
-import { indexByServer, isServerRule } from "@ambit/policy/server-rules";
 import { textDigest } from "@ambit/policy/signing";
 import type { Acceptance, CallPolicyInput, GroupSettings, Needs, Rule, ToolPin } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
@@ -10,7 +9,7 @@ import { readServerNeeds } from "../../policy/needs/needs.ts";
 import { readAllRules } from "../../policy/rules/queries.ts";
 import { readBlockingAcceptances } from "../../review/assessment/acceptances.ts";
 import { guardedServerKeys, pick } from "../stored/expiry.ts";
-import { policyText, type ScopedPolicy, settingsOf } from "../stored/policies.ts";
+import { acceptancesFor, policyText, type ScopedPolicy, settingsOf } from "../stored/policies.ts";
 
 /** Everything that an administrator edits, and that devices get only through a release. */
 export interface Draft {
@@ -46,14 +45,6 @@ export function readDraft(db: Database): Promise<Draft> {
     isolationLevel: "repeatable read",
     accessMode: "read only",
   });
-}
-
-/** Those of the servers that these rules allow. Absent when there are none. */
-export function acceptancesFor(rules: Rule[], all: Acceptance[]): Acceptance[] | undefined {
-  if (all.length === 0) return undefined;
-  const allowsOf = indexByServer(rules.filter(isServerRule).filter(({ action }) => action === "allow"));
-  const used = all.filter(({ server }) => allowsOf(server).length > 0);
-  return used.length > 0 ? used : undefined;
 }
 
 export function draftPolicy(draft: Draft, group: string, settings: GroupSettings): ScopedPolicy {

@@ -8,6 +8,8 @@ import { type Database, only } from "../../platform/database/database.ts";
 import { giveWay } from "../../platform/give-way.ts";
 import { readingAhead } from "../../platform/read-ahead.ts";
 import { isExpired } from "../../policy/groups/scope.ts";
+import { namesChangingHands, withNamesKept } from "../spellings/names.ts";
+import { type PlanKind, withGroupsLaunches } from "../spellings/spellings.ts";
 import { buildVersion, isUpToDate, readVersion, type Version } from "../stored/builds.ts";
 import { readCurrentReleases } from "../stored/current.ts";
 import { withoutExpired } from "../stored/expiry.ts";
@@ -22,8 +24,6 @@ import {
 import { asDrafted, type Interim, policyText, type ScopedPolicy } from "../stored/policies.ts";
 import { type Assumptions, type Build, releases } from "../stored/tables.ts";
 import { Texts } from "../stored/texts.ts";
-import { namesChangingHands, withNamesKept } from "./names.ts";
-import { type PlanKind, withGroupsLaunches } from "./spellings.ts";
 
 /** What a release does to one group. */
 export interface Step extends Assumptions {

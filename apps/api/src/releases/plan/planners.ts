@@ -11,15 +11,15 @@ import { changedKeys } from "../../policy/groups/writes.ts";
 import { byName } from "../../policy/guard/call-policies.ts";
 import { refuseBadRules, ruleIdentity, tidyList } from "../../policy/rules/validation.ts";
 import { findByIdentity, withId } from "../../policy/rules/writes.ts";
+import { withChangesSpeltOut } from "../spellings/spellings.ts";
 import { notReleased } from "../stored/current.ts";
 import { guardedServerKeys, withoutExpired } from "../stored/expiry.ts";
 import { heldPolicy, isPublished, readArrivals, withInterim } from "../stored/held.ts";
-import { DEFAULT_SETTINGS, oldestFirst, type ScopedPolicy } from "../stored/policies.ts";
+import { acceptancesFor, DEFAULT_SETTINGS, oldestFirst, type ScopedPolicy } from "../stored/policies.ts";
 import { releaseGroups } from "../stored/tables.ts";
-import { acceptancesFor, type Draft, draftPolicy, readDraft, readDraftGroups } from "./draft.ts";
+import { type Draft, draftPolicy, readDraft, readDraftGroups } from "./draft.ts";
 import { readEmergencies, readOtherwiseChanged } from "./emergencies.ts";
 import { type Plan, planFor, readStanding, type Standing, type Step } from "./plan.ts";
-import { withChangesSpeltOut } from "./spellings.ts";
 
 type Change<Kind> = Extract<ReleaseChange, { kind: Kind }>;
 

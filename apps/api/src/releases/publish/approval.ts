@@ -7,13 +7,13 @@ import type { Database } from "../../platform/database/database.ts";
 import { conflict, refuseUnconfirmed } from "../../platform/errors.ts";
 import { appliesTo } from "../../policy/groups/scope.ts";
 import type { ReleaseApproval } from "../../review/requests/writes.ts";
-import { acceptancesFor, type Draft, draftPolicy, readDraft } from "../plan/draft.ts";
+import { type Draft, draftPolicy, readDraft } from "../plan/draft.ts";
 import { type Plan, planFor, readStanding } from "../plan/plan.ts";
 import { describeConfirmations } from "../preview/confirmations.ts";
 import { measureImpact } from "../preview/impact.ts";
 import { withoutExpired } from "../stored/expiry.ts";
 import { isPublished } from "../stored/held.ts";
-import { oldestFirst, type ScopedPolicy } from "../stored/policies.ts";
+import { acceptancesFor, oldestFirst, type ScopedPolicy } from "../stored/policies.ts";
 import { releaseOrPropose } from "./publish.ts";
 
 /** The released policy with these rules as the draft has them, and with what the draft has for their servers. */

@@ -1,5 +1,6 @@
 import { rememberByObject } from "@ambit/policy/rules";
-import { type CallPolicyInput, type GroupPolicy, type GroupSettings, type Rule } from "@ambit/schema";
+import { indexByServer, isServerRule } from "@ambit/policy/server-rules";
+import type { Acceptance, CallPolicyInput, GroupPolicy, GroupSettings, Rule } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
 
 /** Call policies keep their groups, so that a promotion can tell which of them are meant for its target. */
@@ -51,6 +52,14 @@ export function nextExpiry(rules: Rule[]): Date | null {
 
 export function deniesAmong(rules: Rule[]): Rule[] {
   return rules.filter(({ action }) => action === "deny");
+}
+
+/** Those of the servers that these rules allow. Absent when there are none. */
+export function acceptancesFor(rules: Rule[], all: Acceptance[]): Acceptance[] | undefined {
+  if (all.length === 0) return undefined;
+  const allowsOf = indexByServer(rules.filter(isServerRule).filter(({ action }) => action === "allow"));
+  const used = all.filter(({ server }) => allowsOf(server).length > 0);
+  return used.length > 0 ? used : undefined;
 }
 
 export function oldestFirst(rules: Rule[]): Rule[] {

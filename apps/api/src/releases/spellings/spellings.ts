@@ -10,9 +10,9 @@ import { accounts } from "../../fleet/inventory/tables.ts";
 import { type Database, only, rowsOf } from "../../platform/database/database.ts";
 import { giveWay } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
-import { deniesAmong, ruleText, type ScopedPolicy } from "../stored/policies.ts";
-import { acceptancesFor } from "./draft.ts";
+import { acceptancesFor, deniesAmong, ruleText, type ScopedPolicy } from "../stored/policies.ts";
 import { type HeldServer, readServersFor } from "./group-servers.ts";
+import { deniedBy, merged, placeOf, stillDeniedByName } from "./merge.ts";
 
 /** In a larger fleet, spelling every rule out again would take most of a preview's time. */
 const INSTALLATIONS_FOR_ALL_RULES = 20_000;
@@ -42,39 +42,6 @@ export async function spellingsOf(policy: ScopedPolicy, servers: HeldServer[]): 
     spellings[platform] = spellOut(policy, platform, own);
   }
   return spellings;
-}
-
-function placeOf(server: Pick<Spelling, "client" | "name" | "command" | "url">): string {
-  return JSON.stringify([server.client, server.name, launchKey(server)]);
-}
-
-function deniedBy(rules: Rule[]): (spelling: Spelling) => boolean {
-  const ids = new Set<string | undefined>(deniesAmong(rules).map(({ id }) => id));
-  return ({ ruleId }) => ids.has(ruleId);
-}
-
-/** `added` replaces the same launches in `kept`. One command can be two projects' servers, so only a deny replaces a deny. */
-function merged(kept: Spelling[], added: Spelling[], isDenied: (spelling: Spelling) => boolean): Spelling[] {
-  const names = new Set(added.map(({ name }) => name));
-  const byPlace = groupBy(added, (each) => placeOf(each) + each.plugin);
-  const replaced = kept.flatMap((each) => {
-    const fresh = names.has(each.name) && byPlace.get(placeOf(each) + each.plugin);
-    return fresh && (!isDenied(each) || fresh.some(isDenied)) ? fresh : each;
-  });
-  return [...new Set([...replaced, ...added])];
-}
-
-/** Without a preview, a launch that is denied by its name stays so, although another server has taken that name since. */
-function stillDeniedByName(
-  held: Spelling[],
-  added: Spelling[],
-  isDenied: (spelling: Spelling) => boolean,
-): Spelling[] {
-  const places = new Set(held.filter((each) => isDenied(each) && !each.isNameShared).map(placeOf));
-  if (places.size === 0) return added;
-  return added.map((each) =>
-    isDenied(each) && places.has(placeOf(each)) ? { ...each, isNameShared: undefined } : each,
-  );
 }
 
 /** The rules that came or went, and both forms of those that changed. */
