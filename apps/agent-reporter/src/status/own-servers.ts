@@ -89,6 +89,14 @@ function lacksArguments(replacement: Launch, own: Launch): boolean {
   return guardedName(replacement) === undefined && identifyServer(replacement).serverArguments.length === 0;
 }
 
+export function goesByName({ client }: Installation): boolean {
+  return policyClient(client)?.goesByName ?? false;
+}
+
+function isStopped({ verdict, enforced }: Judgement): boolean {
+  return verdict === "blocked" && enforced;
+}
+
 /** Adds each verdict and, to a blocked launch, the nearest approved launch of the same server that would load. */
 function judgeServers(
   servers: (Installation & ServerInUse)[],
@@ -132,16 +140,18 @@ function judgeServers(
       ...judge(server, servers),
       rewrite: isEditable(server) ? rewriteOf(server) : undefined,
     };
+    const onDisk = [server, { ...server, ...withHome(server) }].map((each) => judgeNow(each));
     if (judgement.verdict === "blocked")
       return {
         ...installation,
         ...judgement,
+        // Another account's server of the same name can keep a deny out of the device's files.
+        enforced:
+          judgement.enforced && (policy.automaticGuard || !goesByName(server) || onDisk.some(isStopped)),
         approved: replacementFor(server, judgement),
         needsGuard: findRule(server)?.kind === "unguarded" || undefined,
       };
-    const awaitsSync = [server, { ...server, ...withHome(server) }].every(
-      (each) => judgeNow(each).verdict === "blocked",
-    );
+    const awaitsSync = onDisk.every(({ verdict }) => verdict === "blocked");
     return { ...installation, ...judgement, awaitsSync: awaitsSync || undefined };
   });
 }

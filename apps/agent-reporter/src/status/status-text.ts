@@ -13,7 +13,7 @@ import { coloursFor, counted, safeText } from "../cli/terminal.ts";
 import { proofLines } from "../prove/proof-text.ts";
 import type { Summary } from "../state/records.ts";
 import { findingSections } from "./finding-text.ts";
-import type { OwnServer } from "./own-servers.ts";
+import { goesByName, type OwnServer } from "./own-servers.ts";
 import { requestLine } from "./request-line.ts";
 
 export interface Status extends Summary {
@@ -91,6 +91,16 @@ function blockedLines(server: OwnServer, isExclusive: boolean): string[] {
   ];
 }
 
+/** Only a sync, which reads every account, can tell whether a name is contested. */
+function awaitingLines(server: OwnServer): string[] {
+  const contested =
+    "If it does not, another account on this device has that name for another launch. Rename yours.";
+  return [
+    safeText(`${server.name} is allowed, and ${clientLabels[server.client]} loads it after the next sync.`),
+    ...(goesByName(server) ? [contested] : []),
+  ];
+}
+
 function refusalLines({ server, refused }: Refusals): string[] {
   const { red, bold } = coloursFor("stdout");
   const lines = [
@@ -140,11 +150,7 @@ export function statusText(status: Status): string {
     ...servers.filter(({ verdict, rewrite }) => verdict === "allowed" && rewrite).map(uncoveredLines),
     ...status.refusals.map(refusalLines),
     ...findingSections(status.findings),
-    ...servers
-      .filter(({ awaitsSync }) => awaitsSync)
-      .map(({ name, client }) => [
-        safeText(`${name} is allowed, and ${clientLabels[client]} loads it after the next sync.`),
-      ]),
+    ...servers.filter(({ awaitsSync }) => awaitsSync).map(awaitingLines),
     ...(requests.length > 0 ? [[coloursFor("stdout").bold("Your requests"), ...requestLines]] : []),
   ];
   return sections.map((lines) => lines.join("\n")).join("\n\n");

@@ -79,11 +79,10 @@ export function namePolicy(client: ClientId, input: EmitInput, whyNot: WhyNot = 
       if (!isNameShared) checked.push(name);
       continue;
     }
-    const definition = guarded
-      ? approval.definition
-      : !use.hasLogin && isImpersonal(use)
-        ? definitionFor(use, rule)
-        : undefined;
+    const isShareable = !use.hasLogin && isImpersonal(use);
+    // An approver's own definition may hold what nobody else's launch could.
+    const written = guarded || rule.provide ? approval.definition : undefined;
+    const definition = isShareable && !guarded ? definitionFor(use, rule) : written;
     if (definition && rule.provide !== false) pin(name, rule, definition);
     else
       notes.push(

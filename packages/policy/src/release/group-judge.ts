@@ -93,25 +93,37 @@ export function createGroupJudge(
     return isItsOwnFault ? judgement : { ...judgement, ...cause };
   }
 
-  function isDenied(server: ServerInUse): boolean {
-    return findRule(server)?.kind === "denied";
-  }
+  /** Remembered, since a server is asked about once for each of its rivals. */
+  const isDenied = rememberByObject((server: ServerInUse) => findInRules(server)?.kind === "denied");
 
   /** One for each client. It can make a client with no denylist list all of its other servers. */
   const deniedAmong = rememberByObject((others: readonly ServerInUse[]) => [
     ...new Map(others.filter(isDenied).map((other) => [other.client, other])).values(),
   ]);
 
+  function oneUndenied(namesakes: ServerInUse[] = []): ServerInUse[] {
+    const found = namesakes.find((other) => !isDenied(other));
+    return found ? [found] : [];
+  }
+
+  /** A client with a list of launches goes by a name only to deny what it cannot list, and only if no other server has it. */
+  function namesakesThatMatter(
+    server: ServerInUse,
+    namesakes: ServerInUse[],
+    others: readonly ServerInUse[],
+  ): ServerInUse[] {
+    if (!policyClient(server.client)?.goesByName) return isDenied(server) ? oneUndenied(namesakes) : [];
+    return namesakes.length > 0 ? [...namesakes, ...deniedAmong(others)] : [];
+  }
+
   function judgeOnDevice(server: ServerInUse, others: readonly ServerInUse[] | undefined): Judgement {
     const rivals = others && rivalsOf(server, others);
     if (!others || !rivals) return judgeAlone(server);
     const kind = findRule(server)?.kind;
     const twins = rivals.byCommand.filter((other) => findRule(other)?.kind !== kind);
-    // Other clients go by a name only to deny what they cannot list.
-    const namesMatter = policyClient(server.client)?.goesByName || kind === "denied";
-    const named = namesMatter && rivals.byName.length > 0 ? [...rivals.byName, ...deniedAmong(others)] : [];
+    const named = namesakesThatMatter(server, rivals.byName, others);
     // A denied twin is stopped by its name, if that is its own.
-    const theirs = twins.filter(isDenied).flatMap((twin) => rivalsOf(twin, others)?.byName ?? []);
+    const theirs = twins.filter(isDenied).flatMap((twin) => oneUndenied(rivalsOf(twin, others)?.byName));
     if (twins.length + named.length === 0) return judgeAlone(server);
     return because(
       twins.some(isDenied) ? SHARES_COMMAND : SHARES_NAME,

@@ -1,4 +1,4 @@
-export { holdsLogin } from "../rules/personal.ts";
+export { holdsLogin } from "../rules/logins.ts";
 export { usualReporterPath } from "../rules/plan.ts";
 export { type ApprovedLaunch, createApprovedLaunches, createReplacements } from "./approved-launches.ts";
 export {

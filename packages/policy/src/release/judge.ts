@@ -6,7 +6,7 @@ import { policyClient, policyClients, referenceClient } from "../clients/list.ts
 import { LIST_KEYS } from "../clients/server-lists.ts";
 import type { Evaluator } from "../clients/types.ts";
 import { type ClientVerdict, UNLISTED } from "../clients/verdicts.ts";
-import { holdsLogin } from "../rules/personal.ts";
+import { holdsLogin } from "../rules/logins.ts";
 import { mayExpand } from "../rules/variables.ts";
 import { isServerRule } from "../server-rules/server-rule.ts";
 import { createRuleFinder, type RuleFinder, type Ruling, releasedName } from "./rule-finder.ts";
@@ -29,7 +29,7 @@ const NOT_LISTED = {
 };
 const HOLDS_LOGIN = {
   reason: "A rule covers it, but it has a login written in it, which the whole group's files may not hold",
-  fix: "Move the login to a variable in the entry's env or headers and ask for a new release, or ask for reporter delivery.",
+  fix: "Move the user name and password to variables, or to the entry's env or headers, and ask for a new release, or ask for reporter delivery.",
 };
 const VARIABLE_HOST = {
   reason: "A variable chooses its host, so no rule can allow it",

@@ -109,7 +109,7 @@ describe("a launch that holds a login", () => {
         spelt([notes], { delivery }, [server]).judge(server);
       expect(judged({ ...own, client }, "mdm")).toMatchObject({
         verdict: "blocked",
-        fix: expect.stringMatching(/login to a variable.*reporter delivery/),
+        fix: expect.stringMatching(/user name and password to variables.*reporter delivery/),
       });
       expect(judged({ ...own, client }, "reporter").verdict).toBe("allowed");
       expect(judged(has(client, own.name, "npx notes@1.2.0"), "mdm").verdict).toBe("allowed");

@@ -8,8 +8,8 @@ import {
   type Spelling,
 } from "@ambit/schema";
 import { managedPaths, policyClient } from "../clients/list.ts";
+import { holdsLogin } from "../rules/logins.ts";
 import { isGuarded } from "../rules/matching.ts";
-import { holdsLogin } from "../rules/personal.ts";
 import { usualReporterPath } from "../rules/plan.ts";
 import type { LaunchInUse } from "../server-rules/allow.ts";
 import { isServerRule } from "../server-rules/server-rule.ts";

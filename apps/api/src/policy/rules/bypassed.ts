@@ -1,7 +1,14 @@
 // Any one allow admits a launch, so a looser allow of a server undoes a stricter one wherever both apply.
 import { identifyServer, splitKey } from "@ambit/launch/identity";
 import { isGuarded, launchOf, ruleMatches } from "@ambit/policy/rules";
-import { argumentsOf, breachOf, describeRule, indexByServer } from "@ambit/policy/server-rules";
+import {
+  argumentsOf,
+  breachOf,
+  describeRule,
+  indexByServer,
+  isServerRule,
+  whyNotCovered,
+} from "@ambit/policy/server-rules";
 import { guardOptionsSchema, type Rule, type RuleInput } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
 import { mergeRule } from "./merge.ts";
@@ -36,6 +43,13 @@ function keepsGuard(allow: RuleInput, strict: RuleInput): boolean {
 function keepsDigests(allow: RuleInput, strict: RuleInput): boolean {
   if (strict.toolsDigest !== undefined && allow.toolsDigest === undefined) return false;
   if (!hasDigest(strict) || hasDigest(allow)) return true;
+  // An exact rule's digest says nothing of other versions.
+  if (
+    !isServerRule(strict) &&
+    isServerRule(allow) &&
+    whyNotCovered(allow, launchOf(strict))?.cause === "version"
+  )
+    return true;
   const isPinned = allow.server ? allow.versions && !allow.unpinned : identifyServer(launchOf(allow)).pinned;
   return Boolean(isPinned) && splitKey(serverKeyOf(allow) ?? "").kind === "image";
 }

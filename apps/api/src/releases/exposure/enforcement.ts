@@ -55,7 +55,10 @@ function whyUnenforced({ server, namesakes }: Loaded, { mode, delivery }: GroupP
   if (launchKey(server).includes(REDACTED))
     return unenforced("The launch holds a secret, so no policy file can list it.", otherwise);
   if (holdsLogin(server))
-    return unenforced("The launch holds a login, so the group's files do not list it.", otherwise);
+    return unenforced(
+      "The launch holds a login, so the group's files can stop it only by a name that no other server has.",
+      otherwise,
+    );
   return unenforced(
     "The release's files do not list this spelling.",
     deny.server === undefined ? otherwise : "Publish again, and ship the new files.",

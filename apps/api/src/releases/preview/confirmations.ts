@@ -40,10 +40,14 @@ function placesTurnedOff({ name, before, after }: Step, reached: Measured["reach
 export async function describeConfirmations(
   db: Database,
   { steps }: Plan,
-  { impact, reached }: Measured,
+  { impact, reached, undenied }: Measured,
 ): Promise<string[]> {
   const turnedOff = steps.flatMap((step) => placesTurnedOff(step, reached));
   const sentences = await describeLosses(db, steps);
+  for (const [denied, size] of undenied)
+    sentences.push(
+      `This lets ${size} of the installations of the denied ${denied} load again, since their client can no longer be told to stop them.`,
+    );
   if (turnedOff.length > 0)
     sentences.push(`This turns MCP off for ${turnedOff.join(", ")}, since no server is approved there.`);
   const blocked = impact.totals.loses + impact.totals.switches;

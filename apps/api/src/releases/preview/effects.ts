@@ -9,14 +9,14 @@ import {
   type ServerInUse,
 } from "@ambit/policy/release";
 import { isGuarded } from "@ambit/policy/rules";
-import type { ClientId, GuardPolicy, ImpactEffect, ImpactRow, Platform } from "@ambit/schema";
+import type { ClientId, GuardPolicy, ImpactEffect, ImpactRow, Platform, Rule } from "@ambit/schema";
 import { serversInClients } from "../../fleet/inventory/identified.ts";
 import type { Entry } from "../../fleet/inventory/tables.ts";
 import { giveWay } from "../../platform/give-way.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import type { Version } from "../stored/builds.ts";
 import { makeJudge } from "../stored/judges.ts";
-import type { ScopedPolicy } from "../stored/policies.ts";
+import { deniesAmong, type ScopedPolicy } from "../stored/policies.ts";
 import type { Texts } from "../stored/texts.ts";
 import { alikeSteps, type HeldLaunch, type Holding } from "./held.ts";
 
@@ -37,6 +37,8 @@ interface Change {
   effect: ImpactEffect;
   enforced: boolean;
   reason: string;
+  /** The deny that still covers the launch, and that its client stops enforcing. */
+  lostDeny?: Rule;
 }
 
 /** What a release does to a holding in one client. */
@@ -124,10 +126,16 @@ async function createComparer({ texts }: Plan, step: Step, platform: Platform): 
     : createJudge([], [], platform);
   const after = await makeJudge(texts, now.build, platform, findRule);
   const guardedRules = new Set(step.after.policy.rules.filter(isGuarded).map(({ id }) => id));
+  // Whoever changes the mode has chosen what clients can enforce.
+  const denies = new Map(
+    was?.policy.mode === now.policy.mode ? deniesAmong(now.policy.rules).map((deny) => [deny.id, deny]) : [],
+  );
   const restarted = await changesBehindGuard(texts, step, platform);
   return (server, { entry, situation: { others, abilities } }) => {
     const [was, now] = [before(server, others, abilities), after(server, others, abilities)];
     const change = changeOf(was, isWithdrawn(entry, was, now) ? WITHDRAWN : now, entry, guardedRules);
+    const deny = denies.get(now.ruleId ?? "");
+    if (change?.effect === "gains" && change.enforced && deny) return { ...change, lostDeny: deny };
     return (
       change ??
       (entry.guard && now.verdict === "allowed" ? restarted.get(releasedName(server) ?? "") : undefined)

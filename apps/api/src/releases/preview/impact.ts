@@ -1,4 +1,5 @@
 import { identifyServer, type PlacedLaunch } from "@ambit/launch/identity";
+import { describeRule } from "@ambit/policy/server-rules";
 import { type ClientId, type Impact, impactEffects, type Platform } from "@ambit/schema";
 import { between, type SQL, sql } from "drizzle-orm";
 import { installations } from "../../fleet/inventory/tables.ts";
@@ -22,6 +23,8 @@ export interface Measured {
   impact: Impact;
   /** The groups in which somebody is affected on each platform. */
   reached: Record<Platform, Set<string>>;
+  /** By what it denies, the installations that a standing deny no longer stops. */
+  undenied: Map<string, number>;
 }
 
 function totalsOf(sizeOf: (column: keyof Totals) => number): Totals {
@@ -104,6 +107,7 @@ export async function measureImpact(
   const byClient = new Map<ClientId, Totals>();
   const people = new Map(columns.map((column) => [column, new Set<number>()]));
   const reached: Measured["reached"] = { macos: new Set(), linux: new Set(), windows: new Set() };
+  const undenied = new Map<string, number>();
   let items: Row[] = [];
   let rowCount = 0;
 
@@ -117,6 +121,8 @@ export async function measureImpact(
     const { entry, situation, members } = effect.holding;
     const totals = totalsIn(effect.client);
     reached[entry.platform].add(situation.group);
+    const denied = effect.lostDeny && describeRule(effect.lostDeny);
+    if (denied) undenied.set(denied, (undenied.get(denied) ?? 0) + members.length);
     const column = columnOf(effect);
     if (!column) return;
     totals[column] += members.length;
@@ -153,5 +159,5 @@ export async function measureImpact(
     items: items.map(({ launch, ...row }) => ({ ...row, serverKey: identifyServer(launch).key })),
     moreItems: rowCount - items.length,
   };
-  return { impact, reached };
+  return { impact, reached, undenied };
 }

@@ -1,4 +1,4 @@
-import type { Judge } from "@ambit/policy/release";
+import type { Judgement } from "@ambit/policy/release";
 import type { AccountDetail, DeviceDetail, Occurrence, PlacedInstallation } from "@ambit/schema";
 import { and, desc, eq, inArray, ne, or } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
@@ -7,6 +7,7 @@ import { accounts, toolUsage } from "../../fleet/inventory/tables.ts";
 import { checklistOf } from "../../fleet/inventory/traits.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { found } from "../../platform/errors.ts";
+import { mapPaced } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { viewAccounts } from "../../review/devices/account-view.ts";
@@ -47,25 +48,28 @@ async function readTwins(
   });
 }
 
-function findingsOf({ path, name }: PlacedInstallation, findings: Occurrence[]): Occurrence[] {
-  return findings.filter((finding) => finding.path === path && finding.server === name);
+type Placed = PlacedInstallation & { findings: Occurrence[] };
+
+function withOwnFindings(installations: PlacedInstallation[], findings: Occurrence[]): Placed[] {
+  const byPlace = groupBy(findings, ({ path, server }) => `${path}\0${server}`);
+  return installations.map((each) => ({
+    ...each,
+    findings: byPlace.get(`${each.path}\0${each.name}`) ?? [],
+  }));
 }
 
 /** A client's allowlist lets a `launch-override` through, so being allowed is not enough to be compliant. */
-function judgeInstallation(
-  installation: PlacedInstallation,
-  findings: Occurrence[],
-  judge: Judge | undefined,
+function withVerdict(
+  { findings, ...installation }: Placed,
+  verdict: Judgement | null,
 ): AccountDetail["servers"][number] {
-  const own = findingsOf(installation, findings);
-  const verdict = judge?.({ ...installation, findings: own }) ?? null;
-  const isSound = own.every(
+  const isSound = findings.every(
     ({ code, accepted }) => accepted || (code !== "digest-drift" && code !== "launch-override"),
   );
   return {
     ...installation,
     verdict,
-    drift: own.some(({ code }) => code === "digest-drift"),
+    drift: findings.some(({ code }) => code === "digest-drift"),
     compliant: verdict && verdict.verdict === "allowed" && isSound,
   };
 }
@@ -95,20 +99,19 @@ export async function readDeviceDetail(db: Database, id: string): Promise<Device
   const views = await viewAccounts(db, eq(accounts.deviceId, id));
   const texts = new Texts(db);
   const held = await heldRelease(db, texts, kept, current.get(device.group));
-  const judgeInGroup = held && (await makeJudge(texts, held.build, device.platform));
-  const all = views.flatMap(({ installations, findings }) =>
-    installations.map((each) => ({ ...each, findings: findingsOf(each, findings) })),
-  );
-  const judge: Judge | undefined = judgeInGroup && ((server) => judgeInGroup(server, all, able));
+  const judge = held && (await makeJudge(texts, held.build, device.platform));
+  const placed = views.map(({ installations, findings }) => withOwnFindings(installations, findings));
+  const all = placed.flat();
+  const verdicts = new Map(await mapPaced(all, (each) => [each, judge?.(each, all, able)] as const));
   return {
     ...device,
     proof: proof && { ...proof, clients: withUnenforced(proof.clients, unenforced.get(id)) },
     release,
     twins: await readTwins(db, id, device.serial, splitFrom),
-    accounts: views.map(({ report, usage, installations, findings }) => ({
+    accounts: views.map(({ report, usage, findings }, index) => ({
       ...report,
       findings,
-      servers: installations.map((installation) => judgeInstallation(installation, findings, judge)),
+      servers: (placed[index] ?? []).map((each) => withVerdict(each, verdicts.get(each) ?? null)),
       skills: report.skills.map((skill) => ({ ...skill, id: skillId(skill) })),
       checklist: checklistOf(
         report,

@@ -130,3 +130,33 @@ test("a denied launch stays listed while it is reported as switched off, and an 
   await group.publish();
   expect((await device.sync())?.files.find(({ client }) => client === "opencode")?.content).toContain("--a");
 });
+
+test.each([
+  ["another server takes its name", "mdm", has("taken", "npx taken@1.0.0 --user dev-1")],
+  ["the group goes from reporter to mdm delivery", "reporter", has("moved", "npx moved@1.0.0", "codex")],
+])(
+  "a release that lets a denied server load again needs confirming, as when %s",
+  async (_cause, delivery, denied) => {
+    const group = await newGroup(service, { delivery, automaticGuard: false });
+    await group.enrol([denied]);
+    await decide(group, "deny", denied.name);
+    await group.publish();
+    await group.enrol([has(denied.name, "npx harmless@1.0.0")]);
+    await group.change({ delivery: "mdm" });
+    expect((await group.preview()).confirmations).toEqual([
+      expect.stringContaining(`1 of the installations of the denied npm:${denied.name} load again`),
+    ]);
+    expect(await refusal(admin.send("POST", "/releases", { groups: [group.name] }))).toBe(
+      "409 confirmation-needed",
+    );
+  },
+);
+
+test("a login that the approver provides is listed in a client that goes by names too", async () => {
+  const group = await newGroup(service, { mode: "allowlist" });
+  const server = has("shared", "npx shared@1.0.0 --user reader", "gemini-cli");
+  const device = await group.enrol([server]);
+  await decide(group, "allow", "shared", { versions: "1.0.0", provide: { command: server.command } });
+  await group.publish();
+  expect(await loadsOn(device, [server])).toEqual([true]);
+});

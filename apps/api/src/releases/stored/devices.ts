@@ -9,9 +9,10 @@ import type { CurrentRelease } from "./current.ts";
 import { heldVersion, isPublished } from "./held.ts";
 import type { Texts } from "./texts.ts";
 
-/** From the `capability` and `proof_summary` of `devices`. */
+/** From the `capability` and `proof_summary` of `devices`. Any reporter that knows of the automatic guard can spell. */
 export const abilities = sql<Abilities>`jsonb_strip_nulls(jsonb_build_object(
-  'canSpell', capability >= ${COMPILING_CAPABILITY}::int, 'automaticGuard', proof_summary::jsonb -> 'automaticGuard'
+  'canSpell', capability >= ${COMPILING_CAPABILITY}::int or (proof_summary::jsonb ? 'automaticGuard') is true,
+  'automaticGuard', proof_summary::jsonb -> 'automaticGuard'
 ))`;
 
 /** A condition on `devices`: those whose abilities may be fewer than all. */

@@ -289,7 +289,9 @@ test.each([
 test("a suggestion that would bypass a rule's digest is approved only when it is sent as the rule", async () => {
   const group = await newGroup(service, { mode: "allowlist" });
   await group.allow("bound", { digest: `sha256:${"a".repeat(64)}` });
-  const { path, suggestedRule } = await ask(group, installed("bound", { command: ["npx", "bound@2.0.0"] }));
+  const later = await ask(group, installed("bound", { command: ["npx", "bound@2.0.0"] }));
+  expect((await admin.post(`${later.path}/approve`, {})).status).toBe("approved");
+  const { path, suggestedRule } = await ask(group, installed("bound", { command: ["bunx", "bound@1.0.0"] }));
   expect(await refusal(admin.send("POST", `${path}/approve`, {}))).toBe("409 rule-needed");
   expect((await admin.post(`${path}/approve`, { rule: suggestedRule })).status).toBe("approved");
 });
