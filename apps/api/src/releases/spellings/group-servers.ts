@@ -112,10 +112,12 @@ export async function readServersFor(
   group: string,
   policy: Pick<GroupPolicy, "rules" | "restrictsPlugins">,
   rules: Rule[],
+  released: Rule[] = [],
 ): Promise<HeldServer[]> {
   const readEntries = createEntryReader(db);
   const found = new Map<string, HeldServer>();
   const findDeny = indexDenies([...policy.rules.filter(isServerRule), ...rules]);
+  const findReleasedDeny = indexDenies(released);
 
   async function add(selection: Selection, most?: number): Promise<void> {
     const rows = await readLaunches(db, selection, most);
@@ -127,8 +129,8 @@ export async function readServersFor(
         if (!entry || found.has(id + entryId)) continue;
         const server = serverInUse(launch, entry);
         const installations = isAtStake(entry) ? size : 0;
-        // A denied launch counts in any state: its user can switch it on, and it may be the deny that keeps it off.
-        if (installations > 0 || findDeny(server))
+        // A launch that is or was denied counts in any state: its user can switch it on, and the deny may keep it off.
+        if (installations > 0 || findDeny(server) || findReleasedDeny(server))
           found.set(id + entryId, Object.assign(server, { platform: entry.platform, installations }));
       }
     }

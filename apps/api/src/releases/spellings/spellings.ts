@@ -82,10 +82,9 @@ async function respelt(
   const serverRules = policy.rules.filter(isServerRule);
   if (serverRules.length === 0 && !policy.restrictsPlugins) return undefined;
   const changed = await rulesToRevisit(db, held, policy);
-  // A change to an exact rule can give a launch to a server rule, or take one from it. What a lifted deny kept off
-  // is still reported as switched off by an older reporter.
-  const rules = changed ?? [...serverRules, ...(held ? deniesAmong(changedRules(held, policy)) : [])];
-  const servers = await readServersFor(db, name, policy, serverRules.length > 0 ? rules : []);
+  // A change to an exact rule can give a launch to a server rule, or take one from it.
+  const rules = serverRules.length > 0 ? (changed ?? serverRules) : [];
+  const servers = await readServersFor(db, name, policy, rules, held?.rules);
   const spelt = await spellingsOf(policy, servers);
   const isDenied = deniedBy(policy.rules);
   // A preview does not count what is switched off.
