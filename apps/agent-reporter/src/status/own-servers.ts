@@ -7,6 +7,7 @@ import {
   createJudge,
   createReplacements,
   createRuleFinder,
+  isStopped,
   type Judgement,
   policyOfRelease,
   type ServerInUse,
@@ -91,10 +92,6 @@ function lacksArguments(replacement: Launch, own: Launch): boolean {
 
 export function goesByName({ client }: Installation): boolean {
   return policyClient(client)?.goesByName ?? false;
-}
-
-function isStopped({ verdict, enforced }: Judgement): boolean {
-  return verdict === "blocked" && enforced;
 }
 
 /** Adds each verdict and, to a blocked launch, the nearest approved launch of the same server that would load. */

@@ -13,7 +13,15 @@ export { type CompiledPolicy, compilePolicy, createCompiler } from "./compile.ts
 export { policyOfRelease } from "./device-policy.ts";
 export { type Abilities, createGroupJudge, type GroupJudge } from "./group-judge.ts";
 export { ruleForDevices } from "./guard-policy.ts";
-export { createEvaluator, createJudge, installedBy, isInForce, type Judge, type Judgement } from "./judge.ts";
+export {
+  createEvaluator,
+  createJudge,
+  installedBy,
+  isInForce,
+  isStopped,
+  type Judge,
+  type Judgement,
+} from "./judge.ts";
 export { clientsGoingByName, inDeviceOrder, rivalsOf } from "./rivals.ts";
 export { createRuleFinder, type RuleFinder, type Ruling, releasedName } from "./rule-finder.ts";
 export { type ServerInUse, spellOut, withHome } from "./spell-out.ts";

@@ -131,3 +131,7 @@ function filesOf(files: PolicyFile[], id: ClientId): Map<string, string> {
   const inForce = files.filter((file) => file.client === id && isInForce(file));
   return new Map(inForce.map(({ file, content }) => [file, content]));
 }
+
+export function isStopped({ verdict, enforced }: Judgement): boolean {
+  return verdict === "blocked" && enforced;
+}

@@ -51,6 +51,11 @@ function overlap(first: string[] = [], second: string[] = []): boolean {
   return first.length === 0 || second.length === 0 || first.some((item) => second.includes(item));
 }
 
+/** Whether both rules apply to some group on some platform. */
+export function applyTogether(one: RuleInput, other: RuleInput): boolean {
+  return overlap(one.groups, other.groups) && overlap(one.platforms, other.platforms);
+}
+
 /** Gives a function that finds the denies that block what an allow approves, somewhere that it applies. */
 export function createOverrulingFinder<Item extends RuleInput>(
   rules: readonly Item[],
@@ -64,8 +69,7 @@ export function createOverrulingFinder<Item extends RuleInput>(
     if (!deniedSubjects.has(subjectOf(allow)) && !findDeny(launch)) return [];
     return denies.filter(
       (deny) =>
-        overlap(deny.groups, allow.groups) &&
-        overlap(deny.platforms, allow.platforms) &&
+        applyTogether(deny, allow) &&
         (matchTheSame(deny, allow) ||
           (deny.server !== undefined && deny.server === allow.server && deny.versions === undefined) ||
           indexDenies([deny])(launch) !== undefined),

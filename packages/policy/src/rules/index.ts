@@ -1,7 +1,14 @@
 export { checkRule } from "./checks/check-rule.ts";
 export { mendingOf, type RuleCheck, type RuleProblem } from "./checks/problems.ts";
 export { definitionOf, storedKeysOf, textsOf } from "./definition.ts";
-export { coverageOf, createOverrulingFinder, endOf, matchTheSame, withDenies } from "./denies.ts";
+export {
+  applyTogether,
+  coverageOf,
+  createOverrulingFinder,
+  endOf,
+  matchTheSame,
+  withDenies,
+} from "./denies.ts";
 export { probeFor } from "./launch-index.ts";
 export { indexRules, isGuarded, launchOf, matcherOf, NO_VARIABLES, ruleMatches } from "./matching.ts";
 export { isLiteralName, usableName } from "./names.ts";

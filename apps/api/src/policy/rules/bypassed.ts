@@ -1,6 +1,6 @@
 // Any one allow admits a launch, so a looser allow of a server undoes a stricter one wherever both apply.
 import { identifyServer, splitKey } from "@ambit/launch/identity";
-import { isGuarded, launchOf, ruleMatches } from "@ambit/policy/rules";
+import { applyTogether, isGuarded, launchOf, ruleMatches } from "@ambit/policy/rules";
 import {
   argumentsOf,
   breachOf,
@@ -23,11 +23,6 @@ export interface Bypassed {
 
 function hasAll(items: string[] = [], wanted: string[] = []): boolean {
   return wanted.every((item) => items.includes(item));
-}
-
-/** An absent or empty list means everywhere. */
-function overlap(first: string[] = [], second: string[] = []): boolean {
-  return first.length === 0 || second.length === 0 || first.some((item) => second.includes(item));
 }
 
 function hasDigest({ digest, digests = {} }: RuleInput): boolean {
@@ -98,10 +93,7 @@ export function findBypassed(
   if (allow.action !== "allow") return [];
   const keys = [serverKeyOf(allow), ...serverKeys];
   return rules
-    .filter(
-      (rule) =>
-        isStrict(rule) && overlap(rule.groups, allow.groups) && overlap(rule.platforms, allow.platforms),
-    )
+    .filter((rule) => isStrict(rule) && applyTogether(rule, allow))
     .filter((rule) => keys.some((key) => isAbout(rule, key)) || isAbout(allow, serverKeyOf(rule)))
     .flatMap((rule) => {
       const parts = Object.entries(keepers).flatMap(([part, keeps]) => (keeps(allow, rule) ? [] : part));

@@ -4,6 +4,7 @@ import {
   createJudge,
   createRuleFinder,
   type GroupJudge,
+  isStopped,
   type Judgement,
   releasedName,
   type ServerInUse,
@@ -49,10 +50,6 @@ export interface Effect extends Change {
 
 /** Its server is worked out only if it is among those that a preview lists. */
 export type Row = Omit<ImpactRow, "serverKey"> & { launch: PlacedLaunch };
-
-function isStopped({ verdict, enforced }: Judgement): boolean {
-  return verdict === "blocked" && enforced;
-}
 
 /** A server that only the last release's files defined goes with them, though nothing blocks it. */
 function isWithdrawn({ scope }: Entry, was: Judgement, now: Judgement): boolean {

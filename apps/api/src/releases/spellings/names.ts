@@ -8,6 +8,7 @@ import { groupBy } from "../../platform/group-by.ts";
 import { readFiles, type Version } from "../stored/builds.ts";
 import { deniesAmong, type ScopedPolicy } from "../stored/policies.ts";
 import type { Texts } from "../stored/texts.ts";
+import { deniedBy } from "./merge.ts";
 
 function nameOf({ client, plugin, name }: Spelling): string {
   return `${client} ${plugin} ${name.toLowerCase()}`;
@@ -75,8 +76,7 @@ function inOrderOf(earlier: Spelling[], spellings: Spelling[]): Spelling[] {
 }
 
 function deniedIn(policy: ScopedPolicy | undefined, platform: Platform): Spelling[] {
-  const denies = new Set(deniesAmong(policy?.rules ?? []).map(({ id }) => id));
-  return policy?.spellings?.[platform]?.filter(({ ruleId = "" }) => denies.has(ruleId)) ?? [];
+  return policy?.spellings?.[platform]?.filter(deniedBy(policy.rules)) ?? [];
 }
 
 /** What the fleet decides in a release at somebody's cost: who gets a contested name anew, and which names are no longer denied. */

@@ -11,6 +11,7 @@ import { launches } from "../../fleet/inventory/tables.ts";
 import { lockDevices } from "../../fleet/membership/changes.ts";
 import { type Database, lockUntilCommit } from "../../platform/database/database.ts";
 import { isAmong, selectGiven } from "../../platform/database/many-rows.ts";
+import { upsertRow } from "../../platform/database/one-row.ts";
 import { instance } from "../../platform/database/tables.ts";
 import { giveWay } from "../../platform/give-way.ts";
 import { chunksOf } from "../../platform/group-by.ts";
@@ -72,9 +73,5 @@ export async function reviewAgain(db: Database): Promise<void> {
   if (progress?.value === FINISHED) return;
   const last = await db.transaction((transaction) => reviewNext(transaction, progress?.value));
   if (last === undefined) await haveDevicesJudgedAgain(db);
-  const value = last ?? FINISHED;
-  await db
-    .insert(instance)
-    .values({ key: PROGRESS, value })
-    .onConflictDoUpdate({ target: instance.key, set: { value } });
+  await upsertRow(db, instance, instance.key, { key: PROGRESS, value: last ?? FINISHED });
 }
