@@ -5,6 +5,7 @@ import type { ClientVerdict } from "../clients/verdicts.ts";
 import { planRules, type RulePlan } from "../rules/plan.ts";
 import type { WiredPolicy } from "./automatic-guard.ts";
 import { settingsOf } from "./compile.ts";
+import { withoutOwnPaths } from "./families.ts";
 import { createEvaluator } from "./judge.ts";
 import { inDeviceOrder } from "./rivals.ts";
 import type { RuleFinder } from "./rule-finder.ts";
@@ -20,16 +21,10 @@ const SOME_HOME: Record<Platform, string> = {
   windows: "C:\\Users\\account",
 };
 
-const PLAIN_PATH_IN_HOME = /^(\$\{(?:HOME|USERPROFILE)\}\/)[\w./-]+$/;
-
-function withoutOwnPath(text: string): string {
-  return PLAIN_PATH_IN_HOME.exec(text)?.[1] ?? text;
-}
-
 /** All that a device's files and its client go by, apart from the rule and the person's own folders. */
 function placeOf(server: ServerInUse): string {
   const { client, alsoLoadedBy, name, scope, transport, path, project = "", command = [], url } = server;
-  const launch = [project, ...command].map(withoutOwnPath);
+  const launch = [project, ...command].map(withoutOwnPaths);
   return [client, alsoLoadedBy, name, scope, transport, path, url, ...launch].join("\0");
 }
 

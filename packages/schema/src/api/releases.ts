@@ -109,6 +109,8 @@ export const impactRowSchema = launchSchema.extend({
   reason: z.string(),
   groups: z.array(groupName),
   installations: z.int(),
+  /** The launch is one of several in this row, which differ only in a path of each person's own. */
+  pathsVary: z.boolean().optional(),
 });
 export type ImpactRow = z.infer<typeof impactRowSchema>;
 

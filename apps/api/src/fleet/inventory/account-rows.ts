@@ -1,4 +1,5 @@
-import { formatLaunch } from "@ambit/launch/identity";
+import { formatLaunch, type PlacedLaunch } from "@ambit/launch/identity";
+import { familyOf } from "@ambit/policy/release";
 import { BLOCKING_FINDINGS, lookUpKeysOfLaunch } from "@ambit/policy/server-rules";
 import type { AccountReport, Finding, Installation, Platform, Skill } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
@@ -39,6 +40,17 @@ function searchTextOf(...parts: (string | undefined)[]): string {
   return parts.filter(Boolean).join("\n").toLowerCase();
 }
 
+/** What is stored about a launch that a later version of Ambit may work out differently. */
+export function readingOf(
+  launch: PlacedLaunch,
+): Pick<typeof launches.$inferSelect, "lookUpKeys" | "familyId"> {
+  const family = familyOf(launch);
+  return {
+    lookUpKeys: lookUpKeysOfLaunch(launch),
+    familyId: family === undefined ? null : contentId(family),
+  };
+}
+
 function launchRow({ launch, identity }: Identified): typeof launches.$inferInsert {
   return {
     id: launchId(launch),
@@ -48,7 +60,7 @@ function launchRow({ launch, identity }: Identified): typeof launches.$inferInse
     version: identity.version,
     pinned: identity.pinned,
     packageKey: packageKeyOf(identity),
-    lookUpKeys: lookUpKeysOfLaunch(launch),
+    ...readingOf(launch),
   };
 }
 

@@ -91,10 +91,13 @@ export const launches = pgTable(
     packageKey: text(),
     /** By which the launches that a rule might match are found. */
     lookUpKeys: text().array().notNull(),
+    /** Equal for launches that differ only in paths of people's own. */
+    familyId: contentIdColumn(),
   },
   (table) => [
     index().on(table.serverId),
     index().on(table.packageKey),
+    index("launches_family_index").on(table.id, table.familyId).where(sql`family_id is not null`),
     index().using("gin", table.lookUpKeys).with({ gin_pending_list_limit: 256 }),
   ],
 );

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { formatLaunch, launchKey, type PlacedLaunch, rememberLast } from "@ambit/launch/identity";
+import { formatLaunch, launchKey, rememberLast } from "@ambit/launch/identity";
 import {
   createJudge,
   createRuleFinder,
@@ -10,7 +10,7 @@ import {
   type ServerInUse,
 } from "@ambit/policy/release";
 import { isGuarded } from "@ambit/policy/rules";
-import type { ClientId, GuardPolicy, ImpactEffect, ImpactRow, Platform, Rule } from "@ambit/schema";
+import type { ClientId, GuardPolicy, ImpactEffect, Platform, Rule } from "@ambit/schema";
 import { serversInClients } from "../../fleet/inventory/identified.ts";
 import type { Entry } from "../../fleet/inventory/tables.ts";
 import { giveWay } from "../../platform/give-way.ts";
@@ -47,9 +47,6 @@ export interface Effect extends Change {
   client: ClientId;
   holding: Holding;
 }
-
-/** Its server is worked out only if it is among those that a preview lists. */
-export type Row = Omit<ImpactRow, "serverKey"> & { launch: PlacedLaunch };
 
 /** A server that only the last release's files defined goes with them, though nothing blocks it. */
 function isWithdrawn({ scope }: Entry, was: Judgement, now: Judgement): boolean {

@@ -12,7 +12,8 @@ import { mayBeOneOf, mayMatch } from "../../review/assessment/draft.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { isUpToDate } from "../stored/builds.ts";
 import { EMPTY_POLICY } from "../stored/policies.ts";
-import { type Member, readMembers, type Situation } from "./members.ts";
+import { mayTellPathsApart } from "./families.ts";
+import { contendedIn, type Member, readMembers, type Situation } from "./members.ts";
 import { type PreviewScope, scopeOf } from "./scope.ts";
 
 /** Up to this many accounts are named in the query, so that a small group's preview reads nothing of the others. */
@@ -23,10 +24,13 @@ export interface Holding {
   entry: Entry;
   situation: Situation;
   members: Member[];
+  /** The launch stands for others of its family. */
+  pathsVary: boolean;
 }
 
 export interface HeldLaunch {
   launch: PlacedLaunch;
+  familyId: string | null;
   holdings: Holding[];
 }
 
@@ -68,13 +72,15 @@ export async function readReach(
 ): Promise<{ members: Map<number, Member>; atStake?: SQL }> {
   const ruled = await launchesAtStake(plan);
   const members = await readMembers(db, plan.steps, ruled);
-  const contended = [...members.values()].flatMap((member) => [...(member.contended?.launchIds ?? [])]);
-  return { members, atStake: ruled && sql`${ruled} union select unnest(${sql.param(contended)}::uuid[])` };
+  const atStake = ruled && sql`${ruled} union select unnest(${sql.param(contendedIn(members))}::uuid[])`;
+  return { members, atStake };
 }
 
 /** Who has a launch with an entry. The last two are JSON. */
 interface HeldRow {
   launchId: string;
+  familyId: string | null;
+  pathsVary: boolean;
   entryId: string;
   launch: string;
   accountIds: string;
@@ -87,7 +93,7 @@ function* heldIn(
   members: Map<number, Member>,
 ): Generator<HeldLaunch> {
   let holdings: Holding[] = [];
-  for (const [index, { launchId, entryId, launch, accountIds }] of rows.entries()) {
+  for (const [index, { launchId, familyId, pathsVary, entryId, launch, accountIds }] of rows.entries()) {
     const entry = known.get(entryId);
     if (entry && isAtStake(entry)) {
       const holders = (JSON.parse(accountIds) as number[])
@@ -96,28 +102,43 @@ function* heldIn(
       const bySituation = groupBy(holders, ({ situation, contended }) =>
         contended?.launchIds.has(launchId) ? contended.situation : situation,
       );
-      for (const [situation, alike] of bySituation) holdings.push({ entry, situation, members: alike });
+      for (const [situation, alike] of bySituation)
+        holdings.push({ entry, situation, members: alike, pathsVary });
     }
     if (launchId === rows[index + 1]?.launchId) continue;
-    yield { launch: JSON.parse(launch) as PlacedLaunch, holdings };
+    yield { launch: JSON.parse(launch) as PlacedLaunch, familyId, holdings };
     holdings = [];
   }
 }
 
-type HeldReader = (members: Map<number, Member>, which: SQL | undefined) => Promise<Iterable<HeldLaunch>>;
+type HeldReader = (
+  members: Map<number, Member>,
+  which: SQL | undefined,
+  families?: SQL,
+) => Promise<Iterable<HeldLaunch>>;
 
-/** Gives a function that reads what a release can affect of these members' installations that meet a condition. */
+const NO_FAMILIES = sql`select null::uuid as id, null::uuid as family_id, true as is_apart`;
+
+/**
+ * Gives a function that reads what a release can affect of these members' installations that meet a condition. One launch
+ * stands for all of its family that `families` does not set apart.
+ */
 export function createHeldReader(db: Database): HeldReader {
   const readEntries = createEntryReader(db);
-  return async (members, which) => {
+  return async (members, which, families = NO_FAMILIES) => {
     const isTheirs =
       members.size > MOST_NAMED_ACCOUNTS ? undefined : isAmong(installations.accountId, [...members.keys()]);
     const rows = await rowsOf<HeldRow>(
       db,
       sql`
-        select launch_id as "launchId", entry_id as "entryId", (select launch::text from ${launches} where id = launch_id),
-          json_agg(account_id)::text as "accountIds"
-        from ${installations} where ended_at is null and ${and(which, isTheirs)} group by 1, 2 order by 1, 2`,
+        select ids[1] as "launchId", family_id as "familyId", ids[1] <> any(ids) as "pathsVary", entry_id as "entryId",
+          (select launch::text from ${launches} where id = ids[1]), account_ids::text as "accountIds"
+        from (
+          select array_agg(launch_id) as ids, family_id, entry_id, json_agg(account_id) as account_ids
+          from ${installations} left join (${families}) as families on families.id = launch_id
+          where ended_at is null and ${and(which, isTheirs)}
+          group by case when is_apart is not false or ${mayTellPathsApart} then launch_id else family_id end, entry_id, family_id
+        ) as held order by 1, 4`,
     );
     return heldIn(rows, await readEntries(rows.map(({ entryId }) => entryId)), members);
   };

@@ -11,7 +11,7 @@ import type { Plan, Step } from "../plan/plan.ts";
 import { readFiles, type Version } from "../stored/builds.ts";
 import type { FileEntry } from "../stored/tables.ts";
 import type { Texts } from "../stored/texts.ts";
-import type { Row } from "./effects.ts";
+import type { Row } from "./rows.ts";
 
 const GAIN = {
   effect: "gains",

@@ -66,6 +66,11 @@ export async function readMembers(
   return members;
 }
 
+/** The launches that have a rival on somebody's device. */
+export function contendedIn(members: Map<number, Member>): string[] {
+  return [...members.values()].flatMap(({ contended }) => (contended ? [...contended.launchIds] : []));
+}
+
 function isIn(steps: Step[]): SQL {
   return isAmong(
     accounts.countedIn,

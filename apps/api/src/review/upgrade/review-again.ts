@@ -2,10 +2,10 @@
 // stored about every launch, a part at a time and while the service runs.
 
 import { isDeepStrictEqual } from "node:util";
-import { lookUpKeysOfLaunch } from "@ambit/policy/server-rules";
 import { eq, gt, sql } from "drizzle-orm";
 import packageJson from "../../../package.json" with { type: "json" };
 import { devices } from "../../fleet/devices/tables.ts";
+import { readingOf } from "../../fleet/inventory/account-rows.ts";
 import { COUNTING_LOCK, recordChange } from "../../fleet/inventory/changes.ts";
 import { launches } from "../../fleet/inventory/tables.ts";
 import { lockDevices } from "../../fleet/membership/changes.ts";
@@ -39,18 +39,18 @@ async function reviewNext(transaction: Database, after: string | undefined): Pro
     .orderBy(launches.id)
     .limit(LAUNCHES_AT_ONCE);
   const changed: typeof rows = [];
+  const serversToAssess = new Set<string>();
   for (const row of rows) {
     await giveWay();
-    const lookUpKeys = unlessItFails(() => lookUpKeysOfLaunch(row.launch), row.lookUpKeys);
-    if (!isDeepStrictEqual(lookUpKeys, row.lookUpKeys)) changed.push({ ...row, lookUpKeys });
+    const now = { ...row, ...unlessItFails(() => readingOf(row.launch), row) };
+    if (!isDeepStrictEqual(now, row)) changed.push(now);
+    if (!isDeepStrictEqual(now.lookUpKeys, row.lookUpKeys)) serversToAssess.add(row.serverId);
   }
-  if (changed.length > 0) {
-    await transaction.execute(sql`
-      update ${launches} set look_up_keys = "lookUpKeys"
-      from (${selectGiven(launches, ["id", "lookUpKeys"], changed)}) as given where launches.id = given.id`);
-    const serversToAssess = [...new Set(changed.map(({ serverId }) => serverId))];
-    await recordChange(transaction, { serversToAssess }, { isDecision: false });
-  }
+  await transaction.execute(sql`
+    update ${launches} set look_up_keys = "lookUpKeys", family_id = "familyId"
+    from (${selectGiven(launches, ["id", "lookUpKeys", "familyId"], changed)}) as given where launches.id = given.id`);
+  if (serversToAssess.size > 0)
+    await recordChange(transaction, { serversToAssess: [...serversToAssess] }, { isDecision: false });
   const ids = rows.map(({ id }) => id);
   await reviewLaunches(transaction, isAmong(launchCounts.launchId, ids));
   return ids[LAUNCHES_AT_ONCE - 1];
