@@ -1,4 +1,4 @@
-import { isOwn, type Multiplication } from "./copies.ts";
+import { inCopy, isOwn, type Multiplication } from "./copies.ts";
 
 /** Above any number that the seeded fleet has used, and small enough for an integer after 2,000 copies. */
 const NUMBERS_PER_COPY = 1_000_000;
@@ -44,6 +44,13 @@ function ownOrShared(...columns: string[]): Record<string, string> {
   );
 }
 
+/** The id that the service would give the copy's launch, since a preview finds a release's launches by theirs. */
+function copiedLaunchId(column: string): string {
+  const text = `replace(launch ->> 'command', '", "', '","') || coalesce(launch ->> 'project', '')`;
+  const id = `left(encode(sha256(convert_to(${inCopy(text)}, 'UTF8')), 'hex'), 32)::uuid`;
+  return `case when ${column} in (select id from own) then (select ${id} from launches where id = original.${column}) else ${column} end`;
+}
+
 const isOwnRow = "id in (select id from own)";
 const ofAccount = { account_id: copiedNumber("account_id") };
 
@@ -65,10 +72,13 @@ export const currentTables: Multiplication = {
       set: { id: copiedNumber("id"), person_id: copiedNumber("person_id"), device_id: copiedId("device_id") },
     },
     { table: "servers", where: isOwnRow, set: ownOrShared("id") },
-    { table: "launches", where: isOwnRow, set: ownOrShared("id", "server_id") },
+    { table: "launches", where: isOwnRow, set: { id: copiedLaunchId("id"), ...ownOrShared("server_id") } },
     { table: "findings", where: isOwnRow, set: ownOrShared("id", "server_id") },
     { table: "skills", where: isOwnRow, set: { id: copiedId("id"), version_id: copiedId("version_id") } },
-    { table: "installations", set: { ...ofAccount, ...ownOrShared("server_id", "launch_id") } },
+    {
+      table: "installations",
+      set: { ...ofAccount, ...ownOrShared("server_id"), launch_id: copiedLaunchId("launch_id") },
+    },
     { table: "occurrences", set: { ...ofAccount, ...ownOrShared("finding_id") } },
     { table: "account_skills", set: { ...ofAccount, ...ownOrShared("skill_id") } },
     { table: "traits", set: ofAccount },

@@ -28,6 +28,11 @@ export function isOwn(column: string): string {
   return `${column}::text like '%${OWN_MARK}%'`;
 }
 
+/** The text with the copy's own mark. */
+export function inCopy(text: string): string {
+  return `replace(${text}, '${OWN_MARK}', '${OWN_MARK.slice(0, -1)}' || copy)`;
+}
+
 async function copyRows(
   sql: postgres.Sql,
   { table, where = "true", set }: Copying,
@@ -39,9 +44,7 @@ async function copyRows(
   const values = columns.map(
     ({ name, type }) =>
       set[name] ??
-      (TEXT_TYPES.test(type)
-        ? `replace(original."${name}"::text, '${OWN_MARK}', '${OWN_MARK.slice(0, -1)}' || copy)::${type}`
-        : `original."${name}"`),
+      (TEXT_TYPES.test(type) ? `${inCopy(`original."${name}"::text`)}::${type}` : `original."${name}"`),
   );
   await sql.unsafe(`
     insert into ${table} (${columns.map(({ name }) => `"${name}"`).join()}) overriding system value

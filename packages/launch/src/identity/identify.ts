@@ -135,6 +135,11 @@ function identifyCommand(command: string[], project?: string): ServerIdentity | 
   return { ...identity, key: `script:${name}`, formerKey: identity.key, kind: "script", name };
 }
 
+/** Its version. For an image that is its digest where it has one, since the digest decides what runs. */
+export function exactVersionOf({ version, imageDigest }: ServerIdentity): string | undefined {
+  return imageDigest ?? version;
+}
+
 /** The keys that a server's needs and pins may be stored under, its own first. */
 export function storedKeys({ key, formerKey }: ServerIdentity): string[] {
   return formerKey === undefined ? [key] : [key, formerKey];

@@ -1,4 +1,5 @@
 export {
+  exactVersionOf,
   guardedCommand,
   guardedName,
   identifyServer,

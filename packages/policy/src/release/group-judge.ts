@@ -14,7 +14,7 @@ import {
 } from "./automatic-guard.ts";
 import { compilePolicy } from "./compile.ts";
 import { createDeviceEvaluator } from "./device-evaluator.ts";
-import { createEvaluator, type Judgement, judgeByFiles, judgementOf } from "./judge.ts";
+import { createEvaluator, isStopped, type Judgement, judgeByFiles, judgementOf } from "./judge.ts";
 import { rivalsOf } from "./rivals.ts";
 import { createRuleFinder, type RuleFinder } from "./rule-finder.ts";
 import type { ServerInUse } from "./spell-out.ts";
@@ -156,9 +156,8 @@ function withAutomaticGuard(
   const refusal = refusalOf(start, mode, server.scope);
   if (refusal) {
     const own = judgement.verdict === "blocked" ? judgement : { ...refusal, ruleId };
-    const isStopped =
-      (judgement.verdict === "blocked" && judgement.enforced) || (hasPrefix && server.command !== undefined);
-    return { ...own, verdict: "blocked", enforced: true, stillStarts: !isStopped || undefined };
+    const neverStarts = isStopped(judgement) || (hasPrefix && server.command !== undefined);
+    return { ...own, verdict: "blocked", enforced: true, stillStarts: !neverStarts || undefined };
   }
   const changeAtStart = describeStart(start);
   const loadsOwn = mode !== "exclusive" || !proof?.exclusiveFile;

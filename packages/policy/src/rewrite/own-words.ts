@@ -1,5 +1,5 @@
 import { doubtAbout } from "@ambit/launch/certainty";
-import { identifyServer, launchKey, parseCommand, pinLaunch } from "@ambit/launch/identity";
+import { exactVersionOf, identifyServer, launchKey, parseCommand, pinLaunch } from "@ambit/launch/identity";
 import type { Launch } from "@ambit/schema";
 import { isHomeVariable, replaceVariables } from "../rules/variables.ts";
 import { argumentsOf, type LaunchInUse } from "../server-rules/allow.ts";
@@ -34,8 +34,7 @@ function launcherSettings(command: string[]): string[] {
 /** Whether the approved launch, put in place of the person's own, loses nothing that they chose. */
 export function keepsOwnWords(own: LaunchInUse, approved: Launch): boolean {
   const [mine, theirs] = [mapWords(own, unnamed), mapWords(approved, unnamed)];
-  const { imageDigest, version } = identifyServer(approved);
-  const pinned = pinLaunch(own, imageDigest ?? version ?? "") ?? own;
+  const pinned = pinLaunch(own, exactVersionOf(identifyServer(approved)) ?? "") ?? own;
   if (launchKey(mapWords(pinned, unnamed)) === launchKey(theirs)) return true;
   if (own.command && doubtAbout(own.command, own.project)) return false;
   const argumentsIn = (launch: Launch): string[] => argumentsOf(launch, identifyServer(launch)).map(unnamed);

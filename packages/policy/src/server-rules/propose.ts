@@ -1,4 +1,4 @@
-import { identifyServer, type ServerIdentity } from "@ambit/launch/identity";
+import { exactVersionOf, identifyServer } from "@ambit/launch/identity";
 import { rangeOf, rangeSyntaxOf } from "@ambit/launch/versions";
 import type { Acceptance } from "@ambit/schema";
 import { argumentsOf, type LaunchInUse, whyNotCovered } from "./allow.ts";
@@ -6,10 +6,6 @@ import { compareVersionsOf, type ServerRule } from "./server-rule.ts";
 
 /** An argument that takes something away from a server. Where everyone has it, the narrowest rule keeps it. */
 const RESTRAINT = /^(?:--(?:read-?only|isolated|safe-mode)|read_?only=true)$/i;
-
-function versionOf({ version, imageDigest }: ServerIdentity): string | undefined {
-  return imageDigest ?? version;
-}
 
 /**
  * The narrowest allow of `server` that covers all of these launches that an allow can. `server` may be a pattern of
@@ -25,7 +21,7 @@ export function proposeRule(
     whyNotCovered({ server, unpinned }, launch) ? [] : { launch, identity: identifyServer(launch) },
   );
   const syntax = rangeSyntaxOf(server);
-  const found = [...new Set(candidates.flatMap(({ identity }) => versionOf(identity) ?? []))]
+  const found = [...new Set(candidates.flatMap(({ identity }) => exactVersionOf(identity) ?? []))]
     .filter((version) => syntax?.isValid(version))
     .sort((one, other) => compareVersionsOf(server, one, other));
   const [first = [], ...others] = candidates.map(({ launch, identity }) => argumentsOf(launch, identity));
@@ -47,7 +43,7 @@ export function extendRule<Rule extends ServerRule>(
   acceptances?: readonly Acceptance[],
 ): Rule | undefined {
   const identity = identifyServer(launch);
-  const version = versionOf(identity);
+  const version = exactVersionOf(identity);
   if (rule.versions === undefined || version === undefined) return undefined;
   if (whyNotCovered(rule, launch, acceptances)?.cause !== "version") return undefined;
   const extended = { ...rule, versions: rangeOf([rule.versions, version]) };

@@ -1,6 +1,6 @@
 // An MDM's files list only the launches that the group had when they were released. Finding those that came later takes
 // as long as making a release, so a job does it and pages read its counts.
-import { createCompiler, createGroupJudge, type Judgement } from "@ambit/policy/release";
+import { createCompiler, createGroupJudge, isStopped } from "@ambit/policy/release";
 import { isServerRule } from "@ambit/policy/server-rules";
 import type { Parsed } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
@@ -27,10 +27,6 @@ type Counts = Omit<Unlisted, "group">;
 const REST_FACTOR = 50;
 const LONGEST_REST_MS = 15 * MINUTE_MS;
 
-function loads({ verdict, enforced }: Judgement): boolean {
-  return verdict === "allowed" || !enforced;
-}
-
 async function countIn(db: Database, { groupName, build }: CurrentRelease): Promise<Counts> {
   const counts = { allowed: 0, denied: 0 };
   const texts = new Texts(db);
@@ -49,8 +45,8 @@ async function countIn(db: Database, { groupName, build }: CurrentRelease): Prom
     for (const server of own.flatMap((each) => clientsLoading(each).map((client) => ({ ...each, client })))) {
       await giveWay();
       const [was, now] = [before(server), after(server)];
-      if (!loads(was) && now.verdict === "allowed") counts.allowed += server.installations;
-      if (loads(was) && was.verdict === "blocked" && !loads(now)) counts.denied += server.installations;
+      if (isStopped(was) && now.verdict === "allowed") counts.allowed += server.installations;
+      if (was.verdict === "blocked" && !was.enforced && isStopped(now)) counts.denied += server.installations;
     }
   }
   return counts;

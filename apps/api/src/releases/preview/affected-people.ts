@@ -8,10 +8,11 @@ import { contentId } from "../../platform/database/content-id.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { readCursor, toPage } from "../../platform/paging.ts";
+import { createHeldReader, launchesIn } from "../holdings/held.ts";
+import type { Member } from "../holdings/members.ts";
+import { readReach } from "../holdings/reach.ts";
 import type { Plan } from "../plan/plan.ts";
 import { createEffectFinder } from "./effects.ts";
-import { createHeldReader, readReach } from "./held.ts";
-import type { Member } from "./members.ts";
 
 const ACCOUNTS_AT_ONCE = 600;
 
@@ -48,7 +49,7 @@ export async function listAffectedPeople(
 
   while (waiting.length > 0 && byAccount.size <= query.limit) {
     const next = new Map(waiting.splice(0, ACCOUNTS_AT_ONCE).map((id) => [id, members.get(id) as Member]));
-    for (const held of await readHeld(next, isWanted)) {
+    for (const held of launchesIn(await readHeld(next, isWanted), next)) {
       for (const { effect, enforced, client, holding } of await findEffects(held)) {
         if (effect !== (query.effect ?? effect) || client !== (query.client ?? client)) continue;
         const row = {

@@ -14,12 +14,13 @@ import type { ClientId, GuardPolicy, ImpactEffect, Platform, Rule } from "@ambit
 import { serversInClients } from "../../fleet/inventory/identified.ts";
 import type { Entry } from "../../fleet/inventory/tables.ts";
 import { giveWay } from "../../platform/give-way.ts";
+import type { HeldLaunch, Holding } from "../holdings/held.ts";
+import { alikeSteps } from "../holdings/reach.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import type { Version } from "../stored/builds.ts";
 import { makeJudge } from "../stored/judges.ts";
 import { deniesAmong, type ScopedPolicy } from "../stored/policies.ts";
 import type { Texts } from "../stored/texts.ts";
-import { alikeSteps, type HeldLaunch, type Holding } from "./held.ts";
 
 const WITHDRAWN: Judgement = {
   verdict: "blocked",

@@ -1,15 +1,14 @@
 import { describeRule } from "@ambit/policy/server-rules";
 import type { ClientId, Impact, Platform } from "@ambit/schema";
-import { installations } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { readingAhead } from "../../platform/read-ahead.ts";
+import { readByFamily } from "../holdings/families.ts";
+import { launchesIn } from "../holdings/held.ts";
+import { readReach } from "../holdings/reach.ts";
+import { slicesOf } from "../holdings/slices.ts";
 import type { Plan } from "../plan/plan.ts";
 import { createEffectFinder, type Effect } from "./effects.ts";
-import { createFamilyQuery } from "./families.ts";
-import { createHeldReader, readReach } from "./held.ts";
 import { findInstalls } from "./installs.ts";
 import { RowList } from "./rows.ts";
-import { isInSlice, slicesOf } from "./slices.ts";
 
 const columns = ["loses", "switches", "changes", "gains", "unenforced"] as const;
 type Totals = Record<(typeof columns)[number], number>;
@@ -41,8 +40,7 @@ export async function measureImpact(
   const { members, atStake } = await readReach(db, plan);
   const size = [...members.values()].reduce((total, member) => total + member.installationCount, 0);
   const slices = await slicesOf(db, atStake, size);
-  const familiesIn = await createFamilyQuery(db, plan, members);
-  const [readHeld, findEffects] = [createHeldReader(db), createEffectFinder(plan)];
+  const findEffects = createEffectFinder(plan);
   const byClient = new Map<ClientId, Totals>();
   const people = new Map(columns.map((column) => [column, new Set<number>()]));
   const reached: Measured["reached"] = { macos: new Set(), linux: new Set(), windows: new Set() };
@@ -69,12 +67,9 @@ export async function measureImpact(
   }
 
   let slicesJudged = 0;
-  const read = readingAhead(slices, (slice) =>
-    readHeld(members, isInSlice(installations.launchId, slice), familiesIn(slice)),
-  );
-  for await (const slice of read) {
+  for await (const slice of readByFamily(db, plan, members, slices)) {
     onProgress?.(slicesJudged++ / slices.length);
-    for (const held of slice) {
+    for (const held of launchesIn(slice, members)) {
       const effects = await findEffects(held);
       effects.forEach(add);
       rows.addEffects(held, effects);

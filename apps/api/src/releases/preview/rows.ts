@@ -1,8 +1,8 @@
 // The rows that a preview lists. A family has one, since a loss that is spread over everyone's own folders may be the largest.
 import { identifyServer, launchKey, type PlacedLaunch } from "@ambit/launch/identity";
 import { type Impact, type ImpactRow, impactEffects } from "@ambit/schema";
+import type { HeldLaunch } from "../holdings/held.ts";
 import type { Effect } from "./effects.ts";
-import type { HeldLaunch } from "./held.ts";
 
 const LISTED_ROWS = 200;
 
@@ -11,46 +11,36 @@ export type Row = Omit<ImpactRow, "serverKey"> & { launch: PlacedLaunch };
 
 /** The effects of one kind on a launch or a family, in one client. */
 interface Tally {
-  /** The one with the most installations, which gives the row its name and its reason. */
-  commonest: Omit<Effect, "holding"> & { size: number; entry: Effect["holding"]["entry"] };
-  launch: PlacedLaunch;
-  installations: number;
-  groups: Set<string>;
-  pathsVary: boolean;
+  row: Row;
+  /** The installations of its largest holding, which gives the row its launch, its name and its reason. */
+  largest: number;
 }
 
-function tallyInto(tallies: Map<string, Tally>, held: HeldLaunch, effects: Effect[]): void {
-  const { launch, familyId } = held;
-  for (const { holding, ...change } of effects) {
-    const { entry, situation, members, pathsVary } = holding;
-    const key = `${familyId} ${change.client} ${change.effect} ${change.enforced} ${entry.guard && launchKey(entry.guard)}`;
-    const commonest = { ...change, entry, size: members.length };
-    const tally = tallies.get(key) ?? { commonest, launch, installations: 0, groups: new Set(), pathsVary };
-    tallies.set(key, tally);
-    tally.pathsVary ||=
-      pathsVary || (launch !== tally.launch && launchKey(launch) !== launchKey(tally.launch));
-    if (members.length > tally.commonest.size) Object.assign(tally, { commonest, launch });
-    tally.installations += members.length;
-    tally.groups.add(situation.group);
-  }
+function rowOf(launch: PlacedLaunch, { effect, enforced, reason, client, holding }: Effect): Row {
+  const { command, url } = holding.entry.guard ?? launch;
+  const { name } = holding.entry;
+  return { effect, enforced, reason, client, launch, name, command, url, installations: 0, groups: [] };
 }
 
-function rowOf({ commonest, launch, installations, groups, pathsVary }: Tally): Row {
-  const { effect, enforced, reason, client, entry } = commonest;
-  const { command, url } = entry.guard ?? launch;
-  return {
-    effect,
-    enforced,
-    reason,
-    client,
-    launch,
-    name: entry.name,
-    command,
-    url,
-    pathsVary: pathsVary || undefined,
-    installations,
-    groups: [...groups].sort(),
-  };
+function addTo(tallies: Map<string, Tally>, { launch, familyId }: HeldLaunch, effect: Effect): void {
+  const { entry, situation, members, pathsVary } = effect.holding;
+  const key = [
+    familyId,
+    effect.client,
+    effect.effect,
+    effect.enforced,
+    entry.guard && launchKey(entry.guard),
+  ].join();
+  const tally = tallies.get(key) ?? { row: rowOf(launch, effect), largest: members.length };
+  tallies.set(key, tally);
+  const { row } = tally;
+  if (pathsVary || (launch !== row.launch && launchKey(launch) !== launchKey(row.launch)))
+    row.pathsVary = true;
+  row.installations += members.length;
+  if (!row.groups.includes(situation.group)) row.groups.push(situation.group);
+  if (members.length <= tally.largest) return;
+  tally.row = { ...row, ...rowOf(launch, effect), installations: row.installations, groups: row.groups };
+  tally.largest = members.length;
 }
 
 /** Enforced losses first, and within a kind the most installations. */
@@ -78,14 +68,18 @@ export class RowList {
 
   addEffects(held: HeldLaunch, effects: Effect[]): void {
     const own = new Map<string, Tally>();
-    tallyInto(held.familyId ? this.#ofFamilies : own, held, effects);
-    for (const tally of own.values()) this.add(rowOf(tally));
+    for (const effect of effects) addTo(held.familyId ? this.#ofFamilies : own, held, effect);
+    for (const { row } of own.values()) this.add(row);
   }
 
   finish(): Pick<Impact, "items" | "moreItems"> {
-    for (const tally of this.#ofFamilies.values()) this.add(rowOf(tally));
+    for (const { row } of this.#ofFamilies.values()) this.add(row);
     return {
-      items: this.#rows.map(({ launch, ...row }) => ({ ...row, serverKey: identifyServer(launch).key })),
+      items: this.#rows.map(({ launch, ...row }) => ({
+        ...row,
+        groups: row.groups.sort(),
+        serverKey: identifyServer(launch).key,
+      })),
       moreItems: this.#count - this.#rows.length,
     };
   }

@@ -1,5 +1,5 @@
 // What an approver reads before deciding.
-import { identifyServer } from "@ambit/launch/identity";
+import { exactVersionOf, identifyServer } from "@ambit/launch/identity";
 import { rangeSyntaxOf } from "@ambit/launch/versions";
 import { argumentsOf } from "@ambit/policy/server-rules";
 import type { RuleProposal } from "@ambit/schema";
@@ -17,7 +17,7 @@ export async function describeInUse(
 ): Promise<Pick<RuleProposal, "versions" | "arguments">> {
   const read = await mapPaced(uses, (use) => {
     const identity = identifyServer(use.launch);
-    const version = identity.imageDigest ?? identity.version ?? null;
+    const version = exactVersionOf(identity) ?? null;
     return { use, personIds: use.personIds, version, words: argumentsOf(use.launch, identity) };
   });
   const versions = rangeSyntaxOf(server) ? byPeople(read, ({ version }) => version) : [];

@@ -1,4 +1,4 @@
-import { identifyServer, launchKey, splitKey } from "@ambit/launch/identity";
+import { exactVersionOf, identifyServer, launchKey, splitKey } from "@ambit/launch/identity";
 import { definitionOf, isGuarded } from "@ambit/policy/rules";
 import { extendRule, type LaunchInUse, type ServerRule } from "@ambit/policy/server-rules";
 import type { Rule, RuleInput } from "@ambit/schema";
@@ -36,8 +36,7 @@ export function proposeUpdate(
   for (const { command, url, project } of launches) {
     const wider = extendRule(extended, { command, url, project });
     if (!wider) continue;
-    const { imageDigest, version = "" } = identifyServer({ command, url, project });
-    addedVersions.push(imageDigest ?? version);
+    addedVersions.push(exactVersionOf(identifyServer({ command, url, project })) ?? "");
     extended = wider;
   }
   const cautions = lackOfDigests(standing, addedVersions);

@@ -1,4 +1,4 @@
-import { identifyServer } from "@ambit/launch/identity";
+import { exactVersionOf, identifyServer } from "@ambit/launch/identity";
 import { redactLaunch, withVariables } from "@ambit/launch/redaction";
 import { createRuleFinder } from "@ambit/policy/release";
 import { checkRule, isImpersonal, type RuleCheck, suggestProvision } from "@ambit/policy/rules";
@@ -59,11 +59,9 @@ function besideDraft(rule: RuleInput, launch: Launch, place: Place, rules: Rule[
   );
   const ruling = createRuleFinder(own)(launch);
   if (!ruling) return withoutLoosening(rule, [place], rules);
-  const { imageDigest, version = "" } = identifyServer(launch);
+  const version = exactVersionOf(identifyServer(launch)) ?? "";
   const isUpdate = ruling.gap && extendRule(ruling.rule, launch);
-  return ruleInputSchema.parse(
-    isUpdate ? copyOfRule(ruling.rule, [imageDigest ?? version], group) : ruling.rule,
-  );
+  return ruleInputSchema.parse(isUpdate ? copyOfRule(ruling.rule, [version], group) : ruling.rule);
 }
 
 /** Made anew from what was stored, since a request may wait through an upgrade that changes what is suggested. */

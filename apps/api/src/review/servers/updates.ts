@@ -1,4 +1,4 @@
-import { identifyServer } from "@ambit/launch/identity";
+import { exactVersionOf, identifyServer } from "@ambit/launch/identity";
 import { lookUpKeysOfRule } from "@ambit/policy/server-rules";
 import type { Server } from "@ambit/schema";
 import { and, eq } from "drizzle-orm";
@@ -48,7 +48,7 @@ export async function withUpdates(
   );
   return list.map((server) => {
     const identities = (updates.get(server.id) ?? []).map(({ launch }) => identifyServer(launch));
-    const versions = identities.flatMap(({ imageDigest, version }) => imageDigest ?? version ?? []);
+    const versions = identities.flatMap((identity) => exactVersionOf(identity) ?? []);
     return { ...server, updates: [...new Set(versions)].sort() };
   });
 }
