@@ -26,10 +26,11 @@ export function compilePolicy(policy: WiredPolicy, platform: Platform): Compiled
   return step.value;
 }
 
-/** It yields before each client, so that a service can do other work in between. */
+/** It yields between its steps, so that a service can do other work in between. */
 export function createCompiler(policy: WiredPolicy): (platform: Platform) => Generator<void, CompiledPolicy> {
   return function* compile(platform) {
     const plan = planRules(policy.rules, platform, policy.reporterPaths[platform]);
+    yield;
     const spellings = policy.spellings?.[platform];
     const input = { ...settingsOf(policy, platform), ...(spellings ? withSpellings(plan, spellings) : plan) };
     const byClient: (Emitted & { client: ClientId })[] = [];

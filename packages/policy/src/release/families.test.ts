@@ -1,8 +1,8 @@
-import { clientIds, modes, platforms, type RuleInput } from "@ambit/schema";
+import { type ClientId, modes, platforms, type RuleInput } from "@ambit/schema";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { lookUpKeysOfLaunch } from "../server-rules/look-up-keys.ts";
-import { clientsGoingByName, createGroupJudge, familyOf, singledOutBy, spellOut } from "./index.ts";
+import { createGroupJudge, familyOf, singledOutBy, spellOut } from "./index.ts";
 import { groupPolicy } from "./testing/policies.ts";
 
 function family(line: string, project?: string) {
@@ -39,6 +39,7 @@ test("an own script, a project's launch and a launch with no own path have no fa
 const paths = ["a", "b/c", "token", "../a", "bin/uvx", "node_modules/diary/index.js", "a${NONE:-}"].map(
   (path) => `\${HOME}/${path}`,
 );
+paths.push("${USERPROFILE}/a", "${USERPROFILE}/d", "${TEAM}/c");
 const starts = [
   "npx notes@1.2.0 ",
   "npx notes ",
@@ -88,9 +89,14 @@ test("the launches of a family that a policy does not single out get the same ju
       automaticGuard: fc.boolean(),
     }),
     platform: fc.constantFrom(...platforms),
-    client: fc.constantFrom(
-      ...clientIds.filter((id) => !clientsGoingByName.includes(id)).slice(0, 6),
+    client: fc.constantFrom<ClientId>(
       "claude-code",
+      "codex",
+      "codex",
+      "gemini-cli",
+      "opencode",
+      "vscode",
+      "cursor",
     ),
     listed: fc.subarray(commands, { maxLength: 30 }),
   });
@@ -100,7 +106,7 @@ test("the launches of a family that a policy does not single out get the same ju
       const policy = groupPolicy(rules, settings);
       const inUse = listed.map((command) => ({ client, name: "mine", command }));
       if (policy.delivery === "mdm") policy.spellings = { [platform]: spellOut(policy, platform, inUse) };
-      const apart = singledOutBy(policy);
+      const apart = singledOutBy([policy]);
       const judge = createGroupJudge(policy, platform);
       const firsts = new Map<string, object>();
       for (const { id, command, keys } of members) {

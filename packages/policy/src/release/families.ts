@@ -1,13 +1,16 @@
 // Many people give one server a folder of their own, so most of a fleet's launches differ only in that. Such launches are
-// a family. Unless a policy singles one out, a client that compares whole commands gives them all the same verdict.
+// a family. Unless a policy singles one out, a client gives them all the same verdict.
 import { doubtAbout, possibleServers } from "@ambit/launch/certainty";
 import { identifyServer, type PlacedLaunch } from "@ambit/launch/identity";
-import type { GroupPolicy, Rule } from "@ambit/schema";
+import type { GroupPolicy, Rule, Spelling } from "@ambit/schema";
 import { holdsLogin } from "../rules/logins.ts";
 import { NO_VARIABLES } from "../rules/matching.ts";
 import { expandVariables, hasVariable } from "../rules/variables.ts";
 import { lookUpKeysOfRule } from "../server-rules/look-up-keys.ts";
+import { clientsGoingByName } from "./rivals.ts";
 
+const HOMES = ["${HOME}", "${USERPROFILE}"];
+const HOME = /\$\{(?:HOME|USERPROFILE)\}/g;
 const OWN_PATH = /(\$\{(?:HOME|USERPROFILE)\}[\\/])[\p{L}\p{N}_.\\/-]+/gu;
 const OTHER_VARIABLE = /\$\{(?!(?:HOME|USERPROFILE)\})/;
 
@@ -27,7 +30,9 @@ export function familyOf(launch: PlacedLaunch): string | undefined {
   const { command, project } = launch;
   if (!command?.some(hasOwnPath) || project !== undefined) return undefined;
   const { serverArguments: _arguments, bridge, ...server } = identifyServer(launch);
-  if (hasOwnPath(server.key) || command.some((word) => OTHER_VARIABLE.test(word))) return undefined;
+  const line = command.join(" ");
+  if (hasOwnPath(server.key) || OTHER_VARIABLE.test(line) || HOMES.every((home) => line.includes(home)))
+    return undefined;
   return JSON.stringify([
     command.map(withoutOwnPaths),
     [server, bridge?.key, bridge?.pinned],
@@ -40,16 +45,25 @@ function mayGoByPaths({ arguments: limits, serverCommand = [], provide }: Rule):
   return limits !== undefined || [...serverCommand, ...command].some(hasVariable);
 }
 
-/** The launches that a policy may treat unlike the rest of their family: these commands, and all that have these keys. */
-export function singledOutBy({ rules, spellings = {} }: Pick<GroupPolicy, "rules" | "spellings">): {
-  commands: string[][];
-  lookUpKeys: string[];
-} {
+/** Some of the clients that go by names list each argument as a pattern, in which a variable stands for any text. */
+function mayBePattern({ client, command = [] }: Spelling): boolean {
+  return clientsGoingByName.includes(client) && command.some((word) => OTHER_VARIABLE.test(word));
+}
+
+/** In such a pattern the home's two names are one. Other clients put a variable's fallback in its place. */
+function commandsMatching({ client, command = [] }: Spelling): string[][] {
+  if (clientsGoingByName.includes(client))
+    return HOMES.map((home) => command.map((word) => word.replace(HOME, () => home)));
+  return [command.map((word) => (word.includes(":-") ? expandVariables(word, NO_VARIABLES) : word))];
+}
+
+/** The launches that these policies may treat unlike the rest of their family: the commands, and all that have the keys. */
+export function singledOutBy(policies: GroupPolicy[]): { commands: string[][]; lookUpKeys: string[] } {
+  const spellings = [...new Set(policies.flatMap(({ spellings = {} }) => Object.values(spellings).flat()))];
+  const patterns = spellings.filter(mayBePattern).map(({ command }) => ({ serverCommand: command }));
+  const rules = policies.flatMap(({ rules }) => rules.filter(mayGoByPaths));
   return {
-    commands: Object.values(spellings)
-      .flat()
-      .map(({ command = [] }) => command.map((word) => expandVariables(word, NO_VARIABLES)))
-      .filter((command) => command.some(hasOwnPath)),
-    lookUpKeys: rules.filter(mayGoByPaths).flatMap(lookUpKeysOfRule),
+    commands: spellings.flatMap(commandsMatching).filter((command) => command.some(hasOwnPath)),
+    lookUpKeys: [...rules, ...patterns].flatMap(lookUpKeysOfRule),
   };
 }

@@ -63,7 +63,7 @@ export function createGroupJudge(
   findInRules: RuleFinder = createRuleFinder(policy.rules, platform, policy.acceptances),
 ): GroupJudge {
   const { mode, delivery } = policy;
-  if (delivery === "mdm") return judgeByFiles(files, platform, findInRules);
+  if (delivery === "mdm") return judgeByFiles(files, platform, findInRules, mode !== "monitor");
   const findRule: RuleFinder = rememberLast(findInRules);
   const evaluate = createEvaluator(files, platform);
   let evaluateOnDevice: ReturnType<typeof createDeviceEvaluator> | undefined;

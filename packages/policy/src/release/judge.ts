@@ -48,13 +48,18 @@ export function createJudge(
   platform: Platform,
   acceptances?: Acceptance[],
 ): Judge {
-  return judgeByFiles(files, platform, createRuleFinder(rules, platform, acceptances));
-}
-
-export function judgeByFiles(files: PolicyFile[], platform: Platform, findRule: RuleFinder): Judge {
-  const evaluate = createEvaluator(files, platform);
   const settings = readJson(filesOf(files, referenceClient.id).get(referenceClient.settingsFile));
   const hasAllowlist = valueAt(settings, LIST_KEYS.allow) !== undefined;
+  return judgeByFiles(files, platform, createRuleFinder(rules, platform, acceptances), hasAllowlist);
+}
+
+export function judgeByFiles(
+  files: PolicyFile[],
+  platform: Platform,
+  findRule: RuleFinder,
+  hasAllowlist: boolean,
+): Judge {
+  const evaluate = createEvaluator(files, platform);
   return (server) => {
     const ruling = findRule(server);
     const judgement = judgementOf(server, ruling, evaluate(server), hasAllowlist);

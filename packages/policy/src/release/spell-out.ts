@@ -42,8 +42,9 @@ export function spellOut(
   policy: WiredPolicy,
   platform: Platform,
   servers: readonly ServerInUse[],
+  findRule?: RuleFinder,
 ): OwnSpelling[] {
-  const spellings = createSpeller(policy, platform)(servers);
+  const spellings = createSpeller(policy, platform, findRule)(servers);
   if (policy.delivery === "reporter") return spellings;
   // A release goes to the whole group, so it holds only what its files need.
   const serverRules = new Set(policy.rules.filter(isServerRule).map(({ id }) => id));

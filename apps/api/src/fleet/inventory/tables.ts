@@ -62,6 +62,7 @@ export const accounts = pgTable(
     unique().on(table.deviceId, table.name),
     index("accounts_counted_index").on(table.id, table.countedIn, table.personId),
     index().on(table.personId),
+    index().on(table.countedIn, table.id),
     index("accounts_unwritten_index").on(table.id).where(sql`hash is null`),
   ],
 );

@@ -14,7 +14,8 @@ import { groups } from "../../policy/groups/tables.ts";
 import { readServersFor } from "../spellings/group-servers.ts";
 import { withNamesKept } from "../spellings/names.ts";
 import { spellingsOf } from "../spellings/spellings.ts";
-import { type CurrentRelease, readCurrentReleases } from "../stored/current.ts";
+import { readVersion, type Version } from "../stored/builds.ts";
+import { readCurrentReleases } from "../stored/current.ts";
 import { isPublished } from "../stored/held.ts";
 import { makeJudge } from "../stored/judges.ts";
 import { Texts } from "../stored/texts.ts";
@@ -26,11 +27,16 @@ type Counts = Omit<Unlisted, "group">;
 /** A count is followed by a rest this many times as long, so that a large fleet's take little of the service's time. */
 const REST_FACTOR = 50;
 const LONGEST_REST_MS = 15 * MINUTE_MS;
+/** Past this many, the other groups wait for the job's next turn, so that they do not slow a preview all at once. */
+const MOST_SPELLINGS_IN_TURN = 2000;
 
-async function countIn(db: Database, { groupName, build }: CurrentRelease): Promise<Counts> {
+async function countIn(
+  db: Database,
+  texts: Texts,
+  groupName: string,
+  { policy, build }: Version,
+): Promise<Counts> {
   const counts = { allowed: 0, denied: 0 };
-  const texts = new Texts(db);
-  const policy = await texts.readPolicy(build.policy);
   const rules = policy.rules.filter(isServerRule);
   if (rules.length === 0) return counts;
   const servers = await readServersFor(db, groupName, policy, rules);
@@ -61,17 +67,22 @@ export async function countUnlisted(db: Database): Promise<void> {
     .select()
     .from(unlistedCounts)
     .where(not(isDue(unlistedCounts.dueAt, LONGEST_REST_MS)));
+  let spellingCount = 0;
   for (const release of shipped) {
     const { groupName } = release;
     if (resting.some((row) => row.groupName === groupName)) continue;
     const start = performance.now();
-    const counts = await countIn(db, release);
+    const texts = new Texts(db);
+    const version = await readVersion(texts, release.build);
+    const counts = await countIn(db, texts, groupName, version);
     const restMs = Math.min((performance.now() - start) * REST_FACTOR * shipped.length, LONGEST_REST_MS);
     const row = { ...counts, releaseNumber: release.number, dueAt: fromNowInDatabase(restMs) };
     await db
       .insert(unlistedCounts)
       .values({ groupName, ...row })
       .onConflictDoUpdate({ target: unlistedCounts.groupName, set: row });
+    spellingCount += Object.values(version.policy.spellings ?? {}).flat().length;
+    if (spellingCount > MOST_SPELLINGS_IN_TURN) return;
   }
 }
 

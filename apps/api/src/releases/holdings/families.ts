@@ -25,9 +25,8 @@ interface Apart {
 }
 
 async function readApart(db: Database, { steps }: Plan, members: Map<number, Member>): Promise<Apart> {
-  const policies = new Set(steps.flatMap(({ before, after }) => [before?.policy ?? [], after.policy].flat()));
-  const singled = await mapPaced(policies, (policy) => {
-    const { commands, lookUpKeys } = singledOutBy(policy);
+  const singled = await mapPaced(steps, ({ before, after }) => {
+    const { commands, lookUpKeys } = singledOutBy(before ? [before.policy, after.policy] : [after.policy]);
     return { lookUpKeys, ids: commands.map((command) => launchId({ command })) };
   });
   const keys = singled.flatMap(({ lookUpKeys }) => lookUpKeys);

@@ -1,10 +1,9 @@
 // Who has each launch, as a preview reads it.
 import type { PlacedLaunch } from "@ambit/launch/identity";
-import { clientsGoingByName } from "@ambit/policy/release";
 import { and, type SQL, sql } from "drizzle-orm";
 import { createEntryReader } from "../../fleet/inventory/entry-reader.ts";
 import { isAtStake } from "../../fleet/inventory/overlaps.ts";
-import { type Entry, entries, installations, launches } from "../../fleet/inventory/tables.ts";
+import { type Entry, installations, launches } from "../../fleet/inventory/tables.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { groupBy } from "../../platform/group-by.ts";
@@ -50,10 +49,6 @@ type HeldReader = (
 
 const NO_FAMILIES = sql`select null::uuid as id, null::uuid as family_id, true as is_apart`;
 
-/** Some of the clients that go by names match each argument against a pattern, which may take one path and not another. */
-const isForFamily = sql`(is_apart is false and entry_id not in (
-  select id from ${entries} where clients && ${sql.param(clientsGoingByName)}::text[]))`;
-
 /** Gives a function that reads what a release can affect of these members' installations that meet a condition. */
 export function createHeldReader(db: Database): HeldReader {
   const readEntries = createEntryReader(db);
@@ -66,7 +61,7 @@ export function createHeldReader(db: Database): HeldReader {
         select ids[1] as "launchId", (select launch::text from ${launches} where id = ids[1]), family_id as "familyId",
           own_id is null as "isForFamily", ids[1] <> any(ids) as "pathsVary", entry_id as "entryId", account_ids as "accountIds"
         from (
-          select case when not ${isForFamily} then launch_id end as own_id, family_id, entry_id,
+          select case when is_apart is not false then launch_id end as own_id, family_id, entry_id,
             array_agg(launch_id) as ids, string_agg(account_id::text, ',') as account_ids
           from ${installations} left join (${families}) as families on families.id = launch_id
           where ended_at is null and ${and(which, isTheirs)} group by 1, 2, 3

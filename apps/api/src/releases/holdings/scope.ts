@@ -54,19 +54,50 @@ function onlyIn(plan: RulePlan, other: RulePlan): Listed[] {
   ];
 }
 
+function ruleOf({ allows, denies }: RulePlan, { ruleId = "" }: Spelling): Rule | undefined {
+  return allows.get(ruleId)?.rule ?? denies.get(ruleId);
+}
+
+/** The names under which the two lists may differ. A release keeps the objects of most spellings, and their order. */
+function unsettledNames(was: Spelling[], now: Spelling[]): Set<string> {
+  const [before, after] = [new Set(was), new Set(now)];
+  const [keptBefore, keptAfter] = [
+    was.filter((each) => after.has(each)),
+    now.filter((each) => before.has(each)),
+  ];
+  const unsettled = [
+    ...was.filter((each) => !after.has(each)),
+    ...now.filter((each) => !before.has(each)),
+    ...keptAfter.filter((each, index) => each !== keptBefore[index]),
+  ];
+  return new Set(unsettled.map(({ name }) => name.toLowerCase()));
+}
+
 /** Each under a text that changes when it does. */
-function listedSpellings({ allows, denies }: RulePlan, spellings: Spelling[] = []): Map<string, Listed> {
+function listedSpellings(plan: RulePlan, spellings: Spelling[], names: Set<string>): Map<string, Listed> {
   const listed = new Map<string, Listed>();
-  for (const rivals of groupBy(spellings, ({ client, name }) => `${client} ${name.toLowerCase()}`).values()) {
+  const named = spellings.filter(({ name }) => names.has(name.toLowerCase()));
+  for (const rivals of groupBy(named, ({ client, name }) => `${client} ${name.toLowerCase()}`).values()) {
     for (const spelling of rivals) {
-      const rule = allows.get(spelling.ruleId ?? "")?.rule ?? denies.get(spelling.ruleId ?? "");
-      // Where launches contend for a name, the first has it, so it changes with any of them.
       const { name, command } = spelling;
+      const rule = ruleOf(plan, spelling);
+      // Where launches contend for a name, the first has it, so it changes with any of them.
       if (rule)
         listed.set(JSON.stringify(spelling === rivals[0] ? rivals : spelling), { rule, name, command });
     }
   }
   return listed;
+}
+
+function respelt(was: RulePlan, before: Spelling[], now: RulePlan, after: Spelling[]): Listed[] {
+  const names = unsettledNames(
+    before.filter((each) => ruleOf(was, each)),
+    after.filter((each) => ruleOf(now, each)),
+  );
+  const [wasSpelt, nowSpelt] = [listedSpellings(was, before, names), listedSpellings(now, after, names)];
+  return [...wasSpelt, ...nowSpelt]
+    .filter(([text]) => wasSpelt.has(text) !== nowSpelt.has(text))
+    .map(([, item]) => item);
 }
 
 function deniedCommand({ action, serverCommand }: Rule): string[] | undefined {
@@ -82,10 +113,11 @@ export function scopeOf(
   const was = planRules(before.rules, platform, before.reporterPaths[platform]);
   const now = planRules(after.rules, platform, after.reporterPaths[platform]);
   if (shapeOf(before, was) !== shapeOf(after, now)) return undefined;
-  const wasSpelt = listedSpellings(was, before.spellings?.[platform]);
-  const nowSpelt = listedSpellings(now, after.spellings?.[platform]);
-  const respelt = [...wasSpelt, ...nowSpelt].filter(([text]) => wasSpelt.has(text) !== nowSpelt.has(text));
-  const changed = [...onlyIn(was, now), ...onlyIn(now, was), ...respelt.map(([, item]) => item)];
+  const changed = [
+    ...onlyIn(was, now),
+    ...onlyIn(now, was),
+    ...respelt(was, before.spellings?.[platform] ?? [], now, after.spellings?.[platform] ?? []),
+  ];
   // A client may drop an allowed URL that a deny overlaps, and give that rule's names to another.
   const deniesUrl = changed.some(({ rule, launch }) => rule.action === "deny" && launch?.url !== undefined);
   const overlapped = deniesUrl

@@ -5,7 +5,7 @@ import { canonicalJson } from "@ambit/text/formats";
 import { max } from "drizzle-orm";
 import { readSettings } from "../../access/settings/queries.ts";
 import { type Database, only } from "../../platform/database/database.ts";
-import { giveWay } from "../../platform/give-way.ts";
+import { giveWay, mapPaced } from "../../platform/give-way.ts";
 import { readingAhead } from "../../platform/read-ahead.ts";
 import { isExpired } from "../../policy/groups/scope.ts";
 import { namesChangingHands, withNamesKept } from "../spellings/names.ts";
@@ -163,8 +163,8 @@ const withoutId = rememberByObject((rule: Rule) => ({ ...rule, id: "" }));
  * Leaves out rule ids, because a rule that is not in the draft yet gets a new one each time that it is planned. Of the
  * group's spellings, which a large fleet changes by the minute, it has only what they do to names.
  */
-export function fingerprintOf({ steps }: Plan): string {
-  const parts = steps.map(({ name, previousNumber, kept, draft, before, after: { policy } }) => {
+export async function fingerprintOf({ steps }: Plan): Promise<string> {
+  const parts = await mapPaced(steps, ({ name, previousNumber, kept, draft, before, after: { policy } }) => {
     const rules = policy.rules.map(withoutId);
     const content = textDigest(policyText({ ...asDrafted(policy), rules, interim: undefined }));
     return { name, previousNumber, kept, draft, content, names: namesChangingHands(before?.policy, policy) };

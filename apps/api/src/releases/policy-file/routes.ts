@@ -59,7 +59,7 @@ export function policyFileFeature(api: Api, context: Context): void {
     if (!body.draftOnly && plan.steps.length > 0) {
       return { draftChanges, outcome: await releasePlan(context, actor, plan, body, store) };
     }
-    refuseIfNotAsPreviewed(plan, body);
+    await refuseIfNotAsPreviewed(plan, body);
     await editDraft(context, actor, store);
     return { draftChanges, outcome: null };
   });

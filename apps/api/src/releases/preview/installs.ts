@@ -6,6 +6,7 @@ import { devices } from "../../fleet/devices/tables.ts";
 import { accounts, entries, installations, traits } from "../../fleet/inventory/tables.ts";
 import { clientTrait } from "../../fleet/inventory/traits.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
+import { giveWay } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { readFiles, type Version } from "../stored/builds.ts";
@@ -101,8 +102,10 @@ export async function findInstalls(
       client,
       new Set(places.flatMap(({ rows }) => rows.map(({ name }) => name))),
     );
+    const byPlace = groupBy(all, ({ group, platform }) => `${group} ${platform}`);
     for (const { group, platform, rows } of places) {
-      const users = all.filter((user) => user.group === group && user.platform === platform);
+      await giveWay();
+      const users = byPlace.get(`${group} ${platform}`) ?? [];
       const holders = groupBy(
         users.flatMap(({ names }) => names),
         (name) => name,

@@ -15,7 +15,7 @@ export async function previewPlan(
     ...(await describeContents(plan)),
     impact: measured.impact,
     changed: plan.steps.length > 0,
-    fingerprint: fingerprintOf(plan),
+    fingerprint: await fingerprintOf(plan),
     confirmations: await describeConfirmations(db, plan, measured),
     needsSecondPerson: await needsSecondPerson(db, plan),
   };

@@ -25,8 +25,8 @@ const nothingChanged: Record<Plan["kind"], string> = {
   expiry: "No released rule has expired.",
 };
 
-export function refuseIfNotAsPreviewed(plan: Plan, { fingerprint }: ReleaseOptions): void {
-  if (fingerprint === undefined || fingerprint === fingerprintOf(plan)) return;
+export async function refuseIfNotAsPreviewed(plan: Plan, { fingerprint }: ReleaseOptions): Promise<void> {
+  if (fingerprint === undefined || fingerprint === (await fingerprintOf(plan))) return;
   throw releaseConflict(
     "The draft, the released policy or the use of a server's name has changed since your preview.",
   );
@@ -67,7 +67,7 @@ export async function releasePlan(
   options: ReleaseOptions,
   alongside?: (edit: DraftEdit) => Promise<void>,
 ): Promise<ReleaseOutcome> {
-  refuseIfNotAsPreviewed(plan, options);
+  await refuseIfNotAsPreviewed(plan, options);
   if (plan.steps.length === 0)
     throw conflict("nothing-changed", `Nothing changed. ${nothingChanged[plan.kind]}`);
   await refuseSettingsChange(context.db, actor, plan);

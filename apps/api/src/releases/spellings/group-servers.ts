@@ -60,20 +60,18 @@ function withKeys(group: string, keys: string[]): Selection {
  * Enough to tell whether a denied name is also that of a launch which is not denied. A name such as `filesystem` has a
  * launch for each person, so of those that no deny can cover, one stands for each entry.
  */
-function namesakes(group: string, names: string[], rules: Rule[]): Selection[] {
-  const isNamed = sql`lower(entry ->> 'name') = any(${sql.param(names)}::text[])`;
+function namesakes(group: string, names: string[], rules: Rule[]): Selection {
+  const [all] = withEntries(group, sql`lower(entry ->> 'name') = any(${sql.param(names)}::text[])`);
   const keys = deniesAmong(rules).flatMap(lookUpKeysOfRule);
   // What `ambit guard NAME` starts is in the release, and may be denied too.
-  const mayBeDenied = sql`(${mayMatch(keys)} or launch -> 'command' ->> 1 = 'guard')`;
-  const [all] = withEntries(group, isNamed);
-  const oneOfEach = sql`
-    select launch_id, entry_id from (
-      select entry_id, array_agg(launch_id order by launch_id) as launch_ids from (${all}) as named group by 1
-    ) as alike, lateral (
-      select launch_id from unnest(launch_ids) as launch_id
-      where (select ${mayBeDenied} from ${launches} where id = launch_id) is not true limit 1
-    ) as first`;
-  return [[all, mayBeDenied], [oneOfEach]];
+  const mayBeDenied = sql`(${mayMatch(keys)} or launch -> 'command' ->> 1 = 'guard') is true`;
+  return [
+    sql`select launch_id, entry_id from (
+      select *, row_number() over (partition by entry_id, may_be_denied order by launch_id) as place from (
+        select *, (select ${mayBeDenied} from ${launches} where id = launch_id) as may_be_denied from (${all}) as named
+      ) as told
+    ) as placed where may_be_denied or place = 1`,
+  ];
 }
 
 /** A launch, and how many installations it has with each entry, the commonest first. */
@@ -151,7 +149,6 @@ export async function readServersFor(
     if (deny && server.project !== undefined && server.command) inProjects.push(server.command);
   }
   if (inProjects.length > 0) await add(withLaunches(group, mayBeOneOf(inProjects)), MOST_LAUNCHES);
-  if (names.size > 0)
-    for (const selection of namesakes(group, [...names], policy.rules)) await add(selection);
+  if (names.size > 0) await add(namesakes(group, [...names], policy.rules));
   return [...found.values()];
 }

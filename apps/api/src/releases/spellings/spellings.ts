@@ -1,14 +1,14 @@
 // Under `mdm` delivery no device spells server rules out, so a release lists the launches that its group has.
 import { launchKey } from "@ambit/launch/identity";
 import { createRuleFinder, spellOut } from "@ambit/policy/release";
-import { matchTheSame } from "@ambit/policy/rules";
+import { matchTheSame, rememberByObject } from "@ambit/policy/rules";
 import { isServerRule } from "@ambit/policy/server-rules";
 import { type Platform, platforms, type ReleaseKind, type Rule, type Spelling } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
 import { sql } from "drizzle-orm";
 import { accounts } from "../../fleet/inventory/tables.ts";
 import { type Database, only, rowsOf } from "../../platform/database/database.ts";
-import { giveWay } from "../../platform/give-way.ts";
+import { giveWay, mapPaced } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { acceptancesFor, deniesAmong, ruleText, type ScopedPolicy } from "../stored/policies.ts";
 import { type HeldServer, readServersFor } from "./group-servers.ts";
@@ -38,8 +38,10 @@ function byPlatform(listFor: (platform: Platform) => Spelling[]): Spellings {
 export async function spellingsOf(policy: ScopedPolicy, servers: HeldServer[]): Promise<Spellings> {
   const spellings = byPlatform(() => []);
   for (const [platform, own] of groupBy(servers, (server) => server.platform)) {
-    await giveWay();
-    spellings[platform] = spellOut(policy, platform, own);
+    // Finding the rules takes longest, so it is done first, with pauses.
+    const findRule = rememberByObject(createRuleFinder(policy.rules, platform, policy.acceptances));
+    await mapPaced(own, findRule);
+    spellings[platform] = spellOut(policy, platform, own, findRule);
   }
   return spellings;
 }

@@ -103,8 +103,6 @@ export async function buildVersion(
 ): Promise<Version> {
   // Their texts are stored now.
   for (const digest of released.keys()) compiled.delete(digest);
-  const { digest } = texts.add(policyText(wanted));
-  // Compiled as it is stored, so that the same digest always gives the same bytes.
-  const policy = await texts.readPolicy(digest);
+  const { digest, policy } = texts.addPolicy(wanted);
   return { policy, build: released.get(digest) ?? (await compile(texts, policy, digest)) };
 }

@@ -4,7 +4,7 @@ import { textDigest } from "@ambit/policy/signing";
 import type { Rule } from "@ambit/schema";
 import { eq, inArray } from "drizzle-orm";
 import { type Database, only } from "../../platform/database/database.ts";
-import { deniesAmong, parsePolicy, type ScopedPolicy } from "./policies.ts";
+import { deniesAmong, parsePolicy, policyText, type ScopedPolicy } from "./policies.ts";
 import { type Build, releaseTexts } from "./tables.ts";
 
 const TEXTS_PER_INSERT = 32;
@@ -36,6 +36,21 @@ export class Texts {
       this.#added.set(digest, compress(bytes, { level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES }));
     }
     return { digest, bytes: bytes.length };
+  }
+
+  /**
+   * Gives the policy as it will be read back, so that the same digest always compiles to the same bytes. Its spellings stay
+   * the objects that they are, by which a preview tells the few that have changed.
+   */
+  addPolicy(wanted: ScopedPolicy): { digest: string; policy: ScopedPolicy } {
+    const { digest } = this.add(policyText(wanted));
+    const { spellings } = wanted;
+    const policy = this.#policies.get(digest) ?? {
+      ...parsePolicy(policyText({ ...wanted, spellings: undefined }), this.#rules),
+      ...(spellings && { spellings }),
+    };
+    this.#policies.set(digest, policy);
+    return { digest, policy };
   }
 
   /** The new ones among these, for another instance to `adopt`. */
