@@ -11,10 +11,13 @@ let pauseAt = 0;
  * request takes several turns of the event loop, so a long step earns several, and nobody waits for two such steps.
  */
 export async function giveWay(): Promise<void> {
-  const overdueMs = performance.now() - pauseAt;
+  const dueAt = pauseAt;
+  const overdueMs = performance.now() - dueAt;
   if (overdueMs < 0) return;
   for (let turns = Math.min(overdueMs / PAUSE_EVERY_MS, MOST_TURNS); turns >= 0; turns--)
     await setImmediate();
+  // Other work that paused too has just taken a long step, in this very turn.
+  if (pauseAt !== dueAt && performance.now() - pauseAt > MOST_TURNS * PAUSE_EVERY_MS) return giveWay();
   pauseAt = performance.now() + PAUSE_EVERY_MS;
 }
 

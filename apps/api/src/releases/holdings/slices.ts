@@ -6,8 +6,12 @@ import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
 import { chunksOf } from "../../platform/group-by.ts";
 
-const INSTALLATIONS_AT_ONCE = 12_000;
-const LAUNCHES_AT_ONCE = 4000;
+const LAUNCHES_AT_ONCE = 2000;
+
+/** The embedded database answers no device while it reads a slice. A fleet that is too large for it gets larger slices. */
+function installationsAtOnce(size: number): number {
+  return size > 500_000 ? 12_000 : 3000;
+}
 
 /** The launches whose ids are in a range: all of them, or only `ids`. */
 export interface Slice {
@@ -33,7 +37,7 @@ export async function slicesOf(db: Database, atStake: SQL | undefined, size: num
     }));
   }
   // Ids are hashes, so equal ranges of them hold about equally many launches.
-  const count = Math.ceil(size / INSTALLATIONS_AT_ONCE);
+  const count = Math.ceil(size / installationsAtOnce(size));
   const prefixAt = (index: number): number => Math.floor((index / count) * 16 ** 8);
   const idOf = (prefix: number, rest: string): string =>
     prefix.toString(16).padStart(8, "0").padEnd(32, rest);
