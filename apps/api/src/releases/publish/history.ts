@@ -7,9 +7,9 @@ import { readCursor, toPage } from "../../platform/paging.ts";
 import { datesAsText } from "../../platform/time.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import type { Plan, Step } from "../plan/plan.ts";
-import { readVersion, type Version } from "../stored/builds.ts";
+import { readVersion } from "../stored/builds.ts";
 import { isCurrentRelease } from "../stored/current.ts";
-import { releaseGroups, releases } from "../stored/tables.ts";
+import { type Build, releaseGroups, releases } from "../stored/tables.ts";
 import { Texts } from "../stored/texts.ts";
 
 async function selectReleases(
@@ -53,13 +53,18 @@ export async function listReleases(
   return toPage(rows, query.limit, (row) => row.number);
 }
 
-async function readEarlier(db: Database, texts: Texts, group: string, number: number): Promise<Version> {
+async function readEarlier(db: Database, group: string, number: number | null): Promise<Build | undefined> {
+  if (number === null) return undefined;
   const isWanted = and(eq(releaseGroups.groupName, group), eq(releaseGroups.number, number));
-  return readVersion(texts, only(await db.select().from(releaseGroups).where(isWanted)).build);
+  return only(await db.select().from(releaseGroups).where(isWanted)).build;
 }
 
 /** A past release, with the plan that made it. */
-export async function readRelease(db: Database, number: number): Promise<{ release: Release; plan: Plan }> {
+export async function readRelease(
+  db: Database,
+  number: number,
+  read: typeof readVersion = readVersion,
+): Promise<{ release: Release; plan: Plan }> {
   const release = found(await selectReleases(db, eq(releases.number, number), 1), "release");
   const rows = await db
     .select()
@@ -69,10 +74,9 @@ export async function readRelease(db: Database, number: number): Promise<{ relea
   const texts = new Texts(db);
   const steps: Step[] = [];
   for (const { groupName: name, previousNumber, build, replacedBuild } of rows) {
-    let before: Version | undefined;
-    if (replacedBuild) before = await readVersion(texts, replacedBuild);
-    else if (previousNumber !== null) before = await readEarlier(db, texts, name, previousNumber);
-    steps.push({ name, previousNumber, before, after: await readVersion(texts, build) });
+    const earlier = replacedBuild ?? (await readEarlier(db, name, previousNumber));
+    const before = earlier && (await read(texts, earlier));
+    steps.push({ name, previousNumber, before, after: await read(texts, build) });
   }
   return { release, plan: { kind: release.kind, head: number - 1, texts, steps } };
 }

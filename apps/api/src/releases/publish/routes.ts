@@ -4,6 +4,7 @@ import { editDraft } from "../../policy/groups/draft-edit.ts";
 import { describeContents, wholeDiff } from "../plan/contents.ts";
 import { listAffectedPeople } from "../preview/affected-people.ts";
 import { previewPlan } from "../preview/preview.ts";
+import { readVersionWithoutSpellings } from "../stored/builds.ts";
 import { listReleases, readRelease } from "./history.ts";
 import { streamPreview } from "./preview-stream.ts";
 import { approveProposal, listProposals, withdrawProposal } from "./proposals.ts";
@@ -19,7 +20,7 @@ export function releasesFeature(api: Api, context: Context): void {
 
   api.list("GET /releases", ({ query }) => listReleases(db, query));
   api.route("GET /releases/:number", async ({ params }) => {
-    const { release, plan } = await readRelease(db, params.number);
+    const { release, plan } = await readRelease(db, params.number, readVersionWithoutSpellings);
     return { ...release, contents: await describeContents(plan) };
   });
 

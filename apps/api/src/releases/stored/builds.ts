@@ -29,6 +29,11 @@ export async function readVersion(texts: Texts, build: Build): Promise<Version> 
   return { build, policy: await texts.readPolicy(build.policy) };
 }
 
+/** Enough to show a release, and far quicker to read. A preview needs the spellings too. */
+export async function readVersionWithoutSpellings(texts: Texts, build: Build): Promise<Version> {
+  return { build, policy: await texts.readRulesAndSettings(build) };
+}
+
 export function readFiles(texts: Texts, entries: FileEntry[]): Promise<PolicyFile[]> {
   return Promise.all(
     entries.map(async ({ client, file, path, digest }) => ({
