@@ -311,3 +311,16 @@ test("the words show the effect, and can be read", async ({ page, service }) => 
     await expect(page.getByRole("option", { name: /host-1/ }).first()).toContainText("(revoked)");
   });
 });
+
+test("a loss that is spread over people's own folders heads the preview", async ({ page, service }) => {
+  for (const folder of ["notes", "code", "papers"])
+    await enrolWith(service, `host-${folder}`, [entry("files", `npx -y files@1.0.0 \${HOME}/${folder}`)]);
+  for (const host of ["host-1", "host-2"])
+    await enrolWith(service, host, [entry("wiki", "npx -y wiki@1.0.0")]);
+  await service.call("PATCH /groups/default", { mode: "allowlist" });
+  await open(page, "Publish");
+  await expect(rows(page, "Affected servers")).toHaveText([
+    /^files.*And the same with other people's own paths.*3$/,
+    /^wiki.*wiki@1\.0\.0Loses it.*2$/,
+  ]);
+});
