@@ -320,7 +320,7 @@ test("a loss that is spread over people's own folders heads the preview", async 
   await service.call("PATCH /groups/default", { mode: "allowlist" });
   await open(page, "Publish");
   await expect(rows(page, "Affected servers")).toHaveText([
-    /^files.*And the same with other people's own paths.*3$/,
+    /^files.*files@1\.0\.0 \$\{HOME\}\/…Loses it.*3$/,
     /^wiki.*wiki@1\.0\.0Loses it.*2$/,
   ]);
 });

@@ -6,6 +6,11 @@ const MOST_TURNS = 16;
 
 let pauseAt = 0;
 
+async function pauseFor(overdueMs: number): Promise<void> {
+  for (let turns = Math.min(overdueMs / PAUSE_EVERY_MS, MOST_TURNS); turns >= 0; turns--)
+    await setImmediate();
+}
+
 /**
  * Await it between the steps of long work, so that devices are answered meanwhile. Most calls cost next to nothing. A
  * request takes several turns of the event loop, so a long step earns several, and nobody waits for two such steps.
@@ -14,10 +19,9 @@ export async function giveWay(): Promise<void> {
   const dueAt = pauseAt;
   const overdueMs = performance.now() - dueAt;
   if (overdueMs < 0) return;
-  for (let turns = Math.min(overdueMs / PAUSE_EVERY_MS, MOST_TURNS); turns >= 0; turns--)
-    await setImmediate();
-  // Other work that paused too has just taken a long step, in this very turn.
-  if (pauseAt !== dueAt && performance.now() - pauseAt > MOST_TURNS * PAUSE_EVERY_MS) return giveWay();
+  await pauseFor(overdueMs);
+  // Other work that paused too has just had its step, in this very turn, so a request would wait for both.
+  if (pauseAt !== dueAt) await pauseFor(performance.now() - pauseAt);
   pauseAt = performance.now() + PAUSE_EVERY_MS;
 }
 

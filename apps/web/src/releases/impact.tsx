@@ -150,7 +150,6 @@ export function ImpactDetails({ impact, subject }: { impact: Impact; subject: Re
                 cell: (row) => (
                   <Titled title={row.name}>
                     <LaunchText launch={row} />
-                    {row.pathsVary && <div>And the same with other people's own paths</div>}
                   </Titled>
                 ),
               },

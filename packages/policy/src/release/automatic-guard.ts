@@ -1,6 +1,6 @@
 // What the automatic guard makes of a launch. The preview and the guard itself both go by this.
 
-import { identifyServer } from "@ambit/launch/identity";
+import { exactVersionOf, identifyServer } from "@ambit/launch/identity";
 import type { ClientId, GroupPolicy, Mode, Platform, Proof, Scope } from "@ambit/schema";
 import { policyClient } from "../clients/list.ts";
 import type { Wiring } from "../hooks/index.ts";
@@ -61,8 +61,10 @@ function pinnedOf(ruling: Ruling | undefined, launch: LaunchInUse): Start["pinne
   if (!ruling || ruling.kind === "denied" || ruling.gap?.cause === "unclear") return undefined;
   if (!isServerRule(ruling.rule) || identifyServer(launch).pinned) return undefined;
   const command = withNamedVersion(ruling.rule, launch)?.command;
-  const { pinned, version, imageDigest = version } = command ? identifyServer({ command }) : {};
-  return command && pinned && imageDigest ? { command, version: imageDigest } : undefined;
+  if (!command) return undefined;
+  const identity = identifyServer({ command });
+  const version = exactVersionOf(identity);
+  return identity.pinned && version ? { command, version } : undefined;
 }
 
 export function startOf(findRule: RuleFinder, launch: LaunchInUse): Start {

@@ -67,6 +67,8 @@ const anyRule = fc
         { server: "npm:notes", arguments: { forbidden: ["*/a"] } },
         { server: "npm:notes", guard: { sandbox: "off" } },
         { server: "npm:notes", provide: { command: ["npx", "notes@1.2.0", "${HOME}/a"] } },
+        { serverCommand: ["npx", "notes@1.2.0", "$HOME/a"] },
+        { serverCommand: ["npx", "notes@1.2.0", "{env:HOME}/b/c"] },
         { server: "npm:diary" },
         { server: "pypi:diary" },
         { server: "local:uvx" },

@@ -3,17 +3,22 @@
 import { doubtAbout, possibleServers } from "@ambit/launch/certainty";
 import { identifyServer, type PlacedLaunch } from "@ambit/launch/identity";
 import type { GroupPolicy, Rule, Spelling } from "@ambit/schema";
+import { escapeRegex } from "../clients/launch-regex.ts";
 import { holdsLogin } from "../rules/logins.ts";
 import { NO_VARIABLES } from "../rules/matching.ts";
-import { expandVariables, hasVariable } from "../rules/variables.ts";
+import { expandVariables, mayExpand } from "../rules/variables.ts";
 import { lookUpKeysOfRule } from "../server-rules/look-up-keys.ts";
 import { clientsGoingByName } from "./rivals.ts";
 
 const HOMES = ["${HOME}", "${USERPROFILE}"];
-const HOME = /\$\{(?:HOME|USERPROFILE)\}/g;
-const OWN_PATH = /(\$\{(?:HOME|USERPROFILE)\}[\\/])[\p{L}\p{N}_.\\/-]+/gu;
-const OTHER_VARIABLE = /\$\{(?!(?:HOME|USERPROFILE)\})/;
+const HOME = new RegExp(HOMES.map(escapeRegex).join("|"), "g");
+const OWN_PATH = new RegExp(String.raw`((?:${HOME.source})[\\/])[\p{L}\p{N}_.\\/-]+`, "gu");
 
+function hasOtherVariable(text: string): boolean {
+  return text.replace(HOME, "").includes("${");
+}
+
+/** With `…` in place of each path under the home. */
 export function withoutOwnPaths(text: string): string {
   return text.replace(OWN_PATH, "$1…");
 }
@@ -31,7 +36,7 @@ export function familyOf(launch: PlacedLaunch): string | undefined {
   if (!command?.some(hasOwnPath) || project !== undefined) return undefined;
   const { serverArguments: _arguments, bridge, ...server } = identifyServer(launch);
   const line = command.join(" ");
-  if (hasOwnPath(server.key) || OTHER_VARIABLE.test(line) || HOMES.every((home) => line.includes(home)))
+  if (hasOwnPath(server.key) || hasOtherVariable(line) || HOMES.every((home) => line.includes(home)))
     return undefined;
   return JSON.stringify([
     command.map(withoutOwnPaths),
@@ -42,12 +47,12 @@ export function familyOf(launch: PlacedLaunch): string | undefined {
 
 function mayGoByPaths({ arguments: limits, serverCommand = [], provide }: Rule): boolean {
   const { command = [] } = provide || {};
-  return limits !== undefined || [...serverCommand, ...command].some(hasVariable);
+  return limits !== undefined || [...serverCommand, ...command].some(mayExpand);
 }
 
 /** Some of the clients that go by names list each argument as a pattern, in which a variable stands for any text. */
 function mayBePattern({ client, command = [] }: Spelling): boolean {
-  return clientsGoingByName.includes(client) && command.some((word) => OTHER_VARIABLE.test(word));
+  return clientsGoingByName.includes(client) && command.some(hasOtherVariable);
 }
 
 /** In such a pattern the home's two names are one. Other clients put a variable's fallback in its place. */

@@ -11,7 +11,7 @@ export {
 } from "./automatic-guard.ts";
 export { type CompiledPolicy, compilePolicy, createCompiler } from "./compile.ts";
 export { policyOfRelease } from "./device-policy.ts";
-export { familyOf, singledOutBy } from "./families.ts";
+export { familyOf, singledOutBy, withoutOwnPaths } from "./families.ts";
 export { type Abilities, createGroupJudge, type GroupJudge } from "./group-judge.ts";
 export { ruleForDevices } from "./guard-policy.ts";
 export {

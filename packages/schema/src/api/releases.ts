@@ -109,7 +109,7 @@ export const impactRowSchema = launchSchema.extend({
   reason: z.string(),
   groups: z.array(groupName),
   installations: z.int(),
-  /** The launch is one of several in this row, which differ only in a path of each person's own. */
+  /** The row is for a family of launches, and its command has `…` in place of each path under the home. */
   pathsVary: z.boolean().optional(),
 });
 export type ImpactRow = z.infer<typeof impactRowSchema>;

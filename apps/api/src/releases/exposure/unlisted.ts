@@ -4,7 +4,7 @@ import { createCompiler, createGroupJudge, isStopped } from "@ambit/policy/relea
 import { isServerRule } from "@ambit/policy/server-rules";
 import type { Parsed } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
-import { and, eq, not, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import { clientsLoading } from "../../fleet/inventory/identified.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { giveWay, runPaced } from "../../platform/give-way.ts";
@@ -15,7 +15,7 @@ import { readServersFor } from "../spellings/group-servers.ts";
 import { withNamesKept } from "../spellings/names.ts";
 import { spellingsOf } from "../spellings/spellings.ts";
 import { readVersion, type Version } from "../stored/builds.ts";
-import { readCurrentReleases } from "../stored/current.ts";
+import { type CurrentRelease, readCurrentReleases } from "../stored/current.ts";
 import { isPublished } from "../stored/held.ts";
 import { makeJudge } from "../stored/judges.ts";
 import { Texts } from "../stored/texts.ts";
@@ -63,14 +63,19 @@ export async function countUnlisted(db: Database): Promise<void> {
   const shipped = [...(await readCurrentReleases(db)).values()].filter(
     (release) => release.settings.delivery === "mdm" && isPublished(release),
   );
-  const resting = await db
-    .select()
+  const counted = await db
+    .select({ name: unlistedCounts.groupName, isDue: isDue(unlistedCounts.dueAt, LONGEST_REST_MS) })
     .from(unlistedCounts)
-    .where(not(isDue(unlistedCounts.dueAt, LONGEST_REST_MS)));
+    .orderBy(unlistedCounts.dueAt);
+  // Those that have waited longest go first, so that each gets its turn.
+  const placeOf = ({ groupName }: CurrentRelease): number =>
+    counted.findIndex(({ name }) => name === groupName);
+  const due = shipped
+    .filter((release) => counted[placeOf(release)]?.isDue ?? true)
+    .sort((one, other) => placeOf(one) - placeOf(other));
   let spellingCount = 0;
-  for (const release of shipped) {
+  for (const release of due) {
     const { groupName } = release;
-    if (resting.some((row) => row.groupName === groupName)) continue;
     const start = performance.now();
     const texts = new Texts(db);
     const version = await readVersion(texts, release.build);

@@ -19,7 +19,6 @@ const MOST_WAITING_ROWS = 20_000;
 
 /** What is judged launch by launch. */
 interface Apart {
-  /** In order. */
   launchIds: string[];
   familyIds: string[];
 }
@@ -32,18 +31,19 @@ async function readApart(db: Database, { steps }: Plan, members: Map<number, Mem
   const keys = singled.flatMap(({ lookUpKeys }) => lookUpKeys);
   const query = sql`select distinct family_id as id from ${launches} where family_id is not null and ${mayMatch(keys)}`;
   return {
-    launchIds: [...singled.flatMap(({ ids }) => ids), ...contendedIn(members).map(withoutDashes)].sort(),
+    launchIds: [...singled.flatMap(({ ids }) => ids), ...contendedIn(members).map(withoutDashes)],
     familyIds: keys.length === 0 ? [] : idsOf(await rowsOf<{ id: string }>(db, query)),
   };
 }
 
 function familiesIn(slice: Slice, { launchIds, familyIds }: Apart): SQL {
+  const ids = launchIds.filter((id) => id >= slice.first && id <= slice.last);
   return sql`
-    select id, family_id, ${isAmong(launches.id, launchIds)} or ${isAmong(launches.familyId, familyIds)} as is_apart
+    select id, family_id, ${isAmong(launches.id, ids)} or ${isAmong(launches.familyId, familyIds)} as is_apart
     from ${launches} where family_id is not null and ${isInSlice(launches.id, slice)}`;
 }
 
-function join(waiting: Map<string, HeldRow>, row: HeldRow): void {
+function addToFamily(waiting: Map<string, HeldRow>, row: HeldRow): void {
   const key = `${row.familyId} ${row.entryId}`;
   const first = waiting.get(key);
   if (!first) return void waiting.set(key, row);
@@ -59,17 +59,15 @@ export async function* readByFamily(
   members: Map<number, Member>,
   slices: Slice[],
 ): AsyncGenerator<HeldRow[]> {
-  const { launchIds, familyIds } = await readApart(db, plan, members);
+  const apart = await readApart(db, plan, members);
   const readHeld = createHeldReader(db);
   const read = readingAhead(slices, async (slice) => {
-    const beyond = launchIds.findIndex((id) => id > slice.last);
-    const apart = { familyIds, launchIds: launchIds.splice(0, beyond === -1 ? launchIds.length : beyond) };
     const rows = await readHeld(members, isInSlice(installations.launchId, slice), familiesIn(slice, apart));
     return { rows, isLast: slice === slices.at(-1) };
   });
   const waiting = new Map<string, HeldRow>();
   for await (const { rows, isLast } of read) {
-    for (const row of rows) if (row.isForFamily) join(waiting, row);
+    for (const row of rows) if (row.isForFamily) addToFamily(waiting, row);
     const joined = isLast || waiting.size > MOST_WAITING_ROWS ? [...waiting.values()] : [];
     if (joined.length > 0) waiting.clear();
     yield [...rows.filter(({ isForFamily }) => !isForFamily), ...joined];

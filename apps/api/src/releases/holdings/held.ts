@@ -20,7 +20,7 @@ export interface HeldRow {
   familyId: string | null;
   /** The launch stands for all of its family that are not judged apart. */
   isForFamily: boolean;
-  /** Some of these accounts have another launch of the family. */
+  /** Some of these accounts have another launch of the family, so this one may not be theirs. */
   pathsVary: boolean;
   entryId: string;
   entry: Entry;
@@ -47,6 +47,7 @@ type HeldReader = (
   families?: SQL,
 ) => Promise<HeldRow[]>;
 
+/** It matches no launch. */
 const NO_FAMILIES = sql`select null::uuid as id, null::uuid as family_id, true as is_apart`;
 
 /** Gives a function that reads what a release can affect of these members' installations that meet a condition. */
@@ -61,10 +62,10 @@ export function createHeldReader(db: Database): HeldReader {
         select ids[1] as "launchId", (select launch::text from ${launches} where id = ids[1]), family_id as "familyId",
           own_id is null as "isForFamily", ids[1] <> any(ids) as "pathsVary", entry_id as "entryId", account_ids as "accountIds"
         from (
-          select case when is_apart is not false then launch_id end as own_id, family_id, entry_id,
+          select case when coalesce(is_apart, true) then launch_id end as own_id, family_id, entry_id,
             array_agg(launch_id) as ids, string_agg(account_id::text, ',') as account_ids
           from ${installations} left join (${families}) as families on families.id = launch_id
-          where ended_at is null and ${and(which, isTheirs)} group by 1, 2, 3
+          where ended_at is null and ${and(which, isTheirs)} group by own_id, family_id, entry_id
         ) as held order by 1, entry_id`,
     );
     const known = await readEntries(rows.map(({ entryId }) => entryId));

@@ -83,13 +83,13 @@ function listedSpellings(plan: RulePlan, spellings: Spelling[], names: Set<strin
       const rule = ruleOf(plan, spelling);
       // Where launches contend for a name, the first has it, so it changes with any of them.
       if (rule)
-        listed.set(JSON.stringify(spelling === rivals[0] ? rivals : spelling), { rule, name, command });
+        listed.set(canonicalJson(spelling === rivals[0] ? rivals : spelling), { rule, name, command });
     }
   }
   return listed;
 }
 
-function respelt(was: RulePlan, before: Spelling[], now: RulePlan, after: Spelling[]): Listed[] {
+function changedSpellings(was: RulePlan, before: Spelling[], now: RulePlan, after: Spelling[]): Listed[] {
   const names = unsettledNames(
     before.filter((each) => ruleOf(was, each)),
     after.filter((each) => ruleOf(now, each)),
@@ -116,7 +116,7 @@ export function scopeOf(
   const changed = [
     ...onlyIn(was, now),
     ...onlyIn(now, was),
-    ...respelt(was, before.spellings?.[platform] ?? [], now, after.spellings?.[platform] ?? []),
+    ...changedSpellings(was, before.spellings?.[platform] ?? [], now, after.spellings?.[platform] ?? []),
   ];
   // A client may drop an allowed URL that a deny overlaps, and give that rule's names to another.
   const deniesUrl = changed.some(({ rule, launch }) => rule.action === "deny" && launch?.url !== undefined);

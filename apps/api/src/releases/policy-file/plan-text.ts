@@ -29,8 +29,7 @@ function describeImpact({ installations, totals, people, items, moreItems }: Imp
     );
   const rows = items.slice(0, LISTED_ROWS).map((row) => {
     const client = `${clientLabels[row.client]}${row.enforced ? "" : ", not enforced"}`;
-    const launch = `${formatLaunch(row)}${row.pathsVary ? ", and the same with other people's own paths" : ""}`;
-    return `${row.effect.padEnd(8)} ${String(row.installations).padStart(6)}  ${row.name} (${client}): ${launch}`;
+    return `${row.effect.padEnd(8)} ${String(row.installations).padStart(6)}  ${row.name} (${client}): ${formatLaunch(row)}`;
   });
   const more = items.length - rows.length + moreItems;
   if (rows.length === 0) return section("Impact", ["Nobody loses or gains a server."]);

@@ -39,6 +39,8 @@ interface Change {
   effect: ImpactEffect;
   enforced: boolean;
   reason: string;
+  /** The rule that decides the launch from now on. */
+  ruleId?: string;
   /** The deny that still covers the launch, and that its client stops enforcing. */
   lostDeny?: Rule;
 }
@@ -73,9 +75,9 @@ function changeOf(
   const { verdict, reason, ruleId = "", changeAtStart } = now;
   const loss = guardedRules.has(ruleId) ? "switches" : "loses";
   if (isStopped(was) !== isStopped(now))
-    return { effect: isStopped(now) ? loss : "gains", enforced: true, reason };
+    return { effect: isStopped(now) ? loss : "gains", enforced: true, reason, ruleId };
   if (was.verdict !== verdict)
-    return { effect: verdict === "blocked" ? loss : "gains", enforced: false, reason };
+    return { effect: verdict === "blocked" ? loss : "gains", enforced: false, reason, ruleId };
   if (verdict === "allowed" && was.changeAtStart !== changeAtStart)
     return { effect: "changes", enforced: true, reason: changeAtStart ?? AS_WRITTEN };
   return isReplaced(entry, was, now) ? REPLACED : undefined;

@@ -15,13 +15,63 @@ test("a loss that is spread over people's own folders is one row, and the first"
   for (const _ of [1, 2]) await group.enrol([has("diary", "npx -y diary@1.0.0 ${HOME}/diary")]);
   const { impact } = await group.preview();
   expect(impact.items).toMatchObject([
-    { serverKey: "npm:files", installations: 3, pathsVary: true },
+    {
+      serverKey: "npm:files",
+      installations: 3,
+      pathsVary: true,
+      command: ["npx", "-y", "files@1.0.0", "${HOME}/…"],
+    },
     { serverKey: "npm:diary", installations: 2, command: ["npx", "-y", "diary@1.0.0", "${HOME}/diary"] },
   ]);
   expect([impact.items[1].pathsVary, impact.moreItems]).toEqual([undefined, 0]);
 });
 
-test("a limit on arguments tells a family's launches apart", async () => {
+test("a row shows no path of somebody whom it is not about", async () => {
+  const [strict, lax] = [await newGroup(service, { mode: "allowlist" }), await newGroup(service)];
+  await strict.enrol([has("books", "npx -y books@1.0.0 ${HOME}/lost")]);
+  await lax.enrol([has("books", "npx -y books@1.0.0 ${HOME}/kept")]);
+  const { impact } = await admin.post("/releases/preview", {
+    change: { kind: "publish", groups: [strict.name, lax.name] },
+  });
+  expect(impact.items).toMatchObject([{ installations: 1, groups: [strict.name] }]);
+  expect(JSON.stringify(impact)).not.toContain("kept");
+});
+
+test("a family has a row for each rule that decides it, also behind the guard", async () => {
+  const group = await newGroup(service, { mode: "allowlist" });
+  const commandOf = (folder: string) => ["npx", "-y", "photos@1.0.0", `\${HOME}/${folder}`];
+  for (const folder of ["a", "b", "c"]) {
+    const guarded = { command: commandOf(folder) };
+    await group.enrol([
+      has("photos", commandOf(folder).join(" ")),
+      has("photos", `ambit guard --name photos -- ${commandOf(folder).join(" ")}`, "vscode", { guarded }),
+    ]);
+  }
+  await group.deny("photos", { serverCommand: commandOf("a"), reason: "Private" });
+  const { items } = (await group.preview()).impact;
+  expect(
+    items.map((row: any) => [
+      row.client,
+      row.installations,
+      row.command.at(-1),
+      row.reason.startsWith("Denied"),
+    ]),
+  ).toEqual([
+    ["vscode", 3, "${HOME}/…", false],
+    ["claude-code", 2, "${HOME}/…", false],
+    ["claude-code", 1, "${HOME}/a", true],
+  ]);
+});
+
+test("an exact rule that writes the home as $HOME tells a family's launches apart", async () => {
+  const group = await newGroup(service, { mode: "allowlist" });
+  for (const folder of ["a", "b", "c"])
+    await group.enrol([has("songs", `npx -y songs@1.0.0 \${HOME}/${folder}`, "gemini-cli")]);
+  await group.allow("songs", { serverCommand: ["npx", "-y", "songs@1.0.0", "$HOME/c"], provide: {} });
+  expect((await group.preview()).impact.totals.loses).toBe(2);
+});
+
+test("so does a limit on arguments", async () => {
   const group = await newGroup(service, { mode: "allowlist", delivery: "reporter" });
   for (const folder of ["a", "b", "c"])
     await (await group.enrol([has("maps", `npx -y maps@1.0.0 \${HOME}/${folder}`)])).checkIn(2);

@@ -1,5 +1,6 @@
 // The rows that a preview lists. A family has one, since a loss that is spread over everyone's own folders may be the largest.
 import { identifyServer, launchKey, type PlacedLaunch } from "@ambit/launch/identity";
+import { withoutOwnPaths } from "@ambit/policy/release";
 import { type Impact, type ImpactRow, impactEffects } from "@ambit/schema";
 import type { HeldLaunch } from "../holdings/held.ts";
 import type { Effect } from "./effects.ts";
@@ -10,37 +11,57 @@ const LISTED_ROWS = 200;
 export type Row = Omit<ImpactRow, "serverKey"> & { launch: PlacedLaunch };
 
 /** The effects of one kind on a launch or a family, in one client. */
-interface Tally {
-  row: Row;
-  /** The installations of its largest holding, which gives the row its launch, its name and its reason. */
+interface Tally extends Pick<Row, "launch" | "command" | "url" | "installations" | "groups" | "pathsVary"> {
+  /** Of its largest holding. */
+  described: Pick<Row, "effect" | "enforced" | "client" | "reason" | "name">;
   largest: number;
 }
 
-function rowOf(launch: PlacedLaunch, { effect, enforced, reason, client, holding }: Effect): Row {
-  const { command, url } = holding.entry.guard ?? launch;
-  const { name } = holding.entry;
-  return { effect, enforced, reason, client, launch, name, command, url, installations: 0, groups: [] };
+/** A family's launches may be decided by different rules, and then they have different reasons. */
+function keyOf(familyId: string | null, { client, effect, enforced, ruleId, holding }: Effect): string {
+  const guard = holding.entry.guard && launchKey(holding.entry.guard);
+  const ofFamily = familyId && [familyId, ruleId, guard && withoutOwnPaths(guard)];
+  return [client, effect, enforced, ofFamily ?? guard].join();
 }
 
-function addTo(tallies: Map<string, Tally>, { launch, familyId }: HeldLaunch, effect: Effect): void {
-  const { entry, situation, members, pathsVary } = effect.holding;
-  const key = [
-    familyId,
-    effect.client,
-    effect.effect,
-    effect.enforced,
-    entry.guard && launchKey(entry.guard),
-  ].join();
-  const tally = tallies.get(key) ?? { row: rowOf(launch, effect), largest: members.length };
+function addTo(tallies: Map<string, Tally>, { launch, familyId }: HeldLaunch, added: Effect): void {
+  const { effect, enforced, client, reason, holding } = added;
+  const { entry, situation, members, pathsVary } = holding;
+  const { command, url } = entry.guard ?? launch;
+  const described = { effect, enforced, client, reason, name: entry.name };
+  const key = keyOf(familyId, added);
+  const tally = tallies.get(key) ?? {
+    launch,
+    command,
+    url,
+    installations: 0,
+    groups: [],
+    described,
+    largest: 0,
+  };
   tallies.set(key, tally);
-  const { row } = tally;
-  if (pathsVary || (launch !== row.launch && launchKey(launch) !== launchKey(row.launch)))
-    row.pathsVary = true;
-  row.installations += members.length;
-  if (!row.groups.includes(situation.group)) row.groups.push(situation.group);
-  if (members.length <= tally.largest) return;
-  tally.row = { ...row, ...rowOf(launch, effect), installations: row.installations, groups: row.groups };
-  tally.largest = members.length;
+  if (pathsVary || (familyId && launchKey({ command }) !== launchKey(tally))) tally.pathsVary = true;
+  tally.installations += members.length;
+  if (!tally.groups.includes(situation.group)) tally.groups.push(situation.group);
+  if (members.length > tally.largest) [tally.described, tally.largest] = [described, members.length];
+}
+
+function rowOf({ described, launch, command, url, installations, groups, pathsVary }: Tally): Row {
+  const { effect, enforced, client, reason, name } = described;
+  const shown = pathsVary ? command?.map(withoutOwnPaths) : command;
+  return {
+    effect,
+    enforced,
+    client,
+    reason,
+    name,
+    launch,
+    command: shown,
+    url,
+    pathsVary,
+    installations,
+    groups,
+  };
 }
 
 /** Enforced losses first, and within a kind the most installations. */
@@ -69,11 +90,11 @@ export class RowList {
   addEffects(held: HeldLaunch, effects: Effect[]): void {
     const own = new Map<string, Tally>();
     for (const effect of effects) addTo(held.familyId ? this.#ofFamilies : own, held, effect);
-    for (const { row } of own.values()) this.add(row);
+    for (const tally of own.values()) this.add(rowOf(tally));
   }
 
   finish(): Pick<Impact, "items" | "moreItems"> {
-    for (const { row } of this.#ofFamilies.values()) this.add(row);
+    for (const tally of this.#ofFamilies.values()) this.add(rowOf(tally));
     return {
       items: this.#rows.map(({ launch, ...row }) => ({
         ...row,
