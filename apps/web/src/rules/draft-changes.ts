@@ -1,5 +1,5 @@
-import { type Rule, type RuleInput, type RuleProposal, type RuleRepeat } from "@ambit/schema";
-import { type Answer, request } from "../api/client.ts";
+import { type RuleInput, type RuleProposal, type RuleRepeat } from "@ambit/schema";
+import { request } from "../api/client.ts";
 import { notify } from "../api/hooks.ts";
 import { dayOf } from "../kit/forms/days.ts";
 import { offerUndo } from "../kit/forms/undo.tsx";
@@ -20,31 +20,27 @@ export function describeRepeat({ after, changed, leftOut }: RuleRepeat): string 
 /** A rule for the draft: a new one, or one that takes another's place. */
 export type Drafted = RuleInput & { replaces?: NonNullable<RuleProposal["replaces"]> };
 
-const NOTHING_ADDED = { items: [], existing: [], merged: [], repeats: [] };
+function timesOf(rules: { id: string; updatedAt: string }[]): Record<string, string> {
+  return Object.fromEntries(rules.map(({ id, updatedAt }) => [id, updatedAt]));
+}
 
-/** `alsoUndo` takes back whatever else was changed with them. */
+/** All or none. `alsoUndo` takes back whatever else was changed with them. */
 export async function saveRules(list: Drafted[], alsoUndo?: () => Promise<unknown>): Promise<void> {
-  const changed: Rule[] = [];
-  const rules: RuleInput[] = [];
-  // Undoing must not erase what someone else has made of these rules since.
-  const seen: Record<string, string> = {};
-  for (const { replaces, ...rule } of list) {
-    if (replaces) {
-      const { id, updatedAt } = replaces;
-      const saved = await request("PUT /rules/:id", {
-        params: { id },
-        body: { ...rule, seen: { updatedAt } },
-      });
-      seen[id] = saved.updatedAt;
-      changed.push({ id, ...replaces.rule });
-    } else rules.push(rule);
-  }
-  const { items, existing, merged, repeats }: Answer<"POST /rules/bulk"> =
-    rules.length > 0 ? await request("POST /rules/bulk", { body: { rules } }) : NOTHING_ADDED;
-  for (const { id, updatedAt } of [...items, ...merged]) seen[id] = updatedAt;
+  if (list.length === 0) return;
+  const changed = list.flatMap(({ replaces }) => replaces ?? []);
+  const { items, existing, merged, replaced, repeats } = await request("POST /rules/bulk", {
+    body: {
+      rules: list.flatMap(({ replaces, ...rule }) => (replaces ? [] : rule)),
+      replace: list.flatMap(({ replaces, ...rule }) => (replaces ? { ...rule, id: replaces.id } : [])),
+      seen: timesOf(changed),
+    },
+  });
   const ids = items.map((rule) => rule.id);
   const merges = repeats.filter(({ before, changed }) => changed.length > 0 && existing.includes(before.id));
-  const earlier = [...changed, ...merges.map(({ before }) => before)];
+  const earlier = [
+    ...changed.map(({ id, rule }) => ({ ...rule, id })),
+    ...merges.map(({ before }) => before),
+  ];
   const message = [
     ...(ids.length > 0 ? [`Added ${count(ids.length, "rule")} to the draft.`] : []),
     ...(changed.length > 0 ? [`Changed ${count(changed.length, "rule")} in the draft.`] : []),
@@ -54,11 +50,11 @@ export async function saveRules(list: Drafted[], alsoUndo?: () => Promise<unknow
   if (ids.length + earlier.length === 0) return message === "" ? undefined : notify(message);
   offerUndo(message, async () => {
     await alsoUndo?.();
-    if (ids.length > 0) await request("POST /rules/bulk-delete", { body: { ids, seen } });
-    for (const { id, ...rule } of earlier.toReversed()) {
-      const body = { ...rule, seen: { updatedAt: seen[id] ?? "" } };
-      seen[id] = (await request("PUT /rules/:id", { params: { id }, body })).updatedAt;
-    }
+    // Undoing must not erase what someone else has made of these rules since.
+    const seen = timesOf([...replaced, ...items, ...merged]);
+    await request("POST /rules/bulk", {
+      body: { rules: [], replace: earlier.toReversed(), delete: ids, seen },
+    });
   });
 }
 

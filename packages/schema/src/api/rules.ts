@@ -83,6 +83,9 @@ export type RuleCheck = z.infer<typeof ruleCheckSchema>;
 
 const savedRuleSchema = draftRuleSchema.extend({ warnings: z.array(z.string()) });
 
+/** Each rule's `updatedAt`, by its id. If one has changed since, the answer is 409 `edit-conflict` and nothing is saved. */
+const seenRules = z.record(z.uuid(), timestamp).optional();
+
 export const ruleRoutes = {
   "GET /rules": {
     summary: "List the draft rules",
@@ -106,14 +109,24 @@ export const ruleRoutes = {
     response: savedRuleSchema,
   },
   "POST /rules/bulk": {
-    summary: "Add several rules, all or none; a deleted rule sent with its id is restored",
+    summary:
+      "Add, replace and delete several rules, all or none; a deleted rule sent with its id is restored",
     access: "approver",
-    body: z.object({
-      rules: z
-        .array(strictRuleInputSchema.extend({ id: z.uuid().optional() }))
-        .min(1)
-        .max(MAX_RULES),
-    }),
+    body: z
+      .object({
+        rules: z.array(strictRuleInputSchema.extend({ id: z.uuid().optional() })).max(MAX_RULES),
+        /** Each takes the place of the rule with its id. */
+        replace: z
+          .array(strictRuleInputSchema.extend({ id: z.uuid() }))
+          .max(MAX_RULES)
+          .default([]),
+        delete: z.array(z.uuid()).max(MAX_RULES).default([]),
+        seen: seenRules,
+      })
+      .refine((body) => body.rules.length + body.replace.length + body.delete.length > 0, {
+        path: ["rules"],
+        message: "Give at least one rule.",
+      }),
     response: z.object({
       /** The rules that were added. Deleting these undoes the request. */
       items: z.array(savedRuleSchema),
@@ -123,6 +136,7 @@ export const ruleRoutes = {
       merged: z.array(z.object({ id: z.string(), updatedAt: timestamp })),
       /** What was merged into those, or into a rule that was sent twice. */
       repeats: z.array(ruleRepeatSchema),
+      replaced: z.array(z.object({ id: z.string(), updatedAt: timestamp })),
     }),
     bodyLimit: POLICY_BODY_BYTES,
   },
@@ -131,8 +145,7 @@ export const ruleRoutes = {
     access: "approver",
     body: z.object({
       ids: z.array(z.uuid()).min(1).max(MAX_RULES),
-      /** Each rule's `updatedAt`, by its id. If one has changed since, the answer is 409 `edit-conflict` and none is deleted. */
-      seen: z.record(z.uuid(), timestamp).optional(),
+      seen: seenRules,
     }),
     response: z.object({ rules: z.array(ruleSchema) }),
     bodyLimit: POLICY_BODY_BYTES,

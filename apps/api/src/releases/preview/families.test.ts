@@ -26,6 +26,26 @@ test("a loss that is spread over people's own folders is one row, and the first"
   expect([impact.items[1].pathsVary, impact.moreItems]).toEqual([undefined, 0]);
 });
 
+test("a family that is spread over several slices is still one row, without the launches that a release lists", async () => {
+  const group = await newGroup(service, { mode: "allowlist" });
+  const serversOf = (device: number) =>
+    Array.from({ length: 190 }, (_, index) =>
+      has(`disk-${index % 2}`, `npx disk@1.0.0 \${HOME}/${device}/${index}`, "claude-code", {
+        path: `/${index}.json`,
+      }),
+    );
+  await group.enrol(serversOf(0));
+  const rule = await group.allow("disk", { serverCommand: undefined, server: "npm:disk" });
+  await group.publish();
+  for (let device = 1; device < 18; device++) await group.enrol(serversOf(device));
+  await admin.delete(`/rules/${rule.id}`);
+  await group.change({ mode: "monitor" });
+  expect((await group.preview()).impact).toMatchObject({
+    people: { gains: 17 },
+    items: [{ effect: "gains", installations: 17 * 190, pathsVary: true }],
+  });
+});
+
 test("a row shows no path of somebody whom it is not about", async () => {
   const [strict, lax] = [await newGroup(service, { mode: "allowlist" }), await newGroup(service)];
   await strict.enrol([has("books", "npx -y books@1.0.0 ${HOME}/lost")]);

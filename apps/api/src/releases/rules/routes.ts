@@ -54,10 +54,15 @@ export function rulesFeature(api: Api, context: Context): void {
   });
 
   api.route("POST /rules/bulk", async ({ body, actor }) => {
-    const { added, merged, existing, repeats } = await editDraft(context, actor, (edit) =>
-      addRules(edit, body.rules),
-    );
-    return { items: await withWarnings(added), existing, merged: merged.map(datesAsText), repeats };
+    const { added, merged, replaced, ...rest } = await editDraft(context, actor, async (edit) => {
+      await refuseUnseenEdits(edit.tx, body.seen);
+      await deleteRules(edit, body.delete);
+      const replaced: RuleRow[] = [];
+      for (const { id, ...rule } of body.replace) replaced.push(...(await replaceRule(edit, id, rule)));
+      return { replaced, ...(await addRules(edit, body.rules)) };
+    });
+    const items = await withWarnings(added);
+    return { ...rest, items, merged: merged.map(datesAsText), replaced: replaced.map(datesAsText) };
   });
 
   api.route("PUT /rules/:id", async ({ params, body, actor }) =>

@@ -72,6 +72,34 @@ test("a group rests after its missing launches are counted, unless the clock was
   expect(await countWhenDueIn(DAY_MS)).toEqual([{ group: group.name, allowed: 1, denied: 0 }]);
 });
 
+test("a large group's count does not keep the other groups from theirs", async () => {
+  const groups = [
+    await newGroup(service, { mode: "allowlist" }),
+    await newGroup(service, { mode: "allowlist" }),
+  ];
+  const [large, small] = groups.sort((one, other) => (one.name < other.name ? -1 : 1)) as [Group, Group];
+  for (let device = 0; device < 11; device++)
+    await large.enrol(
+      Array.from({ length: 190 }, (_, index) => has(`many-${index}`, `npx many@1.0.0 ${device}-${index}`)),
+    );
+  for (const group of groups) {
+    await allow(group, "npm:many");
+    await group.publish();
+  }
+  await small.enrol([has("many", "bunx many@1.2.0 --late")]);
+  for (const _turn of [1, 2]) {
+    await service.db.update(unlistedCounts).set({ dueAt: new Date(0) });
+    await service.runJob("count unlisted");
+  }
+  expect((await admin.get("/releases/unlisted")).items).toContainEqual({
+    group: small.name,
+    allowed: 1,
+    denied: 0,
+  });
+  await large.change({ delivery: "reporter" });
+  await large.publish();
+});
+
 test("hundreds of rules list the same launches as a few", async () => {
   const [group, other] = [await newGroup(service, { mode: "allowlist" }), await newGroup(service)];
   const rare = has("wide", "bunx wide-1@1.1.0 --rare", "codex");
