@@ -43,10 +43,11 @@ export class Texts {
    * the objects that they are, by which a preview tells the few that have changed.
    */
   addPolicy(wanted: ScopedPolicy): { digest: string; policy: ScopedPolicy } {
-    const { digest } = this.add(policyText(wanted));
     const { spellings } = wanted;
+    const text = policyText(wanted);
+    const { digest } = this.add(text);
     const policy = this.#policies.get(digest) ?? {
-      ...parsePolicy(policyText({ ...wanted, spellings: undefined }), this.#rules),
+      ...parsePolicy(spellings ? policyText({ ...wanted, spellings: undefined }) : text, this.#rules),
       ...(spellings && { spellings }),
     };
     this.#policies.set(digest, policy);
