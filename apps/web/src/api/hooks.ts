@@ -7,6 +7,7 @@ import {
   QueryCache,
   QueryClient,
   type UseMutationResult,
+  type UseQueryOptions,
   type UseQueryResult,
   useMutation,
   useQuery,
@@ -57,9 +58,9 @@ export const queryClient = new QueryClient({
   },
 });
 
-interface ReadOptions {
+interface ReadOptions<Data> {
   enabled?: boolean;
-  refetchInterval?: number;
+  refetchInterval?: UseQueryOptions<Data>["refetchInterval"];
   /** 0 never shows an answer from an earlier visit. */
   gcTime?: number;
   /** Shows the last answer while the next one loads. */
@@ -70,7 +71,7 @@ interface ReadOptions {
 export function useApi<Key extends RouteKey>(
   key: Key,
   input: Input<Key>,
-  { keepPrevious, ...options }: ReadOptions = {},
+  { keepPrevious, ...options }: ReadOptions<Answer<Key>> = {},
 ): UseQueryResult<Answer<Key>> {
   return useQuery({
     queryKey: [key, input],

@@ -50,8 +50,13 @@ function Exposed({ exposure: { people: total, exposed, items } }: { exposure: Ex
 
 /** Who can still load a denied server, by client, and why. A deny that has left the draft may still be released. */
 export function ServerExposure({ id, expectsDeny = true }: { id: string; expectsDeny?: boolean }): ReactNode {
-  const refetchInterval = expectsDeny ? 15_000 : undefined;
-  const query = useApi("GET /servers/:id/exposure", { params: { id } }, { refetchInterval });
-  if (!expectsDeny && !query.data?.people && !query.error) return null;
+  const isShown = ({ data, error }: { data?: Exposure; error: Error | null }): boolean =>
+    Boolean(expectsDeny || data?.people || error);
+  const query = useApi(
+    "GET /servers/:id/exposure",
+    { params: { id } },
+    { refetchInterval: ({ state }) => isShown(state) && 15_000 },
+  );
+  if (!isShown(query)) return null;
   return <Loaded query={query}>{(exposure) => <Exposed exposure={exposure} />}</Loaded>;
 }

@@ -6,7 +6,7 @@ import type { GroupPolicy, Rule, Spelling } from "@ambit/schema";
 import { escapeRegex } from "../clients/launch-regex.ts";
 import { holdsLogin } from "../rules/logins.ts";
 import { NO_VARIABLES } from "../rules/matching.ts";
-import { expandVariables, mayExpand } from "../rules/variables.ts";
+import { expandVariables, isExpandable, mayExpand } from "../rules/variables.ts";
 import { lookUpKeysOfRule } from "../server-rules/look-up-keys.ts";
 import { clientsGoingByName } from "./rivals.ts";
 
@@ -59,7 +59,9 @@ function mayBePattern({ client, command = [] }: Spelling): boolean {
 function commandsMatching({ client, command = [] }: Spelling): string[][] {
   if (clientsGoingByName.includes(client))
     return HOMES.map((home) => command.map((word) => word.replace(HOME, () => home)));
-  return [command.map((word) => (word.includes(":-") ? expandVariables(word, NO_VARIABLES) : word))];
+  return [
+    command.map((word) => (isExpandable(word, NO_VARIABLES) ? expandVariables(word, NO_VARIABLES) : word)),
+  ];
 }
 
 /** The launches that these policies may treat unlike the rest of their family: the commands, and all that have the keys. */

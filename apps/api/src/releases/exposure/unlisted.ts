@@ -7,6 +7,7 @@ import { canonicalJson } from "@ambit/text/formats";
 import { and, eq, sql } from "drizzle-orm";
 import { clientsLoading } from "../../fleet/inventory/identified.ts";
 import type { Database } from "../../platform/database/database.ts";
+import { upsertRow } from "../../platform/database/one-row.ts";
 import { giveWay, runPaced } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import { fromNowInDatabase, isDue, MINUTE_MS } from "../../platform/time.ts";
@@ -82,10 +83,7 @@ export async function countUnlisted(db: Database): Promise<void> {
     const counts = await countIn(db, texts, groupName, version);
     const restMs = Math.min((performance.now() - start) * REST_FACTOR * shipped.length, LONGEST_REST_MS);
     const row = { ...counts, releaseNumber: release.number, dueAt: fromNowInDatabase(restMs) };
-    await db
-      .insert(unlistedCounts)
-      .values({ groupName, ...row })
-      .onConflictDoUpdate({ target: unlistedCounts.groupName, set: row });
+    await upsertRow(db, unlistedCounts, unlistedCounts.groupName, { groupName, ...row });
     spellingCount += Object.values(version.policy.spellings ?? {}).flat().length;
     if (spellingCount > MOST_SPELLINGS_IN_TURN) return;
   }
