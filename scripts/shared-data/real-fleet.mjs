@@ -13,6 +13,7 @@ const AUTHORS_HOME = /(?:[A-Za-z]:)?(?:\\\\|\/)(?:Users|home)(?:\\\\|\/)fakeuser
 const CAUSES = { secret: "an inline secret", finding: "a serious finding", unpinned: "no pin" };
 /** Gemini CLI goes by names, and VS Code takes no variable. Only a device can list such a launch for them. */
 const UNLISTABLE = "a covered launch that its client's shared files cannot hold";
+const REPLACED = "another covered launch that has its name";
 const FAULT = "another cause";
 
 function platformOf({ text }) {
@@ -48,8 +49,9 @@ function causeOf(server, { heldBack, coverage, rule }, findings, delivery) {
   const { cause } = coverage.reasons.find(({ launches }) => launches.some(({ id }) => id === launchId)) ?? {};
   if (cause === "unclear" && !identifyServer(server).pinned)
     return "no pin, in a launch that may run other code";
-  if (cause === undefined && delivery === "mdm" && whyNotCovered(rule, server) === undefined)
-    return UNLISTABLE;
+  // The proposal must have said so. Two launches that want one name are left to the preview.
+  if (delivery === "mdm" && cause === "client") return UNLISTABLE;
+  if (delivery === "mdm" && cause === undefined && whyNotCovered(rule, server) === undefined) return REPLACED;
   const own = findings.filter((finding) => finding.server === name && finding.path === path);
   return CAUSES[cause] ?? (own.some(({ code }) => BLOCKING_FINDINGS.includes(code)) ? CAUSES.finding : FAULT);
 }

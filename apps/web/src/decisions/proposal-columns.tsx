@@ -19,6 +19,7 @@ const causes: Record<RuleCoverage["reasons"][number]["cause"], string> = {
   digest: "other content",
   arguments: "arguments",
   finding: "open finding",
+  client: "limit of their client",
 };
 
 function Covers({ rule, replaces, addedVersions, keepsGroups }: RuleProposal): ReactNode {

@@ -15,9 +15,13 @@ function Launches({ launches, launchCount }: RuleCoverage["reasons"][number]): R
       {launches.slice(0, MOST_LAUNCHES).map((launch) => (
         <div key={launch.id}>
           <LaunchText launch={launch} />{" "}
-          <TextLink to={`/servers/${launch.serverId}`} search={{ tab: "people", launch: launch.id }}>
-            {people(launch.people)}
-          </TextLink>
+          {launch.pathsVary ? (
+            people(launch.people)
+          ) : (
+            <TextLink to={`/servers/${launch.serverId}`} search={{ tab: "people", launch: launch.id }}>
+              {people(launch.people)}
+            </TextLink>
+          )}
         </div>
       ))}
       {launchCount > MOST_LAUNCHES && (

@@ -1,4 +1,4 @@
-// Under `reporter` delivery, a client's verdict comes from the files that the device spells out for itself.
+// A client's verdict from files that list only a few launches, as a device's own do under `reporter` delivery.
 import type { Platform, Rule, Spelling } from "@ambit/schema";
 import { policyClient } from "../clients/list.ts";
 import type { ClientVerdict } from "../clients/verdicts.ts";
@@ -12,7 +12,7 @@ import type { RuleFinder } from "./rule-finder.ts";
 import { createSpeller, governorOf, type ServerInUse, withHome } from "./spell-out.ts";
 import { withSpellings } from "./with-spellings.ts";
 
-type DeviceEvaluator = (server: ServerInUse, rivals: ServerInUse[]) => ClientVerdict | undefined;
+export type DeviceEvaluator = (server: ServerInUse, rivals: ServerInUse[]) => ClientVerdict | undefined;
 
 /** Reports write the home as a variable, where a device lists the path itself. */
 const SOME_HOME: Record<Platform, string> = {
@@ -40,7 +40,7 @@ export function createDeviceEvaluator(
   const settings = settingsOf(policy, platform);
   const spell = createSpeller(policy, platform, findRule);
   const partOfPlan = indexPlan(planRules(policy.rules, platform, policy.reporterPaths[platform]));
-  const home = SOME_HOME[platform];
+  const home = policy.delivery === "reporter" ? SOME_HOME[platform] : undefined;
   const answers = new Map<string, { verdict: ClientVerdict | undefined }>();
 
   function evaluate(server: ServerInUse, rivals: ServerInUse[]): ClientVerdict | undefined {

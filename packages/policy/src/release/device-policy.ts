@@ -1,6 +1,7 @@
 import { type DeviceRelease, REPORTER_CAPABILITY } from "@ambit/schema";
 import type { Wiring } from "../hooks/index.ts";
 import type { WiredPolicy } from "./automatic-guard.ts";
+import { EMPTY_POLICY } from "./empty-policy.ts";
 
 /**
  * What a device compiles and judges by. Its delivery is `reporter` only where the device may spell the rules out
@@ -11,6 +12,8 @@ export function policyOfRelease(release: DeviceRelease, now: number, wiring?: Wi
   const spellsOut =
     release.delivery === "reporter" && settings !== undefined && settings.capability <= REPORTER_CAPABILITY;
   return {
+    // The guard's policy comes compiled, so its part stays empty.
+    ...EMPTY_POLICY,
     mode,
     delivery: spellsOut ? "reporter" : "mdm",
     rules,
@@ -20,9 +23,5 @@ export function policyOfRelease(release: DeviceRelease, now: number, wiring?: Wi
     automaticGuard: wiring !== undefined,
     wiring,
     acceptances: acceptances.filter(({ expiresAt }) => Date.parse(expiresAt) > now),
-    // The guard's policy comes compiled.
-    callPolicies: [],
-    needs: {},
-    pins: {},
   };
 }

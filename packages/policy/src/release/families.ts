@@ -2,7 +2,7 @@
 // a family. Unless a policy singles one out, a client gives them all the same verdict.
 import { doubtAbout, possibleServers } from "@ambit/launch/certainty";
 import { identifyServer, type PlacedLaunch } from "@ambit/launch/identity";
-import type { GroupPolicy, Rule, Spelling } from "@ambit/schema";
+import type { GroupPolicy, RuleInput, Spelling } from "@ambit/schema";
 import { escapeRegex } from "../clients/launch-regex.ts";
 import { holdsLogin } from "../rules/logins.ts";
 import { NO_VARIABLES } from "../rules/matching.ts";
@@ -45,9 +45,16 @@ export function familyOf(launch: PlacedLaunch): string | undefined {
   ]);
 }
 
-function mayGoByPaths({ arguments: limits, serverCommand = [], provide }: Rule): boolean {
+function mayGoByPaths({ arguments: limits = {}, serverCommand = [], provide }: RuleInput): boolean {
   const { command = [] } = provide || {};
-  return limits !== undefined || [...serverCommand, ...command].some(mayExpand);
+  const { required = [], forbidden, allowed } = limits;
+  const mayRequirePath = required.some((pattern) => pattern.includes("*") || mayExpand(pattern));
+  return Boolean(forbidden ?? allowed) || mayRequirePath || [...serverCommand, ...command].some(mayExpand);
+}
+
+/** The look-up keys of the launches that these rules may tell from the rest of their family. */
+export function keysSingledOutBy(rules: readonly RuleInput[]): string[] {
+  return rules.filter(mayGoByPaths).flatMap(lookUpKeysOfRule);
 }
 
 /** Some of the clients that go by names list each argument as a pattern, in which a variable stands for any text. */
@@ -68,9 +75,11 @@ function commandsMatching({ client, command = [] }: Spelling): string[][] {
 export function singledOutBy(policies: GroupPolicy[]): { commands: string[][]; lookUpKeys: string[] } {
   const spellings = [...new Set(policies.flatMap(({ spellings = {} }) => Object.values(spellings).flat()))];
   const patterns = spellings.filter(mayBePattern).map(({ command }) => ({ serverCommand: command }));
-  const rules = policies.flatMap(({ rules }) => rules.filter(mayGoByPaths));
   return {
     commands: spellings.flatMap(commandsMatching).filter((command) => command.some(hasOwnPath)),
-    lookUpKeys: [...rules, ...patterns].flatMap(lookUpKeysOfRule),
+    lookUpKeys: [
+      ...policies.flatMap(({ rules }) => keysSingledOutBy(rules)),
+      ...patterns.flatMap(lookUpKeysOfRule),
+    ],
   };
 }

@@ -1,9 +1,10 @@
 import { rememberLast } from "@ambit/launch/identity";
 import type { Mode, Platform, PolicyFile, Proof } from "@ambit/schema";
 import { policyClient } from "../clients/list.ts";
-import type { ClientVerdict } from "../clients/verdicts.ts";
+import { type ClientVerdict, UNLISTED } from "../clients/verdicts.ts";
 import type { Wiring } from "../hooks/index.ts";
 import { rememberByObject } from "../rules/remember.ts";
+import { isServerRule } from "../server-rules/server-rule.ts";
 import {
   hasAutomaticGuard,
   refusalOf,
@@ -13,8 +14,9 @@ import {
   wiringOf,
 } from "./automatic-guard.ts";
 import { compilePolicy } from "./compile.ts";
-import { createDeviceEvaluator } from "./device-evaluator.ts";
-import { createEvaluator, isStopped, type Judgement, judgeByFiles, judgementOf } from "./judge.ts";
+import { createDeviceEvaluator, type DeviceEvaluator } from "./device-evaluator.ts";
+import { createEvaluator, isStopped, type Judgement, judgementOf } from "./judge.ts";
+import { createObstacleFinder, type Obstacle } from "./obstacles.ts";
 import { rivalsOf } from "./rivals.ts";
 import { createRuleFinder, type RuleFinder } from "./rule-finder.ts";
 import type { ServerInUse } from "./spell-out.ts";
@@ -38,6 +40,7 @@ export type GroupJudge = (
   device?: Abilities,
 ) => GroupJudgement;
 
+const RENAME_OR_RELEASE = "Ask for a new release. If another launch has its name, rename yours first.";
 const SHARES_NAME = {
   reason: "Another launch on this device has the same name, and this client takes one for each name",
   fix: "Give one of them another name.",
@@ -63,14 +66,23 @@ export function createGroupJudge(
   findInRules: RuleFinder = createRuleFinder(policy.rules, platform, policy.acceptances),
 ): GroupJudge {
   const { mode, delivery } = policy;
-  if (delivery === "mdm") return judgeByFiles(files, platform, findInRules, mode !== "monitor");
   const findRule: RuleFinder = rememberLast(findInRules);
   const evaluate = createEvaluator(files, platform);
-  let evaluateOnDevice: ReturnType<typeof createDeviceEvaluator> | undefined;
+  const findObstacle = createObstacleFinder(policy, platform, findRule);
+  let evaluateOnDevice: DeviceEvaluator | undefined;
 
   function judgeBy(server: ServerInUse, verdict: ClientVerdict | undefined): Judgement {
-    return judgementOf(server, findRule(server), verdict, mode !== "monitor");
+    const ruling = findRule(server);
+    const judgement = judgementOf(server, ruling, verdict, mode !== "monitor");
+    const isCovered = mode !== "monitor" && ruling?.kind === "allowed" && isServerRule(ruling.rule);
+    const isUnlisted =
+      verdict === UNLISTED || (verdict?.verdict === "blocked" && policyClient(server.client)?.goesByName);
+    return isCovered && isUnlisted
+      ? { fix: RENAME_OR_RELEASE, ...judgement, ...findObstacle(server) }
+      : judgement;
   }
+
+  if (delivery === "mdm") return (server) => judgeBy(server, evaluate(server));
 
   function judgeAlone(server: ServerInUse): Judgement {
     const kind = findRule(server)?.kind;
@@ -88,7 +100,7 @@ export function createGroupJudge(
   }
 
   /** Where a server is blocked for what is not its own fault, that is the reason. */
-  function because(cause: typeof SHARES_NAME, server: ServerInUse, judgement: Judgement): Judgement {
+  function because(cause: Obstacle, server: ServerInUse, judgement: Judgement): Judgement {
     const isItsOwnFault = judgement.verdict === "allowed" || judgeAlone(server).verdict === "blocked";
     return isItsOwnFault ? judgement : { ...judgement, ...cause };
   }

@@ -11,7 +11,8 @@ export {
 } from "./automatic-guard.ts";
 export { type CompiledPolicy, compilePolicy, createCompiler } from "./compile.ts";
 export { policyOfRelease } from "./device-policy.ts";
-export { familyOf, singledOutBy, withoutOwnPaths } from "./families.ts";
+export { DEFAULT_SETTINGS, EMPTY_POLICY } from "./empty-policy.ts";
+export { familyOf, keysSingledOutBy, singledOutBy, withoutOwnPaths } from "./families.ts";
 export { type Abilities, createGroupJudge, type GroupJudge } from "./group-judge.ts";
 export { ruleForDevices } from "./guard-policy.ts";
 export {
@@ -23,6 +24,7 @@ export {
   type Judge,
   type Judgement,
 } from "./judge.ts";
+export { createObstacleFinder } from "./obstacles.ts";
 export { clientsGoingByName, inDeviceOrder, rivalsOf } from "./rivals.ts";
 export { createRuleFinder, type RuleFinder, type Ruling, releasedName } from "./rule-finder.ts";
 export { type ServerInUse, spellOut, withHome } from "./spell-out.ts";

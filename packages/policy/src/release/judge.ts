@@ -6,10 +6,8 @@ import { policyClient, policyClients, referenceClient } from "../clients/list.ts
 import { LIST_KEYS } from "../clients/server-lists.ts";
 import type { Evaluator } from "../clients/types.ts";
 import { type ClientVerdict, UNLISTED } from "../clients/verdicts.ts";
-import { holdsLogin } from "../rules/logins.ts";
 import { mayExpand } from "../rules/variables.ts";
-import { isServerRule } from "../server-rules/server-rule.ts";
-import { createRuleFinder, type RuleFinder, type Ruling, releasedName } from "./rule-finder.ts";
+import { createRuleFinder, type Ruling, releasedName } from "./rule-finder.ts";
 import { governorOf, type ServerInUse } from "./spell-out.ts";
 
 export interface Judgement extends ClientVerdict {
@@ -25,11 +23,7 @@ export type Judge = (server: ServerInUse) => Judgement;
 const UNGUARDED = "It is approved only through the guard";
 const NOT_LISTED = {
   reason: "A rule covers it, but the release does not list this launch for this client",
-  fix: "Ask for a new release. If this client goes by names and the launch has a path of your own, ask for reporter delivery instead.",
-};
-const HOLDS_LOGIN = {
-  reason: "A rule covers it, but it has a login written in it, which the whole group's files may not hold",
-  fix: "Move the user name and password to variables, or to the entry's env or headers, and ask for a new release, or ask for reporter delivery.",
+  fix: "Ask for a new release.",
 };
 const VARIABLE_HOST = {
   reason: "A variable chooses its host, so no rule can allow it",
@@ -50,24 +44,11 @@ export function createJudge(
 ): Judge {
   const settings = readJson(filesOf(files, referenceClient.id).get(referenceClient.settingsFile));
   const hasAllowlist = valueAt(settings, LIST_KEYS.allow) !== undefined;
-  return judgeByFiles(files, platform, createRuleFinder(rules, platform, acceptances), hasAllowlist);
-}
-
-export function judgeByFiles(
-  files: PolicyFile[],
-  platform: Platform,
-  findRule: RuleFinder,
-  hasAllowlist: boolean,
-): Judge {
-  const evaluate = createEvaluator(files, platform);
-  return (server) => {
-    const ruling = findRule(server);
-    const judgement = judgementOf(server, ruling, evaluate(server), hasAllowlist);
-    const isLost = judgement.verdict === "blocked" && ruling?.kind === "allowed" && isServerRule(ruling.rule);
-    const isUnlisted =
-      isLost && (judgement.fix === NOT_LISTED.fix || policyClient(server.client)?.goesByName);
-    return isUnlisted && holdsLogin(server) ? { ...judgement, ...HOLDS_LOGIN } : judgement;
-  };
+  const [findRule, evaluate] = [
+    createRuleFinder(rules, platform, acceptances),
+    createEvaluator(files, platform),
+  ];
+  return (server) => judgementOf(server, findRule(server), evaluate(server), hasAllowlist);
 }
 
 export function createEvaluator(

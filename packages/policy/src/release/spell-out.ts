@@ -51,8 +51,7 @@ export function spellOut(
   const listed = spellings.filter(
     ({ ruleId, plugin }) => ruleId !== undefined && (serverRules.has(ruleId) || plugin !== undefined),
   );
-  const needed = policy.mode === "monitor" ? withOneLaunchForEachAllowedName(listed, policy.rules) : listed;
-  return needed.map((spelling) => (holdsLogin(spelling) ? { ...spelling, hasLogin: true } : spelling));
+  return policy.mode === "monitor" ? withOneLaunchForEachAllowedName(listed, policy.rules) : listed;
 }
 
 /**
@@ -71,7 +70,7 @@ function withOneLaunchForEachAllowedName(spellings: Spelling[], rules: Rule[]): 
 }
 
 export function createSpeller(
-  { rules, acceptances, reporterPaths, wiring }: WiredPolicy,
+  { rules, acceptances, delivery, reporterPaths, wiring }: WiredPolicy,
   platform: Platform,
   findRule: RuleFinder = createRuleFinder(rules, platform, acceptances),
 ): Speller {
@@ -122,6 +121,8 @@ export function createSpeller(
     );
     return all.map(({ spelling, outcomes, isDenied }) => {
       if (outcomes.size > 1) spelling.isNameShared = true;
+      if (delivery === "mdm" && spelling.ruleId !== undefined && holdsLogin(spelling))
+        spelling.hasLogin = true;
       if (isDenied && undenied.has(launchKey(spelling))) spelling.isCommandShared = true;
       return spelling;
     });

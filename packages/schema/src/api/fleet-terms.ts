@@ -9,6 +9,9 @@ export const contentParams = z.object({ id: contentId });
 /** Owners, and accounts on devices that have none. Revoked and retired devices are left out. */
 export const people = z.int();
 
+/** It stands for a family of launches, and its command has `…` in place of each path under the home. */
+export const pathsVary = z.boolean().optional();
+
 /** `q` is text to find, in any case. With `group`, every count of people is of that group alone. */
 export const fleetQuery = pageQuery.extend({ q: text.optional(), group: groupName.optional() });
 

@@ -4,6 +4,7 @@ import { coverageNoteSchema } from "../release.ts";
 import { launchSchema } from "../report.ts";
 import { ruleSchema } from "../rule.ts";
 import { done, type ErrorBody, pageOf, pageQuery, type RouteContracts, uuidParams } from "./contract.ts";
+import { pathsVary } from "./fleet-terms.ts";
 import { strictRuleInputSchema } from "./rules.ts";
 
 const groups = z.array(groupName).min(1).max(200);
@@ -109,8 +110,7 @@ export const impactRowSchema = launchSchema.extend({
   reason: z.string(),
   groups: z.array(groupName),
   installations: z.int(),
-  /** The row is for a family of launches, and its command has `…` in place of each path under the home. */
-  pathsVary: z.boolean().optional(),
+  pathsVary,
 });
 export type ImpactRow = z.infer<typeof impactRowSchema>;
 

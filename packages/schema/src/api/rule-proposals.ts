@@ -3,7 +3,7 @@ import { groupName, timestamp } from "../primitives.ts";
 import { launchSchema } from "../report.ts";
 import { ruleInputSchema } from "../rule.ts";
 import { pageOf, pageQuery, type RouteContracts } from "./contract.ts";
-import { contentId, people } from "./fleet-terms.ts";
+import { contentId, pathsVary, people } from "./fleet-terms.ts";
 import { serverSchema } from "./servers.ts";
 
 /** What an allow makes of the launches of its server. Someone with two launches can be both covered and left out. */
@@ -13,13 +13,23 @@ export const ruleCoverageSchema = z.object({
   /** The 20 reasons that concern the most people. */
   reasons: z.array(
     z.object({
-      cause: z.enum(["denied", "unclear", "secret", "unpinned", "version", "digest", "arguments", "finding"]),
+      cause: z.enum([
+        "denied",
+        "unclear",
+        "secret",
+        "unpinned",
+        "version",
+        "digest",
+        "arguments",
+        "finding",
+        "client",
+      ]),
       reason: z.string(),
       fix: z.string(),
       people,
       launchCount: z.int(),
-      /** The five commonest. Who has one: `GET /accounts?launch=ID`. */
-      launches: z.array(launchSchema.extend({ id: contentId, serverId: contentId, people })),
+      /** The five commonest. Who has one: `GET /accounts?launch=ID`, unless it is a family. */
+      launches: z.array(launchSchema.extend({ id: contentId, serverId: contentId, people, pathsVary })),
     }),
   ),
 });

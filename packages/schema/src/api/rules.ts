@@ -3,6 +3,7 @@ import { clientId, groupName, name, platform, text, timestamp } from "../primiti
 import { launchSchema } from "../report.ts";
 import { ruleInputSchema, ruleSchema } from "../rule.ts";
 import { done, pageOf, pageQuery, type RouteContracts, seenVersion, uuidParams } from "./contract.ts";
+import { pathsVary } from "./fleet-terms.ts";
 import { ruleCoverageSchema } from "./rule-proposals.ts";
 
 export const MAX_RULES = 10_000;
@@ -73,6 +74,7 @@ export const ruleCheckSchema = z.object({
         names: z.array(z.string()),
         clients: z.array(clientId),
         installations: z.int(),
+        pathsVary,
       }),
     ),
   }),

@@ -1,5 +1,5 @@
 import { redactText } from "@ambit/launch/redaction";
-import { createGroupJudge, spellOut } from "@ambit/policy/release";
+import { createGroupJudge, EMPTY_POLICY, spellOut } from "@ambit/policy/release";
 import { checkRule, endOf } from "@ambit/policy/rules";
 import { DEFAULT_GROUP, type GroupPolicy, type PolicyDocument, policyDocumentSchema } from "@ambit/schema";
 import { parseConfig } from "@ambit/text/formats";
@@ -41,15 +41,13 @@ function policyOf({ groups, rules = [] }: PolicyDocument, group: string): GroupP
     .map((rule, index) => ({ ...rule, id: `rule ${index + 1}` }))
     .filter((rule) => (!rule.groups?.length || rule.groups.includes(group)) && endOf(rule) > Date.now());
   return {
+    ...EMPTY_POLICY,
     mode,
     delivery,
     hardening,
     reporterPaths,
     rules: own,
     restrictsPlugins: true,
-    callPolicies: [],
-    needs: {},
-    pins: {},
   };
 }
 

@@ -1,3 +1,4 @@
+import type { Delivery } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
 import { missing } from "../../platform/errors.ts";
 import { groups } from "./tables.ts";
@@ -6,6 +7,12 @@ import { groups } from "./tables.ts";
 export async function readGroupNames(db: Database): Promise<Set<string>> {
   const rows = await db.select({ name: groups.name }).from(groups).orderBy(groups.name);
   return new Set(rows.map((row) => row.name));
+}
+
+/** By group, as the draft has them. */
+export async function readDeliveries(db: Database): Promise<Map<string, Delivery>> {
+  const rows = await db.select({ name: groups.name, delivery: groups.delivery }).from(groups);
+  return new Map(rows.map(({ name, delivery }) => [name, delivery]));
 }
 
 /** The named groups, or all of them when none is named. */

@@ -1,6 +1,6 @@
 import { formatLaunch } from "@ambit/launch/identity";
 import { policyClients } from "@ambit/policy/clients";
-import { createApprovedLaunches } from "@ambit/policy/release";
+import { createApprovedLaunches, EMPTY_POLICY } from "@ambit/policy/release";
 import {
   createOverrulingFinder,
   definitionOf,
@@ -19,7 +19,6 @@ import { readCursor, toPage } from "../../platform/paging.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { currentPolicy, readCurrentReleases } from "../stored/current.ts";
-import { EMPTY_POLICY } from "../stored/policies.ts";
 import { isPersonalKey, isPersonalRule } from "./personal.ts";
 
 type Listing = Omit<CatalogueEntry, "configs" | "variables"> & { rule: Rule };

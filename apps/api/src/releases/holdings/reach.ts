@@ -1,4 +1,6 @@
 // Which accounts and launches a plan could affect.
+
+import { EMPTY_POLICY } from "@ambit/policy/release";
 import { platforms } from "@ambit/schema";
 import { type SQL, sql } from "drizzle-orm";
 import { entries, installations, launches } from "../../fleet/inventory/tables.ts";
@@ -8,7 +10,6 @@ import { groupBy } from "../../platform/group-by.ts";
 import { mayBeOneOf, mayMatch } from "../../review/assessment/draft.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { isUpToDate } from "../stored/builds.ts";
-import { EMPTY_POLICY } from "../stored/policies.ts";
 import { contendedIn, type Member, readMembers } from "./members.ts";
 import { type PreviewScope, scopeOf } from "./scope.ts";
 

@@ -1,10 +1,10 @@
-import { compilePolicy, createJudge } from "@ambit/policy/release";
+import { compilePolicy, createJudge, EMPTY_POLICY } from "@ambit/policy/release";
 import { checkRule } from "@ambit/policy/rules";
 import { lookUpKeysOfLaunch } from "@ambit/policy/server-rules";
 import { type ClientId, type Launch, modes, type Platform, platforms, type Rule } from "@ambit/schema";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { EMPTY_POLICY, type ScopedPolicy } from "../stored/policies.ts";
+import { type ScopedPolicy } from "../stored/policies.ts";
 import { installed, npx } from "../testing/scenario.ts";
 import { lettersOf, scopeOf } from "./scope.ts";
 

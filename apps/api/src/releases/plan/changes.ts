@@ -1,6 +1,7 @@
+import { EMPTY_POLICY } from "@ambit/policy/release";
 import type { Release, ReleaseContents, Rule, RuleChange } from "@ambit/schema";
 import { canonicalJson, recordAt } from "@ambit/text/formats";
-import { EMPTY_POLICY, ruleText, type ScopedPolicy } from "../stored/policies.ts";
+import { ruleText, type ScopedPolicy } from "../stored/policies.ts";
 import type { Step } from "./plan.ts";
 
 type SettingChange = ReleaseContents["groups"][number]["settings"][number];

@@ -1,5 +1,6 @@
 // One function for each kind of release, which says what policy each group is to have.
 
+import { DEFAULT_SETTINGS } from "@ambit/policy/release";
 import { endOf, withDenies } from "@ambit/policy/rules";
 import type { GroupSettings, ReleaseChange, Rule } from "@ambit/schema";
 import { and, desc, inArray, lte } from "drizzle-orm";
@@ -15,7 +16,7 @@ import { withChangesSpeltOut } from "../spellings/spellings.ts";
 import { notReleased } from "../stored/current.ts";
 import { guardedServerKeys, withoutExpired } from "../stored/expiry.ts";
 import { heldPolicy, isPublished, readArrivals, withInterim } from "../stored/held.ts";
-import { acceptancesFor, DEFAULT_SETTINGS, oldestFirst, type ScopedPolicy } from "../stored/policies.ts";
+import { acceptancesFor, oldestFirst, type ScopedPolicy } from "../stored/policies.ts";
 import { releaseGroups } from "../stored/tables.ts";
 import { type Draft, draftPolicy, readDraft, readDraftGroups } from "./draft.ts";
 import { readEmergencies, readOtherwiseChanged } from "./emergencies.ts";

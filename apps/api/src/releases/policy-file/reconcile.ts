@@ -1,5 +1,6 @@
 // Each function takes one section of the file, changes the draft in memory, and says how to store that change.
 
+import { DEFAULT_SETTINGS } from "@ambit/policy/release";
 import { describeRule } from "@ambit/policy/server-rules";
 import type { PolicyDocument, Rule, RuleInput } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
@@ -20,7 +21,7 @@ import { problemsOf, refuseProblems, ruleIdentity } from "../../policy/rules/val
 import { deleteRules, saveRules, withId } from "../../policy/rules/writes.ts";
 import { replacePins } from "../../review/tools/reviews.ts";
 import type { Draft } from "../plan/draft.ts";
-import { DEFAULT_SETTINGS, oldestFirst, ruleText } from "../stored/policies.ts";
+import { oldestFirst, ruleText } from "../stored/policies.ts";
 
 interface DraftChange {
   sentences: string[];

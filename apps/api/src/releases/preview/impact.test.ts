@@ -1,4 +1,4 @@
-import { compilePolicy, createJudge, type Judge } from "@ambit/policy/release";
+import { compilePolicy, createJudge, EMPTY_POLICY, type Judge } from "@ambit/policy/release";
 import { type Installation, type Platform, platforms } from "@ambit/schema";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
@@ -6,7 +6,7 @@ import { groupBy } from "../../platform/group-by.ts";
 import { startTestService } from "../../testing/test-service.ts";
 import { draftPolicy, readDraft } from "../plan/draft.ts";
 import { currentPolicy } from "../stored/current.ts";
-import { EMPTY_POLICY, type ScopedPolicy } from "../stored/policies.ts";
+import { type ScopedPolicy } from "../stored/policies.ts";
 import { installed, newGroup, npx } from "../testing/scenario.ts";
 
 const service = await startTestService();

@@ -22,6 +22,7 @@ import {
   replaceRule,
   separateRepeats,
 } from "../../policy/rules/writes.ts";
+import { afterCatchingUp } from "../../review/counts/catch-up.ts";
 import { findMatches } from "../../review/servers/rule-matches.ts";
 import { describeRules, listRules } from "./listing.ts";
 
@@ -80,13 +81,14 @@ export function rulesFeature(api: Api, context: Context): void {
     }),
   }));
 
-  api.route("POST /rules/check", async ({ body: { id, ...fields } }) => {
+  afterCatchingUp(api, db).route("POST /rules/check", async ({ body: { id, ...fields } }) => {
     const rule = { reason: "", ...fields };
     const { problems, warnings } = checkRule(rule);
     const readers = await VariableReaders.read(db);
     const { repeats } = await separateRepeats(db, problems.length === 0 ? [rule] : []);
-    const inFleet = await findMatches(db, rule, id);
-    const others = problems.length === 0 ? (await readDraftRules(db)).filter((each) => each.id !== id) : [];
+    const drafted = await readDraftRules(db);
+    const inFleet = await findMatches(db, rule, drafted, id);
+    const others = problems.length === 0 ? drafted.filter((each) => each.id !== id) : [];
     const serverKeys = inFleet.matches.items.map(({ serverKey }) => serverKey);
     return {
       problems: [

@@ -1,11 +1,11 @@
-import { createCompiler } from "@ambit/policy/release";
+import { createCompiler, EMPTY_POLICY } from "@ambit/policy/release";
 import { textDigest } from "@ambit/policy/signing";
 import { type GroupPolicy, type PolicyFile, platforms } from "@ambit/schema";
 import { LRUCache } from "lru-cache";
 import packageJson from "../../../package.json" with { type: "json" };
 import { runPaced } from "../../platform/give-way.ts";
 import { MINUTE_MS } from "../../platform/time.ts";
-import { asDrafted, deniesAmong, EMPTY_POLICY, policyText, type ScopedPolicy } from "./policies.ts";
+import { asDrafted, deniesAmong, policyText, type ScopedPolicy } from "./policies.ts";
 import type { Build, FileEntry } from "./tables.ts";
 import type { NewTexts, Texts } from "./texts.ts";
 

@@ -1,5 +1,7 @@
 // Until a group is first published to, each of its devices keeps the policy that it came with. Emergency denies and
 // expiries still reach them, as an `Interim` that is laid over each of those policies.
+
+import { EMPTY_POLICY } from "@ambit/policy/release";
 import { withDenies } from "@ambit/policy/rules";
 import { platforms } from "@ambit/schema";
 import { and, count, desc, eq, type SQL } from "drizzle-orm";
@@ -8,7 +10,7 @@ import { devices, type KeptPolicy } from "../../fleet/devices/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { buildVersion, type Version } from "./builds.ts";
 import { passedOn, withoutExpired } from "./expiry.ts";
-import { EMPTY_POLICY, type Interim, oldestFirst, type ScopedPolicy } from "./policies.ts";
+import { type Interim, oldestFirst, type ScopedPolicy } from "./policies.ts";
 import { type Build, releaseGroups } from "./tables.ts";
 import type { Texts } from "./texts.ts";
 

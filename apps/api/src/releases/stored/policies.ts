@@ -19,22 +19,6 @@ export interface Interim extends Pick<GroupSettings, "delivery" | "reporterPaths
   expiredBy: number;
 }
 
-export const DEFAULT_SETTINGS: GroupSettings = {
-  mode: "monitor",
-  delivery: "mdm",
-  hardening: {},
-  reporterPaths: {},
-};
-
-/** What a group has before its first release. */
-export const EMPTY_POLICY: ScopedPolicy = {
-  ...DEFAULT_SETTINGS,
-  rules: [],
-  callPolicies: [],
-  needs: {},
-  pins: {},
-};
-
 export function settingsOf({
   mode,
   delivery,

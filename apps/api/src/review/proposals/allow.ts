@@ -38,7 +38,10 @@ function sharedByMost(uses: Use[], valuesOf: (use: Use) => string[]): string[] {
 
 /** Many servers need a subcommand or an option. It is handed to others only if several people have just the same. */
 function sharedCommand(rule: ServerRule, uses: Use[]): string[] | undefined {
-  const [shared] = byPeople(uses, ({ launchId }) => launchId);
+  const [shared] = byPeople(
+    uses.filter(({ pathsVary }) => !pathsVary),
+    ({ id }) => id,
+  );
   if (!shared || shared.people < 2 || shared.people <= countPeople(uses) / 2) return undefined;
   const launch = mendLaunch(rule, putRight(shared.items[0].launch));
   if (!launch?.command || !isImpersonal(launch)) return undefined;

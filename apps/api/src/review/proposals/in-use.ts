@@ -1,6 +1,7 @@
 // What an approver reads before deciding.
 import { exactVersionOf, identifyServer } from "@ambit/launch/identity";
 import { rangeSyntaxOf } from "@ambit/launch/versions";
+import { withoutOwnPaths } from "@ambit/policy/release";
 import { argumentsOf } from "@ambit/policy/server-rules";
 import type { RuleProposal } from "@ambit/schema";
 import { mapPaced } from "../../platform/give-way.ts";
@@ -18,7 +19,8 @@ export async function describeInUse(
   const read = await mapPaced(uses, (use) => {
     const identity = identifyServer(use.launch);
     const version = exactVersionOf(identity) ?? null;
-    return { use, personIds: use.personIds, version, words: argumentsOf(use.launch, identity) };
+    const own = argumentsOf(use.launch, identity);
+    return { use, personIds: use.personIds, version, words: use.pathsVary ? own.map(withoutOwnPaths) : own };
   });
   const versions = rangeSyntaxOf(server) ? byPeople(read, ({ version }) => version) : [];
   const words = read.flatMap(({ words, personIds }) => words.map((word) => ({ word, personIds })));

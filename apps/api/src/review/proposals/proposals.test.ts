@@ -274,6 +274,55 @@ test("a server that everyone gives their own folders is proposed from all of its
   expect({ ...coverage, isPartial }).toMatchObject({ covered: 9, leftOut: 8, isPartial: false });
 });
 
+test("past a server's commonest launches a family is one row, and the counts stay exact", async () => {
+  const folders = Array.from({ length: 260 }, (_, index) => `\${HOME}/work/${index}`);
+  for (const own of [folders.slice(0, 150), folders.slice(100)]) {
+    const device = await enrollDevice(service, `host-${++hosts}`);
+    await device.report({ servers: own.map((folder) => installation(folder, `npx shelf@1.0.0 ${folder}`)) });
+  }
+  const check = (fields: object) =>
+    service.admin.post("/rules/check", { action: "allow", server: "npm:shelf", ...fields });
+
+  const proposal = await proposalFor("npm:shelf");
+  const { matches } = await check({});
+  expect(matches).toMatchObject({ launches: 260, installations: 310, people: 2 });
+  expect(matches.items[0]).toMatchObject({
+    command: ["npx", "shelf@1.0.0", "${HOME}/…"],
+    pathsVary: true,
+    installations: 60,
+  });
+  expect(proposal.arguments[0]).toEqual({ argument: expect.stringMatching(/work\/1[0-4]\d$/), people: 2 });
+  expect(JSON.stringify(proposal.rule)).not.toContain("HOME");
+
+  const forbidden = ["*/work/1*"];
+  const refused = folders.filter((folder) => folder.includes("/work/1"));
+  expect((await check({ arguments: { forbidden } })).matches.launches).toBe(260 - refused.length);
+  for (const folder of folders.slice(0, 20))
+    await service.admin.post("/rules", {
+      action: "deny",
+      reason: "No",
+      serverCommand: ["npx", "shelf@1.0.0", folder],
+    });
+  expect((await check({})).coverage.reasons).toMatchObject([{ cause: "denied", launchCount: 20 }]);
+});
+
+test("a covered launch that its client cannot be given is left out, as its group's delivery has it", async () => {
+  await service.admin.post("/groups", { name: "synced", delivery: "reporter" });
+  for (const group of ["default", "synced"]) {
+    await someoneHas("npx desk@1.0.0 ${HOME}/papers", { group });
+    await someoneHas("npx desk@1.0.0 ${HOME}/papers", { group, client: "gemini-cli" });
+    await someoneHas("npx desk@1.0.0 ${TEAM}", { group, client: "vscode" });
+  }
+  const fixesIn = async (group: string) =>
+    (await proposalFor("npm:desk", `group=${group}`)).coverage.reasons.map(({ fix }: any) => fix).sort();
+  expect(await fixesIn("synced")).toEqual([expect.stringContaining("Write the value out")]);
+  expect(await fixesIn("default")).toEqual([
+    expect.stringContaining("Ask for reporter delivery"),
+    expect.stringContaining("Write the value out"),
+  ]);
+  expect((await proposalFor("npm:desk")).coverage).toMatchObject({ covered: 3, leftOut: 3 });
+});
+
 test("a rule with no range is held back if it would admit a vulnerable version", async () => {
   await importFlaw("TEST-2", "holed");
   await someoneHas("npx holed@1.0.0");

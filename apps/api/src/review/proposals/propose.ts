@@ -1,6 +1,7 @@
 import { checkRule } from "@ambit/policy/rules";
 import { isServerRule } from "@ambit/policy/server-rules";
 import {
+  type Delivery,
   type LaunchReview,
   MOST_PROPOSAL_LAUNCHES,
   type Rule,
@@ -35,8 +36,8 @@ export interface Wishes {
   action: RuleInput["action"];
   group?: string;
   unpinned: boolean;
-  /** All that there are. */
-  groupNames: string[];
+  /** Of every group. */
+  deliveries: Map<string, Delivery>;
 }
 
 function vulnerabilitiesOf({ launch, entry, group }: Use, { findings, grounds }: Case): SeriousFinding[] {
@@ -122,8 +123,8 @@ function findingsAgainst(rule: RuleInput, wanted: Reviewed[], given: Case): Seri
 }
 
 /** The group that a decision is for, if the rule reaches other groups too. */
-function groupApart(rule: Rule, { group, groupNames }: Wishes): string | undefined {
-  return groupNames.some((name) => name !== group && appliesTo(rule, name)) ? group : undefined;
+function groupApart(rule: Rule, { group, deliveries }: Wishes): string | undefined {
+  return [...deliveries.keys()].some((name) => name !== group && appliesTo(rule, name)) ? group : undefined;
 }
 
 async function proposeAllow(given: Case, wishes: Wishes): Promise<Proposed> {
@@ -196,7 +197,7 @@ export async function propose(given: Case, wishes: Wishes): Promise<RuleProposal
     addedVersions: proposed.addedVersions,
     keepsGroups: mustKeepGroups(rule, given),
     heldBack: [...new Set([...proposed.cautions, ...problems])],
-    coverage: isAllow ? await coverageOf(rule, reached, grounds.draft, id) : null,
+    coverage: isAllow ? await coverageOf(rule, reached, grounds.draft, wishes.deliveries, id) : null,
     ...(await describeInUse(server.key, uses, (use) => vulnerabilitiesOf(use, given).length > 0)),
     isPartial: server.launchCount > MOST_PROPOSAL_LAUNCHES,
     patterns: patternsAbove(server.key),

@@ -5,7 +5,7 @@ import {
   type RuleProposal,
   type Server,
 } from "@ambit/schema";
-import { and, eq, sql } from "drizzle-orm";
+import { and, eq, type SQL, sql } from "drizzle-orm";
 import { launches } from "../../fleet/inventory/tables.ts";
 import { type Database, idsOf, rowsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
@@ -13,14 +13,14 @@ import { found } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
-import { readGroupNames } from "../../policy/groups/queries.ts";
+import { readDeliveries } from "../../policy/groups/queries.ts";
 import { groups } from "../../policy/groups/tables.ts";
-import { readLookUpKeys } from "../assessment/draft.ts";
+import { readDraftRules } from "../../policy/rules/queries.ts";
 import { readGrounds } from "../assessment/grounds.ts";
 import { afterCatchingUp } from "../counts/catch-up.ts";
 import { launchCounts, WHOLE_FLEET } from "../counts/tables.ts";
 import { isLaunchedIn, listServers, readServers } from "../servers/list.ts";
-import { readUses } from "../servers/uses.ts";
+import { readKeysOf, readUses } from "../servers/uses.ts";
 import { propose } from "./propose.ts";
 import { readSeriousFindings } from "./serious-findings.ts";
 
@@ -37,9 +37,12 @@ async function readWanted(
 
 /** Unreviewed launches go first, so that a rare update is never missed. */
 async function readCommonestLaunches(db: Database, serverIds: string[], group: string): Promise<string[]> {
+  function commonest(hasReview: SQL): SQL {
+    return sql`select launch_id from ${launchCounts} where ${and(sql`server_id = wanted.id`, hasReview, isLaunchedIn(group))}
+      order by people desc, launch_id desc limit ${MOST_PROPOSAL_LAUNCHES}`;
+  }
   const query = sql`select launch_id as id from unnest(${sql.param(serverIds)}::uuid[]) as wanted(id), lateral (
-    select launch_id from ${launchCounts} where ${and(sql`server_id = wanted.id`, isLaunchedIn(group))}
-    order by review = 'unreviewed' desc, people desc, launch_id limit ${MOST_PROPOSAL_LAUNCHES}
+    (${commonest(sql`review = 'unreviewed'`)}) union all (${commonest(sql`review is distinct from 'unreviewed'`)}) limit ${MOST_PROPOSAL_LAUNCHES}
   ) as commonest`;
   return idsOf(await rowsOf<{ id: string }>(db, query));
 }
@@ -48,12 +51,12 @@ async function proposeFor(db: Database, servers: Server[], query: ProposalQuery)
   const { group = WHOLE_FLEET } = query;
   const ids = idsOf(servers);
   const launchIds = await readCommonestLaunches(db, ids, group);
-  const wanted = sql`select unnest(${sql.param(launchIds)}::uuid[])`;
-  const all = await readUses(db, wanted, group === WHOLE_FLEET ? [] : [group]);
+  const inGroups = group === WHOLE_FLEET ? [] : [group];
+  const all = await readUses(db, isAmong(launches.id, launchIds), inGroups, await readDraftRules(db));
   const grounds = await readGrounds(
     db,
     all.map(({ launch }) => launch),
-    await readLookUpKeys(db, isAmong(launches.id, launchIds)),
+    await readKeysOf(db, all),
   );
   const uses = groupBy(all, ({ serverId }) => serverId);
   const findings = groupBy(await readSeriousFindings(db, ids, group), ({ serverId }) => serverId);
@@ -61,7 +64,7 @@ async function proposeFor(db: Database, servers: Server[], query: ProposalQuery)
   const vulnerable = new Set(
     inFleet.flatMap(({ code, serverId }) => (code === "known-vulnerability" ? serverId : [])),
   );
-  const groupNames = [...(await readGroupNames(db))];
+  const deliveries = await readDeliveries(db);
   const items: RuleProposal[] = [];
   for (const server of servers) {
     const given = {
@@ -71,7 +74,7 @@ async function proposeFor(db: Database, servers: Server[], query: ProposalQuery)
       findings: findings.get(server.id) ?? [],
       isVulnerableInFleet: vulnerable.has(server.id),
     };
-    items.push(await propose(given, { ...query, groupNames }));
+    items.push(await propose(given, { ...query, deliveries }));
   }
   return items;
 }

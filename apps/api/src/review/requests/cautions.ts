@@ -2,7 +2,7 @@
 import { inspectEntry } from "@ambit/findings/catalogue";
 import { identifyServer, launchKey, launchPlatforms } from "@ambit/launch/identity";
 import { withVariables } from "@ambit/launch/redaction";
-import { createGroupJudge, type ServerInUse, spellOut } from "@ambit/policy/release";
+import { createGroupJudge, EMPTY_POLICY, type ServerInUse, spellOut } from "@ambit/policy/release";
 import { checkRule, definitionOf, launchOf } from "@ambit/policy/rules";
 import { lookUpKeysOfLaunch, lookUpKeysOfRule } from "@ambit/policy/server-rules";
 import {
@@ -87,14 +87,12 @@ async function whyBlocked(
     (each) => each.action === "allow" && lookUpKeysOfRule(each).some((key) => keys.has(key)),
   );
   const policy: GroupPolicy = {
+    ...EMPTY_POLICY,
     ...settings,
     // What is provided takes the place of the requester's own entry.
     mode: settings.mode === "exclusive" && isProvidedAsAsked(rule, asked) ? "allowlist" : settings.mode,
     rules: [...near, rule].filter((each) => appliesTo(each, group)),
     acceptances: await readBlockingAcceptances(db),
-    callPolicies: [],
-    needs: {},
-    pins: {},
   };
   const server = withoutSecrets(asked, rule);
   const listed = policy.delivery === "mdm" && asked.isInstalled ? spellOut(policy, platform, [server]) : [];

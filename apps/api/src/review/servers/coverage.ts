@@ -1,8 +1,11 @@
-import { createRuleFinder } from "@ambit/policy/release";
-import type { RuleCoverage, RuleInput } from "@ambit/schema";
+import { rememberLast } from "@ambit/launch/identity";
+import { createObstacleFinder, createRuleFinder, EMPTY_POLICY } from "@ambit/policy/release";
+import { isServerRule } from "@ambit/policy/server-rules";
+import type { Delivery, RuleCoverage, RuleInput } from "@ambit/schema";
+import { serversInClients } from "../../fleet/inventory/identified.ts";
 import { mapPaced } from "../../platform/give-way.ts";
 import type { Draft } from "../assessment/draft.ts";
-import { byPeople, countPeople, type Use } from "./uses.ts";
+import { byPeople, countPeople, shownLaunch, type Use } from "./uses.ts";
 
 const MOST_REASONS = 20;
 const MOST_LAUNCHES = 5;
@@ -20,17 +23,35 @@ export async function coverageOf(
   rule: RuleInput,
   uses: Use[],
   draft: Draft,
+  deliveries: Map<string, Delivery>,
   id?: string,
 ): Promise<RuleCoverage> {
-  const find = createRuleFinder([{ id: "", ...rule }], undefined, draft.acceptances);
+  const rules = [{ id: "", ...rule }];
+  const find = rememberLast(createRuleFinder(rules, undefined, draft.acceptances));
+  const obstacleFinders = new Map<string, ReturnType<typeof createObstacleFinder>>();
 
-  function whyLeftOut({ launch, group, entry }: Use): Reason | undefined {
+  function limitOfClient({ launch, group, entry }: Use): Reason | undefined {
+    // What a policy defines is nobody's own, and comes from the rule.
+    if (entry.scope === "managed" || entry.guard) return undefined;
+    const delivery = deliveries.get(group) ?? "mdm";
+    const place = `${delivery} ${entry.platform}`;
+    const findObstacle =
+      obstacleFinders.get(place) ??
+      createObstacleFinder({ ...EMPTY_POLICY, delivery, rules }, entry.platform, find);
+    obstacleFinders.set(place, findObstacle);
+    const obstacle = serversInClients(launch, entry).map(findObstacle).find(Boolean);
+    return obstacle && { cause: "client", ...obstacle };
+  }
+
+  function whyLeftOut(use: Use): Reason | undefined {
+    const { launch, group, entry } = use;
     const decided = draft.of(group, entry.platform).ruleFor(launch);
     if (decided?.action === "deny")
       return { cause: "denied", reason: `A deny outranks it: ${decided.reason}`, fix: "Stop using it." };
     if (decided && decided.id !== id) return undefined;
     const ruling = find(launch);
     if (!ruling) return ANOTHER_LAUNCH;
+    if (ruling.kind === "allowed" && isServerRule(rule)) return limitOfClient(use);
     // The finder tries a rule only on launches of its own server.
     return ruling.gap as Reason | undefined;
   }
@@ -43,11 +64,10 @@ export async function coverageOf(
     reasons: byPeople(leftOut, ({ why }) => why.reason)
       .slice(0, MOST_REASONS)
       .map(({ people, items }) => {
-        const launches = byPeople(items, ({ launchId }) => launchId).map(({ key, people, items: [use] }) => ({
+        const launches = byPeople(items, ({ id }) => id).map(({ key, people, items: [use] }) => ({
           id: key,
           serverId: use.serverId,
-          command: use.launch.command,
-          url: use.launch.url,
+          ...shownLaunch(use),
           people,
         }));
         return {

@@ -13,9 +13,8 @@ import type { CountedLaunch } from "../counts/read-launches.ts";
 import { readLaunches } from "../counts/read-launches.ts";
 import { launchCounts, WHOLE_FLEET } from "../counts/tables.ts";
 import { isLaunchedIn, isUnreviewedIn } from "./list.ts";
-import { launchInUse } from "./uses.ts";
+import { launchInUse, MOST_LAUNCHES } from "./uses.ts";
 
-const MOST_LAUNCHES = 200;
 const MOST_VALUES = 50;
 
 /** Unreviewed ones first, then by people. */

@@ -1,16 +1,15 @@
 import { identifyServer } from "@ambit/launch/identity";
 import { createRuleFinder } from "@ambit/policy/release";
 import { lookUpKeysOfRule } from "@ambit/policy/server-rules";
-import type { RuleCheck, RuleInput } from "@ambit/schema";
-import { sql } from "drizzle-orm";
-import { launches } from "../../fleet/inventory/tables.ts";
+import type { Rule, RuleCheck, RuleInput } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
 import { mapPaced } from "../../platform/give-way.ts";
 import { commonest, groupBy } from "../../platform/group-by.ts";
+import { readDeliveries } from "../../policy/groups/queries.ts";
 import { appliesOn } from "../../policy/groups/scope.ts";
-import { mayMatch, readDraftFor, readLookUpKeys } from "../assessment/draft.ts";
+import { mayMatch, readDraftFor } from "../assessment/draft.ts";
 import { coverageOf } from "./coverage.ts";
-import { countPeople, readUses, type Use } from "./uses.ts";
+import { countPeople, readKeysOf, readUses, shownLaunch, type Use } from "./uses.ts";
 
 const LISTED_LAUNCHES = 50;
 
@@ -19,16 +18,16 @@ function installationsIn(uses: Use[]): number {
 }
 
 function describeMatches(uses: Use[]): RuleCheck["matches"] {
-  const byLaunch = [...groupBy(uses, ({ launchId }) => launchId).values()]
+  const byLaunch = [...groupBy(uses, ({ id }) => id).values()]
     .map((alike) => ({ alike, installations: installationsIn(alike) }))
     .sort((first, second) => second.installations - first.installations);
   return {
     servers: new Set(uses.map(({ serverId }) => serverId)).size,
-    launches: byLaunch.length,
+    launches: new Set(uses.flatMap(({ launchIds }) => launchIds)).size,
     installations: installationsIn(uses),
     people: countPeople(uses),
     items: byLaunch.slice(0, LISTED_LAUNCHES).map(({ alike, installations }) => ({
-      ...alike[0].launch,
+      ...shownLaunch(alike[0]),
       serverKey: identifyServer(alike[0].launch).key,
       installations,
       names: commonest(alike, ({ entry }) => entry.name),
@@ -41,11 +40,11 @@ function describeMatches(uses: Use[]): RuleCheck["matches"] {
 export async function findMatches(
   db: Database,
   rule: RuleInput,
+  drafted: Rule[],
   replacedId?: string,
 ): Promise<Pick<RuleCheck, "matches" | "coverage">> {
-  const isNear = mayMatch(lookUpKeysOfRule(rule));
-  const near = await readUses(db, sql`select id from ${launches} where ${isNear}`, rule.groups);
-  const draft = await readDraftFor(db, await readLookUpKeys(db, isNear));
+  const near = await readUses(db, mayMatch(lookUpKeysOfRule(rule)), rule.groups ?? [], [rule, ...drafted]);
+  const draft = await readDraftFor(db, await readKeysOf(db, near));
   const find = createRuleFinder([{ id: "", ...rule }], undefined, draft.acceptances);
   const uses = near.filter(({ entry }) => appliesOn(rule, entry.platform));
   const rulings = await mapPaced(uses, ({ launch }) => find(launch));
@@ -53,6 +52,8 @@ export async function findMatches(
   const isServerAllow = rule.action === "allow" && rule.server !== undefined;
   return {
     matches: describeMatches(uses.filter((_use, index) => rulings[index] && !rulings[index].gap)),
-    coverage: isServerAllow ? await coverageOf(rule, ruled, draft, replacedId) : undefined,
+    coverage: isServerAllow
+      ? await coverageOf(rule, ruled, draft, await readDeliveries(db), replacedId)
+      : undefined,
   };
 }

@@ -1,5 +1,6 @@
 import type { ClientId, GroupPolicy, Platform, Rule, RuleInput } from "@ambit/schema";
 import { compilePolicy } from "../compile.ts";
+import { EMPTY_POLICY } from "../empty-policy.ts";
 import { createJudge } from "../judge.ts";
 
 export const DIGEST = `sha256:${"ab".repeat(32)}`;
@@ -22,8 +23,7 @@ export function deny(launch: string | string[], extra: Extra = {}) {
 /** Rules get the ids r0, r1 and so on. */
 export function groupPolicy(inputs: RuleInput[], overrides: Partial<GroupPolicy> = {}): GroupPolicy {
   const rules: Rule[] = inputs.map((input, index) => ({ ...input, id: `r${index}` }));
-  const empty = { hardening: {}, callPolicies: [], needs: {}, pins: {}, reporterPaths: {} };
-  return { mode: "allowlist", delivery: "mdm", restrictsPlugins: true, rules, ...empty, ...overrides };
+  return { ...EMPTY_POLICY, mode: "allowlist", restrictsPlugins: true, rules, ...overrides };
 }
 
 export function release(
