@@ -147,7 +147,14 @@ export const knownOptions = new Map(
     node,
     tsx: node,
     "ts-node": node,
-    python: { words: (word) => /^-(?:[uBOIsm]|3(?:\.\d+)?)$/.test(word) },
+    python: {
+      words: (word) => /^-(?:[uBOIs]+|[uBOIs]*m|3(?:\.\d+)?)$/.test(word),
+      // A warning's category with a dot in it is imported.
+      values: {
+        "-X": (text) => /^utf8(?:=[01])?$/.test(text),
+        "-W": (text) => /^[a-z]+(?:::\w+)?$/.test(text),
+      },
+    },
     mcp: pythonRunner,
     fastmcp: pythonRunner,
     go: { words: oneOf("run") },

@@ -109,11 +109,23 @@ const node = interpreter(
 const pythonScript = interpreter("-c -W -X");
 const plainScript = interpreter("-e");
 
+/** Python's short options may share a dash. The first that takes a value has the rest of the word, or else the next word. */
+const PYTHON_VALUED_OPTION = /^-[a-zA-Z]*?([cmWX])(.*)$/s;
+
 function python(rest: Word[], directory: string | undefined): Target | undefined {
-  const flag = rest.findIndex((word) => word.text === "-m" || !word.text.startsWith("-"));
-  const [reference, ...serverArguments] = rest.slice(flag + 1);
-  if (rest[flag]?.text !== "-m" || !reference) return pythonScript(rest, directory);
-  return { source: namedSource(`python -m ${reference.text}`), reference, options: [], serverArguments };
+  const asScript = pythonScript(rest, directory);
+  for (let index = 0, word = rest[0]; word?.text.startsWith("-"); word = rest[++index]) {
+    const [, letter, attached] = PYTHON_VALUED_OPTION.exec(word.text) ?? [];
+    if (letter === "c") return undefined;
+    const reference = attached ? { ...word, text: attached } : letter && rest[++index];
+    if (letter !== "m" || !reference) continue;
+    const wasTakenForScript =
+      word.text !== "-m" || rest.slice(0, index).some(({ text }) => !text.startsWith("-"));
+    const formerName = wasTakenForScript ? asScript?.source.name : undefined;
+    const source = { ...namedSource(`python -m ${reference.text}`), formerName };
+    return { source, reference, options: [], serverArguments: rest.slice(index + 1) };
+  }
+  return asScript;
 }
 
 function uvRun(rest: Word[], outer: string | undefined): Target | undefined {
