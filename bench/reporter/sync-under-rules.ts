@@ -2,11 +2,14 @@
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { startService } from "../../tests/support/service.ts";
+import { median } from "../figure.ts";
 import { makeHome } from "./homes.ts";
 import { milliseconds, timesBaseline } from "./timing.ts";
 
 const RULES = 2000;
-const RUNS = 21;
+/** The kinds take turns, since the machine's speed drifts by more than the difference between them. */
+const ROUNDS = 5;
+const RUNS = 9;
 
 const root = dirname(homedir());
 const home = join(root, "developer");
@@ -25,8 +28,8 @@ try {
   const { token } = await service.call("POST /enrollment-tokens", {});
   milliseconds([...ambit, "enroll", "--server", service.url], { ...env, AMBIT_ENROLL_TOKEN: token });
   await service.call("PATCH /groups/default", { mode: "allowlist", delivery: "reporter" });
-  const times: Record<string, number> = {};
-  for (const [kind, matcherFor] of Object.entries(matchers)) {
+  const times: Record<string, number[]> = {};
+  for (const [kind, matcherFor] of Array.from({ length: ROUNDS }, () => Object.entries(matchers)).flat()) {
     const rules = Array.from({ length: matcherFor ? RULES : 0 }, (_, index) => ({
       action: index % 20 === 0 ? "deny" : "allow",
       reason: "Reviewed",
@@ -38,9 +41,11 @@ try {
     });
     const sync = [...ambit, "sync", "--home", home];
     milliseconds(sync, env);
-    times[kind] = timesBaseline(sync, RUNS, env);
+    times[kind] = [...(times[kind] ?? []), timesBaseline(sync, RUNS, env)];
   }
-  console.log(JSON.stringify(times));
+  console.log(
+    JSON.stringify(Object.fromEntries(Object.entries(times).map(([kind, all]) => [kind, median(all)]))),
+  );
 } finally {
   await service.remove();
 }

@@ -7,11 +7,8 @@ export function rememberByObject<Key extends object, Value>(
 ): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
   return (key) => {
-    const held = known.get(key);
-    if (held !== undefined) return held;
-    const value = compute(key);
-    known.set(key, value);
-    return value;
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as Value;
   };
 }
 

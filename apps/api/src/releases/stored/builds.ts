@@ -7,7 +7,7 @@ import { runPaced } from "../../platform/give-way.ts";
 import { MINUTE_MS } from "../../platform/time.ts";
 import { asDrafted, deniesAmong, policyText, type ScopedPolicy } from "./policies.ts";
 import type { Build, FileEntry } from "./tables.ts";
-import type { NewTexts, Texts } from "./texts.ts";
+import type { AddedPolicy, NewTexts, Texts } from "./texts.ts";
 
 /** A policy with the files that were compiled from it. */
 export interface Version {
@@ -73,7 +73,7 @@ async function compileOutputs(texts: Texts, policy: GroupPolicy): Promise<Build[
   return outputs;
 }
 
-async function compile(texts: Texts, policy: ScopedPolicy, digest: string): Promise<Build> {
+async function compile(texts: Texts, { policy, digest, withoutSpellings }: AddedPolicy): Promise<Build> {
   const earlier = compiled.get(digest);
   if (earlier) {
     texts.adopt(earlier.texts);
@@ -85,7 +85,7 @@ async function compile(texts: Texts, policy: ScopedPolicy, digest: string): Prom
     policy: digest,
     draft:
       policy.spellings || policy.restrictsPlugins ? textDigest(policyText(asDrafted(policy))) : undefined,
-    withoutSpellings: policy.spellings && texts.add(policyText({ ...policy, spellings: undefined })).digest,
+    withoutSpellings,
     denies: texts.add(policyText({ ...EMPTY_POLICY, rules: deniesAmong(policy.rules) })).digest,
     outputs,
     builtBy: packageJson.version,
@@ -96,7 +96,7 @@ async function compile(texts: Texts, policy: ScopedPolicy, digest: string): Prom
     notes,
     ...files.map((file) => file.digest),
   ]);
-  compiled.set(digest, { build, texts: texts.share([...digests, build.withoutSpellings, build.denies]) });
+  compiled.set(digest, { build, texts: texts.share([...digests, withoutSpellings, build.denies]) });
   return build;
 }
 
@@ -108,6 +108,6 @@ export async function buildVersion(
 ): Promise<Version> {
   // Their texts are stored now.
   for (const digest of released.keys()) compiled.delete(digest);
-  const { digest, policy } = texts.addPolicy(wanted);
-  return { policy, build: released.get(digest) ?? (await compile(texts, policy, digest)) };
+  const added = texts.addPolicy(wanted);
+  return { policy: added.policy, build: released.get(added.digest) ?? (await compile(texts, added)) };
 }

@@ -16,6 +16,11 @@ const decompress = promisify(gunzip);
 
 export type NewTexts = Map<string, Promise<Uint8Array>>;
 
+export interface AddedPolicy extends Pick<Build, "withoutSpellings"> {
+  digest: string;
+  policy: ScopedPolicy;
+}
+
 /** The stored texts, together with new ones that a release may go on to store. */
 export class Texts {
   readonly #db: Database;
@@ -42,16 +47,15 @@ export class Texts {
    * Gives the policy as it will be read back, so that the same digest always compiles to the same bytes. Its spellings stay
    * the objects that they are, by which a preview tells the few that have changed.
    */
-  addPolicy(wanted: ScopedPolicy): { digest: string; policy: ScopedPolicy } {
+  addPolicy(wanted: ScopedPolicy): AddedPolicy {
     const { spellings } = wanted;
     const text = policyText(wanted);
     const { digest } = this.add(text);
-    const policy = this.#policies.get(digest) ?? {
-      ...parsePolicy(spellings ? policyText({ ...wanted, spellings: undefined }) : text, this.#rules),
-      ...(spellings && { spellings }),
-    };
+    const bare = spellings && this.addPolicy({ ...wanted, spellings: undefined });
+    const policy =
+      this.#policies.get(digest) ?? (bare ? { ...bare.policy, spellings } : parsePolicy(text, this.#rules));
     this.#policies.set(digest, policy);
-    return { digest, policy };
+    return { digest, policy, withoutSpellings: bare?.digest };
   }
 
   /** The new ones among these, for another instance to `adopt`. */
