@@ -1,4 +1,4 @@
-import { type ApiToken, hasRole, type Role } from "@ambit/schema";
+import { type ApiToken, hasRole, type Parsed } from "@ambit/schema";
 import { and, eq, gt, isNull, type SQL, sql } from "drizzle-orm";
 import type { Config } from "../../platform/config.ts";
 import type { Database } from "../../platform/database/database.ts";
@@ -62,13 +62,7 @@ export function toApiToken(row: typeof apiTokens.$inferSelect, isPaused?: boolea
   return { id, name, role, createdBy, createdAt, expiresAt, status: row.revokedAt ? "revoked" : unrevoked };
 }
 
-interface NewToken {
-  token: string;
-  name: string;
-  role: Role;
-  expiresInDays: number;
-  userId: string | null;
-}
+type NewToken = Parsed<"POST /api-tokens", "body"> & { token: string; userId: string | null };
 
 export async function storeApiToken(
   { tx, author, audit }: Edit,

@@ -2,18 +2,12 @@
 
 import type { PlacedLaunch } from "@ambit/launch/identity";
 import { launchKey } from "@ambit/launch/identity";
-import type { ClientId, Finding, FindingCode, Severity, Skill } from "@ambit/schema";
+import type { Finding, Skill } from "@ambit/schema";
 import { secretCodes } from "@ambit/schema";
 import { contentId } from "../../platform/database/content-id.ts";
 
 /** What makes findings on different machines the same finding. */
-export interface Cause {
-  code: FindingCode;
-  severity: Severity;
-  serverKey?: string;
-  client?: ClientId;
-  subject?: string;
-}
+export type Cause = Pick<Finding, "code" | "severity" | "client" | "subject"> & { serverKey?: string };
 
 export function launchId(launch: PlacedLaunch): string {
   return contentId(launchKey(launch) + (launch.project ?? ""));

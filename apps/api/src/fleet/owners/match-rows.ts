@@ -2,16 +2,13 @@
 
 import { type OwnerImport, ownerSchema } from "@ambit/schema";
 import { groupBy } from "../../platform/group-by.ts";
+import type { devices } from "../devices/tables.ts";
 import type { OwnerRow } from "./read-csv.ts";
 
-export interface KnownDevice {
-  id: string;
-  hostname: string;
-  serial: string | null;
-  owner: string | null;
-  enrolledAt: Date;
-  lastSeenAt: Date | null;
-}
+type KnownDevice = Pick<
+  typeof devices.$inferSelect,
+  "hostname" | "serial" | "owner" | "enrolledAt" | "lastSeenAt"
+>;
 
 export interface Matches<Device> {
   wanted: Map<Device, { owner?: string; group?: string }>;

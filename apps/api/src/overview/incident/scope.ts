@@ -3,7 +3,7 @@
 import { matchAdvisories } from "@ambit/findings/advisories";
 import { identifyServer, type PlacedLaunch, splitKey } from "@ambit/launch/identity";
 import { rangeSyntaxOf } from "@ambit/launch/versions";
-import type { IncidentSubject } from "@ambit/schema";
+import type { HistoryItem, IncidentSubject } from "@ambit/schema";
 import { eq, inArray, type SQL, sql } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
 import { accounts, entries, installations, launches, servers } from "../../fleet/inventory/tables.ts";
@@ -14,10 +14,7 @@ import { invalid } from "../../platform/errors.ts";
 import { packageKeysOf } from "../../review/advisories/store.ts";
 import { advisories } from "../../review/assessment/tables.ts";
 
-export interface Match {
-  version: string | null;
-  certain: boolean;
-}
+type Match = Pick<HistoryItem, "version" | "certain">;
 
 export interface Scope {
   title: string;
