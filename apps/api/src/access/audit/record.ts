@@ -1,3 +1,4 @@
+import { cleanText } from "../../platform/database/clean-text.ts";
 import { type Database, only } from "../../platform/database/database.ts";
 import type { Secrets } from "../../platform/secrets.ts";
 import type { Author, Context } from "../../platform/service/context.ts";
@@ -28,11 +29,6 @@ export function headSealOf(secrets: Secrets, lastSeal: string): string {
   return secrets.sign("audit-head", lastSeal);
 }
 
-/** What the database will give back: it stores half a surrogate pair as U+FFFD. */
-function asStored(text: string): string {
-  return Buffer.from(text).toString();
-}
-
 async function append(tx: Database, secrets: Secrets, entry: Entry): Promise<void> {
   const head = only(await tx.select().from(auditHead).for("update"));
   const event = { sequence: head.sequence + 1, at: new Date(), ...entry };
@@ -57,12 +53,8 @@ export function audited<Result>(
   return db.transaction(async (tx) => {
     const entries: Entry[] = [];
     const audit: Edit["audit"] = (action, target, details = {}, by = author) =>
-      void entries.push({
-        actor: asStored(by.label),
-        action,
-        target: asStored(target),
-        details: JSON.stringify(details),
-      });
+      // Sealed as the database will give it back.
+      void entries.push(cleanText({ actor: by.label, action, target, details: JSON.stringify(details) }));
     const result = await work({ tx, author, audit });
     for (const entry of entries) await append(tx, secrets, entry);
     return result;

@@ -5,7 +5,7 @@ import type { Config } from "../../platform/config.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import { contentId } from "../../platform/database/content-id.ts";
 import { type Database, idsOf } from "../../platform/database/database.ts";
-import { insertMissing, isAmong } from "../../platform/database/many-rows.ts";
+import { insertMissing, isAmong, valuesOf } from "../../platform/database/many-rows.ts";
 import { conflict } from "../../platform/errors.ts";
 import { mails } from "./tables.ts";
 
@@ -46,11 +46,8 @@ export const status = sql<
 
 /** Those that have neither been sent nor wait to be. */
 export async function withoutRepeats(db: Database, messages: Message[]): Promise<Message[]> {
-  const known = await db
-    .select({ id: mails.id })
-    .from(mails)
-    .where(and(isAmong(mails.id, idsOf(messages)), ne(status, "failed")));
-  const ids = new Set(idsOf(known));
+  const isKnown = and(isAmong(mails.id, idsOf(messages)), ne(status, "failed"));
+  const ids = new Set(await valuesOf(db, mails.id, isKnown));
   return messages.filter(({ id }) => !ids.has(id));
 }
 

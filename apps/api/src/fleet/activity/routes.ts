@@ -82,9 +82,7 @@ async function forgetOldActivity(db: Database): Promise<void> {
   // In batches, so that the embedded database's one connection is never held for long.
   const deleteSome = sql`delete from ${guardEvents} where ctid = any(array(
     select ctid from ${guardEvents} where ${lt(guardEvents.at, oldest)} limit ${ROWS_PER_DELETE})) returning 1`;
-  let deleted: number;
-  do deleted = (await rowsOf(db, deleteSome)).length;
-  while (deleted === ROWS_PER_DELETE);
+  while ((await rowsOf(db, deleteSome)).length === ROWS_PER_DELETE);
 }
 
 export function activityFeature(api: Api, { db }: Context): void {

@@ -14,6 +14,19 @@ export function isAmong(column: PgColumn, values: readonly (string | number)[]):
   return sql`${column} = any(${sql.param(values)}::${sql.raw(column.getSQLType())}[])`;
 }
 
+/** The distinct values that a column has in the rows that meet a condition. An array gives its items, and null nothing. */
+export async function valuesOf<Column extends PgColumn>(
+  db: Database,
+  column: Column,
+  where?: SQL,
+): Promise<FlatArray<Column["_"]["data"], 1>[]> {
+  const rows = await db
+    .selectDistinct({ value: column as PgColumn })
+    .from(column.table)
+    .where(where);
+  return rows.flatMap(({ value }) => value ?? []) as FlatArray<Column["_"]["data"], 1>[];
+}
+
 export function columnList(fields: readonly string[]): SQL {
   return sql.raw(fields.map((field) => `"${toSnakeCase(field)}"`).join(", "));
 }

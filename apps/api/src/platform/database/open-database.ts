@@ -22,7 +22,7 @@ export async function refuseNewerDatabase(db: Database): Promise<void> {
 }
 
 /** Opens and migrates the configured database. */
-async function openDatabase(config: Config, migrations: string = migrationsFolder): Promise<OpenDatabase> {
+async function openDatabase(config: Config, migrations: string): Promise<OpenDatabase> {
   if (config.DATABASE_URL)
     return openPostgres(config.DATABASE_URL, config.AMBIT_DATABASE_CONNECTIONS, migrations);
   const { openEmbedded } = await import("./embedded-database.ts");
@@ -32,7 +32,7 @@ async function openDatabase(config: Config, migrations: string = migrationsFolde
 export async function withDatabase<Result>(
   config: Config,
   work: (db: Database) => Promise<Result>,
-  migrations?: string,
+  migrations: string = migrationsFolder,
 ): Promise<Result> {
   const { db, close } = await openDatabase(config, migrations);
   try {

@@ -14,7 +14,7 @@ export function toRule({ id, rule }: Pick<RuleRow, "id" | "rule">): Rule {
 }
 
 /** Changes with any write to the rules, since each write gives its row a new transaction id. */
-export const rulesVersion = sql`(select count(*) || ' ' || coalesce(sum(xmin::text::bigint), 0) from rules)`;
+const rulesVersion = sql`select count(*) || ' ' || coalesce(sum(xmin::text::bigint), 0) as version from rules`;
 
 const lastRead = new WeakMap<Database, { version: string; all: readonly Rule[] }>();
 
@@ -23,9 +23,7 @@ const lastRead = new WeakMap<Database, { version: string; all: readonly Rule[] }
  * kept. `snapshot` is a read-only, repeatable-read transaction on `db`.
  */
 export async function readAllRules(db: Database, snapshot: Database): Promise<readonly Rule[]> {
-  const { version } = only(
-    await rowsOf<{ version: string }>(snapshot, sql`select ${rulesVersion} as version`),
-  );
+  const { version } = only(await rowsOf<{ version: string }>(snapshot, rulesVersion));
   const last = lastRead.get(db);
   if (last?.version === version) return last.all;
   const rows = await snapshot.select({ id: rules.id, rule: rules.rule }).from(rules).orderBy(rules.id);

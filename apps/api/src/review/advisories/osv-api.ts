@@ -1,3 +1,4 @@
+import { splitKey } from "@ambit/launch/identity";
 import { z } from "zod";
 import { ApiError } from "../../platform/errors.ts";
 import { chunksOf } from "../../platform/group-by.ts";
@@ -24,8 +25,8 @@ interface Query {
 }
 
 function queryFor(packageKey: string): Query {
-  const name = packageKey.slice(packageKey.indexOf(":") + 1);
-  return { package: { ecosystem: packageKey.startsWith("npm:") ? "npm" : "PyPI", name } };
+  const { kind, name } = splitKey(packageKey);
+  return { package: { ecosystem: kind === "npm" ? "npm" : "PyPI", name } };
 }
 
 type Ask = (path: string, body?: object) => Promise<unknown>;

@@ -3,7 +3,8 @@ import { eq } from "drizzle-orm";
 import { audited } from "../../access/audit/record.ts";
 import { readSettings } from "../../access/settings/queries.ts";
 import { launches } from "../../fleet/inventory/tables.ts";
-import { type Database, idsOf } from "../../platform/database/database.ts";
+import type { Database } from "../../platform/database/database.ts";
+import { valuesOf } from "../../platform/database/many-rows.ts";
 import { upsertRow } from "../../platform/database/one-row.ts";
 import { conflict } from "../../platform/errors.ts";
 import { type Api, withOptions } from "../../platform/service/api.ts";
@@ -24,10 +25,9 @@ async function readRefreshedAt(db: Database): Promise<Date | undefined> {
 
 async function refresh(context: Context, author: Author): Promise<AdvisoryImport> {
   const { db, config } = context;
-  const used = await db.selectDistinct({ key: launches.packageKey }).from(launches);
-  const held = await db.select({ id: advisories.id }).from(advisories).where(eq(advisories.origin, SOURCE));
-  const packageKeys = used.flatMap(({ key }) => key ?? []);
-  const records = await fetchOsvRecords(config.AMBIT_OSV_URL, packageKeys, idsOf(held));
+  const packageKeys = await valuesOf(db, launches.packageKey);
+  const heldIds = await valuesOf(db, advisories.id, eq(advisories.origin, SOURCE));
+  const records = await fetchOsvRecords(config.AMBIT_OSV_URL, packageKeys, heldIds);
   const result = await storeOsv(context, author, SOURCE, records);
   await upsertRow(db, advisoryRefreshes, advisoryRefreshes.source, { source: SOURCE, at: new Date() });
   return result;

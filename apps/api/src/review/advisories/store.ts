@@ -7,7 +7,7 @@ import { COUNTING_LOCK, recordChange } from "../../fleet/inventory/changes.ts";
 import { findings, launches } from "../../fleet/inventory/tables.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import { type Database, idsOf, lockUntilCommit } from "../../platform/database/database.ts";
-import { isAmong } from "../../platform/database/many-rows.ts";
+import { isAmong, valuesOf } from "../../platform/database/many-rows.ts";
 import { readRow } from "../../platform/database/one-row.ts";
 import { ApiError, conflict } from "../../platform/errors.ts";
 import type { Author, Context } from "../../platform/service/context.ts";
@@ -36,10 +36,11 @@ async function replaceAdvisories(
     return { id, advisory, packages, searchText };
   });
   const ids = [...removed, ...idsOf(rows)];
-  const earlier = await transaction
-    .select()
-    .from(advisoryPackages)
-    .where(isAmong(advisoryPackages.advisoryId, ids));
+  const earlier = await valuesOf(
+    transaction,
+    advisoryPackages.packageKey,
+    isAmong(advisoryPackages.advisoryId, ids),
+  );
   await transaction.delete(advisories).where(isAmong(advisories.id, ids));
   await transaction.execute(sql`
     with given as (
@@ -49,13 +50,11 @@ async function replaceAdvisories(
     )
     insert into advisory_packages (package_key, advisory_id) select unnest(packages), id from given`);
 
-  const packages = [...earlier.map(({ packageKey }) => packageKey), ...rows.flatMap((row) => row.packages)];
-  const affected = await transaction
-    .selectDistinct({ id: launches.serverId })
-    .from(launches)
-    .where(isAmong(launches.packageKey, packages));
-  const naming = await transaction.select({ id: findings.id }).from(findings).where(namesAdvisory(ids));
-  const changed = { serversToAssess: idsOf(affected), findings: idsOf(naming) };
+  const packages = [...earlier, ...rows.flatMap((row) => row.packages)];
+  const changed = {
+    serversToAssess: await valuesOf(transaction, launches.serverId, isAmong(launches.packageKey, packages)),
+    findings: await valuesOf(transaction, findings.id, namesAdvisory(ids)),
+  };
   await recordChange(transaction, changed, { isDecision: true });
 }
 

@@ -9,7 +9,7 @@ import { causeId } from "../../fleet/inventory/ids.ts";
 import { findings } from "../../fleet/inventory/tables.ts";
 import { contentId } from "../../platform/database/content-id.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { isAmong } from "../../platform/database/many-rows.ts";
+import { isAmong, valuesOf } from "../../platform/database/many-rows.ts";
 import { mapPaced } from "../../platform/give-way.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { Draft } from "./draft.ts";
@@ -71,13 +71,11 @@ export async function readGrounds(
     .select()
     .from(alerts)
     .where(isAmong(alerts.serverKey, [...new Set(identities.map(({ key }) => key))]));
-  const accepted =
-    flawed.length === 0 ? [] : await db.select({ id: acceptances.findingId }).from(acceptances);
   return {
     draft: await readDraftFor(db, lookUpKeys),
     flaws,
     alerts: groupBy(raised, ({ serverKey }) => serverKey),
     vulnerabilities: groupBy(vulnerabilities, ({ serverId }) => serverId),
-    acceptedIds: new Set(accepted.map(({ id }) => id)),
+    acceptedIds: new Set(flawed.length === 0 ? [] : await valuesOf(db, acceptances.findingId)),
   };
 }

@@ -16,7 +16,7 @@ import {
 } from "../../fleet/inventory/tables.ts";
 import { contentIdIn } from "../../platform/database/content-id.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { rowsOf } from "../../platform/database/database.ts";
+import { idsOf, rowsOf } from "../../platform/database/database.ts";
 import {
   columnList,
   insertMissing,
@@ -114,7 +114,7 @@ async function saveFindings(transaction: Database, all: Assessed["row"][]): Prom
         is distinct from (given.severity, given.subject, given.evidence, "advisoryIds")
       returning findings.id`,
   );
-  return changed.map(({ id }) => id);
+  return idsOf(changed);
 }
 
 async function reassessSome(
@@ -166,8 +166,7 @@ export async function reassess(
     .where(and(which, or(isNotNull(accounts.countedIn), isNotNull(accounts.endedAt))))
     .orderBy(accounts.id);
   const parts: Reassessed[] = [];
-  const accountIds = rows.map(({ id }) => id);
-  for (const ids of chunksOf(accountIds, ACCOUNTS_AT_ONCE))
+  for (const ids of chunksOf(idsOf(rows), ACCOUNTS_AT_ONCE))
     parts.push(await reassessSome(transaction, ids, serverIds));
   return {
     accounts: parts.flatMap((part) => part.accounts),

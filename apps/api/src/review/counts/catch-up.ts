@@ -6,6 +6,7 @@ import { COUNTING_LOCK, recordChange } from "../../fleet/inventory/changes.ts";
 import { accounts, changes, findings } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { lockUntilCommit, only, rowsOf } from "../../platform/database/database.ts";
+import { valuesOf } from "../../platform/database/many-rows.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { DAY_MS, daysAgo } from "../../platform/time.ts";
@@ -74,7 +75,7 @@ export function countsFeature(api: Api, { db }: Context): void {
   api.job("expire findings", DAY_MS, async () => {
     const longAgo = daysAgo((await readSettings(db)).historyDays);
     await db.delete(acceptances).where(lt(acceptances.expiresAt, longAgo));
-    const expired = await db.select({ id: findings.id }).from(findings).where(lt(findings.closedAt, longAgo));
-    await recordChange(db, { findings: expired.map(({ id }) => id) }, { isDecision: false });
+    const expired = await valuesOf(db, findings.id, lt(findings.closedAt, longAgo));
+    await recordChange(db, { findings: expired }, { isDecision: false });
   });
 }

@@ -1,7 +1,7 @@
 import type { SQL } from "drizzle-orm";
 import { and, eq, sql } from "drizzle-orm";
 import { launches } from "../../fleet/inventory/tables.ts";
-import type { Database } from "../../platform/database/database.ts";
+import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong, selectGiven } from "../../platform/database/many-rows.ts";
 import { giveWay } from "../../platform/give-way.ts";
 import { chunksOf } from "../../platform/group-by.ts";
@@ -47,12 +47,11 @@ async function saveReviews(transaction: Database, rows: Reviewed[]): Promise<voi
 export async function reviewLaunches(transaction: Database, which: SQL | undefined): Promise<void> {
   const isItsLaunch = eq(launches.id, launchId);
   const waiting = await transaction
-    .select({ launchId })
+    .select({ id: launchId })
     .from(launchCounts)
     .leftJoin(launches, isItsLaunch)
     .where(which);
-  const waitingIds = waiting.map((row) => row.launchId);
-  for (const ids of chunksOf(waitingIds, REVIEWED_AT_ONCE)) {
+  for (const ids of chunksOf(idsOf(waiting), REVIEWED_AT_ONCE)) {
     const rows = await transaction
       .select({ launchId, groupSizes, groups, reviews, launch: launches.launch, keys: launches.lookUpKeys })
       .from(launchCounts)

@@ -2,11 +2,10 @@ import type { PlacedLaunch } from "@ambit/launch/identity";
 import type { SQL } from "drizzle-orm";
 import { desc, eq, getTableColumns, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
+import { createEntryReader } from "../../fleet/inventory/entry-reader.ts";
 import type { Entry } from "../../fleet/inventory/tables.ts";
-import { entries, launches } from "../../fleet/inventory/tables.ts";
-import { withoutDashes } from "../../platform/database/content-id.ts";
+import { launches } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { isAmong } from "../../platform/database/many-rows.ts";
 import { launchCounts, nameCounts } from "./tables.ts";
 
 const MOST_VALUES = 50;
@@ -49,15 +48,11 @@ export async function readLaunches(
     .where(where)
     .orderBy(desc(launchCounts.people), desc(launchCounts.launchId))
     .limit(limit);
-  const named = await db
-    .select({ id: entries.id, entry: entries.entry })
-    .from(entries)
-    .where(isAmong(entries.id, [...new Set(rows.flatMap((row) => Object.keys(row.entries)))]));
-  const byId = new Map(named.map(({ id, entry }) => [id, entry]));
+  const byId = await createEntryReader(db)(rows.flatMap((row) => Object.keys(row.entries)));
   return rows.map((row) => ({
     ...row,
     entries: Object.entries(row.entries).flatMap(([id, size]) => {
-      const entry = byId.get(withoutDashes(id));
+      const entry = byId.get(id);
       return entry ? { size, ...entry } : [];
     }),
   }));

@@ -1,11 +1,9 @@
-import type { SQL } from "drizzle-orm";
 import { isNotNull, sql } from "drizzle-orm";
-import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Changed } from "../../fleet/inventory/tables.ts";
 import { accounts, changes, findings, installations, launches } from "../../fleet/inventory/tables.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { rowsOf } from "../../platform/database/database.ts";
-import { isAmong } from "../../platform/database/many-rows.ts";
+import { idsOf, rowsOf } from "../../platform/database/database.ts";
+import { isAmong, valuesOf } from "../../platform/database/many-rows.ts";
 import { chunksOf } from "../../platform/group-by.ts";
 import type { Reassessed } from "../assessment/reassess.ts";
 import { reassess } from "../assessment/reassess.ts";
@@ -38,16 +36,6 @@ async function takeChanges(transaction: Database): Promise<Changed[]> {
     )
     .returning();
   return taken.map(({ changed }) => changed);
-}
-
-/** The values that a column has in the rows that meet a condition. */
-async function valuesOf<Value = string>(
-  transaction: Database,
-  column: PgColumn,
-  where: SQL,
-): Promise<Value[]> {
-  const rows = await transaction.selectDistinct({ value: column }).from(column.table).where(where);
-  return rows.flatMap(({ value }) => (value ?? []) as Value | Value[]);
 }
 
 /** Gives the ids of what each tally changed. */
@@ -97,7 +85,10 @@ export async function recount(transaction: Database): Promise<void> {
   function changed(kind: Kind): Ids {
     return isEverything ? "all" : union(taken.flatMap((change) => change[kind] ?? []));
   }
-  function ofFindings(column: PgColumn, ids: Ids): Promise<Ids> | Ids {
+  function ofFindings(
+    column: typeof findings.advisoryIds | typeof findings.serverId,
+    ids: Ids,
+  ): Promise<Ids> | Ids {
     return ids === "all" || ids.length === 0 ? ids : valuesOf(transaction, column, isIn(findings.id, ids));
   }
 
@@ -109,7 +100,7 @@ export async function recount(transaction: Database): Promise<void> {
     taken.flatMap((change) => change.accounts ?? []),
     union(changed("serversToAssess"), ruled),
   );
-  const lapsed = (await rowsOf<{ id: string }>(transaction, lapsedAcceptances)).map(({ id }) => id);
+  const lapsed = idsOf(await rowsOf<{ id: string }>(transaction, lapsedAcceptances));
   let findingIds = union(changed("findings"), assessed.findings, lapsed);
   let serverIds = changed("servers");
 

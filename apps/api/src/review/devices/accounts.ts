@@ -6,7 +6,7 @@ import { launchId } from "../../fleet/inventory/ids.ts";
 import { accounts, findings } from "../../fleet/inventory/tables.ts";
 import { contentId } from "../../platform/database/content-id.ts";
 import { type Database, idsOf } from "../../platform/database/database.ts";
-import { isAmong } from "../../platform/database/many-rows.ts";
+import { isAmong, valuesOf } from "../../platform/database/many-rows.ts";
 import { readCursor, storableText, toPage } from "../../platform/paging.ts";
 import { datesAsText } from "../../platform/time.ts";
 import { namesAdvisory } from "../counts/findings.ts";
@@ -26,11 +26,8 @@ type Matched = Pick<AccountRow, "installations" | "findings">;
 /** The server that a filter is about, so that no other installation has to be looked at. */
 async function serverOf(db: Database, { server, finding }: DeviceFilter): Promise<string | null | undefined> {
   if (server !== undefined || finding === undefined) return server;
-  const [row] = await db
-    .select({ serverId: findings.serverId })
-    .from(findings)
-    .where(eq(findings.id, finding));
-  return row?.serverId ?? null;
+  const [serverId = null] = await valuesOf(db, findings.serverId, eq(findings.id, finding));
+  return serverId;
 }
 
 /** By account id: the installations and occurrences that the filter is about. */
@@ -41,14 +38,8 @@ async function readMatched(db: Database, ids: number[], filter: DeviceFilter): P
   if (!showsInstallations && finding === undefined && advisoryId === undefined) return new Map();
 
   const serverId = await serverOf(db, filter);
-  const naming =
-    advisoryId === undefined
-      ? []
-      : await db
-          .select({ id: findings.id })
-          .from(findings)
-          .where(namesAdvisory([advisoryId]));
-  const findingIds = new Set([finding, ...idsOf(naming)]);
+  const naming = advisoryId === undefined ? [] : await valuesOf(db, findings.id, namesAdvisory([advisoryId]));
+  const findingIds = new Set([finding, ...naming]);
   const views = await viewAccounts(
     db,
     isAmong(accounts.id, ids),

@@ -1,9 +1,10 @@
-import { eq, getTableColumns, sql } from "drizzle-orm";
+import { getTableColumns, sql } from "drizzle-orm";
 import { v7 as timeOrderedId } from "uuid";
 import { audited } from "../../access/audit/record.ts";
 import { recordChange } from "../../fleet/inventory/changes.ts";
 import { accountSkills, skills } from "../../fleet/inventory/tables.ts";
-import { type Database, idsOf } from "../../platform/database/database.ts";
+import type { Database } from "../../platform/database/database.ts";
+import { valuesOf } from "../../platform/database/many-rows.ts";
 import { deleteRow, insertRow } from "../../platform/database/one-row.ts";
 import { descending, readPage } from "../../platform/paging.ts";
 import type { Api } from "../../platform/service/api.ts";
@@ -15,14 +16,10 @@ async function reassessHolders(
   transaction: Database,
   { name, digest }: typeof knownBadSkills.$inferSelect,
 ): Promise<void> {
-  const holders = await transaction
-    .selectDistinct({ id: accountSkills.accountId })
-    .from(skills)
-    .innerJoin(accountSkills, eq(accountSkills.skillId, skills.id))
-    .where(
-      sql`lower(${skills.skill} ->> 'name') = lower(${name}) or ${skills.skill} ->> 'digest' = ${digest}`,
-    );
-  await recordChange(transaction, { accounts: idsOf(holders) }, { isDecision: true });
+  const isIt = sql`skill_id in (
+    select id from ${skills} where lower(skill ->> 'name') = lower(${name}) or skill ->> 'digest' = ${digest})`;
+  const holders = await valuesOf(transaction, accountSkills.accountId, isIt);
+  await recordChange(transaction, { accounts: holders }, { isDecision: true });
 }
 
 export function knownBadSkillRoutes(api: Api, context: Context): void {

@@ -2,6 +2,7 @@ import { eq } from "drizzle-orm";
 import { servers } from "../../fleet/inventory/tables.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
 import { type Database, only } from "../../platform/database/database.ts";
+import { valuesOf } from "../../platform/database/many-rows.ts";
 import { found } from "../../platform/errors.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
@@ -18,9 +19,9 @@ import { serveUsage } from "./usage.ts";
 
 /** The key under which a server's or skill's needs are recorded. */
 async function needsKeyOf(db: Database, id: string): Promise<string> {
-  const asServer = await db.select({ key: servers.key }).from(servers).where(eq(servers.id, id));
-  const asSkill = (await readSkills(db, [id])).map(({ name }) => ({ key: skillKey(name) }));
-  return found([...asServer, ...asSkill], "server or skill").key;
+  const asServer = await valuesOf(db, servers.key, eq(servers.id, id));
+  const asSkill = (await readSkills(db, [id])).map(({ name }) => skillKey(name));
+  return found([...asServer, ...asSkill], "server or skill");
 }
 
 export function reachFeature(plain: Api, context: Context): void {

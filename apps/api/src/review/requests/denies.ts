@@ -1,13 +1,12 @@
 import { createOverrulingFinder, matcherOf } from "@ambit/policy/rules";
 import { describeRule } from "@ambit/policy/server-rules";
 import { DEFAULT_GROUP, type Rule, type RuleInput, type ServerRequest } from "@ambit/schema";
-import { eq } from "drizzle-orm";
-import { devices } from "../../fleet/devices/tables.ts";
 import { type Database, idsOf } from "../../platform/database/database.ts";
 import { conflict } from "../../platform/errors.ts";
 import type { DraftEdit } from "../../policy/groups/draft-edit.ts";
 import { readDraftRules } from "../../policy/rules/queries.ts";
 import { deleteRules } from "../../policy/rules/writes.ts";
+import { readRequester } from "./requester.ts";
 
 /** The draft's denies that would go on blocking the requester after `rule` was approved. */
 export async function findBlockingDenies(
@@ -15,15 +14,9 @@ export async function findBlockingDenies(
   request: ServerRequest,
   rule: RuleInput,
 ): Promise<Rule[]> {
-  const deviceId = request.device?.id;
-  const [device] = deviceId
-    ? await db
-        .select({ group: devices.groupName, platform: devices.platform })
-        .from(devices)
-        .where(eq(devices.id, deviceId))
-    : [];
+  const device = request.device && (await readRequester(db, request.id));
   const groups = device ? [device.group] : rule.groups?.length ? rule.groups : [DEFAULT_GROUP];
-  const platforms = device ? [device.platform] : rule.platforms;
+  const platforms = device?.platform ? [device.platform] : rule.platforms;
   const allow = { ...rule, groups, platforms };
   // A server rule names no launch, and an exact deny may be of the very one that was asked for.
   const asked = rule.server === undefined ? [] : [{ ...allow, server: undefined, ...matcherOf(request) }];

@@ -10,7 +10,7 @@ import { COUNTING_LOCK, recordChange } from "../../fleet/inventory/changes.ts";
 import { launches } from "../../fleet/inventory/tables.ts";
 import { lockDevices } from "../../fleet/membership/changes.ts";
 import { type Database, lockUntilCommit } from "../../platform/database/database.ts";
-import { isAmong, selectGiven } from "../../platform/database/many-rows.ts";
+import { isAmong, selectGiven, valuesOf } from "../../platform/database/many-rows.ts";
 import { upsertRow } from "../../platform/database/one-row.ts";
 import { instance } from "../../platform/database/tables.ts";
 import { giveWay } from "../../platform/give-way.ts";
@@ -58,8 +58,7 @@ async function reviewNext(transaction: Database, after: string | undefined): Pro
 
 /** Another job then finds which of them still load a denied server. */
 async function haveDevicesJudgedAgain(db: Database): Promise<void> {
-  const ids = (await db.select({ id: devices.id }).from(devices)).map(({ id }) => id);
-  for (const some of chunksOf(ids, DEVICES_AT_ONCE)) {
+  for (const some of chunksOf(await valuesOf(db, devices.id), DEVICES_AT_ONCE)) {
     await db.transaction(async (transaction) => {
       await lockDevices(transaction, isAmong(devices.id, some));
       await transaction.update(devices).set({ judgedOn: null }).where(isAmong(devices.id, some));
