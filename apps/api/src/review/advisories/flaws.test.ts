@@ -98,3 +98,13 @@ test("malware is called that everywhere, and comes before a milder flaw that mor
   expect((await service.admin.get("/findings?q=malicious")).items).toMatchObject([titled]);
   expect((await victim.page()).accounts[0].findings).toContainEqual(expect.objectContaining(titled));
 });
+
+test("a finding's advice follows its advisory when only the fixed version changes", async () => {
+  await personWith("early", "npx ledger@1.0.0");
+  await store(osvRecord("OSV-LEDGER", "ledger", "1.5.0"));
+  const path = `/findings/${(await advisory("OSV-LEDGER")).affected[0].findingId}`;
+  expect((await service.admin.get(path)).fix).toBe("Pin version 1.5.0 or later.");
+
+  await store(osvRecord("OSV-LEDGER", "ledger", "1.7.0"));
+  expect((await service.admin.get(path)).fix).toBe("Pin version 1.7.0 or later.");
+});

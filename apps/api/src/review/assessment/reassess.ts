@@ -98,8 +98,15 @@ async function onSkills(transaction: Database, accountIds: number[]): Promise<Fo
   );
 }
 
-/** Gives the ids of those that are new, or whose severity or advisories changed. */
-async function saveFindings(transaction: Database, all: Assessed["row"][]): Promise<string[]> {
+/**
+ * Gives the ids of those whose wording or severity changed. The advice depends on the version, so by itself it changes
+ * only when everyone with the server is assessed, and does not swing with each upload.
+ */
+async function saveFindings(
+  transaction: Database,
+  all: Assessed["row"][],
+  isOfEveryone: boolean,
+): Promise<string[]> {
   const rows = [...new Map(all.map((row) => [row.id, row])).values()];
   if (rows.length === 0) return [];
   const fields = ["id", "severity", "subject", "evidence", "fix", "advisoryIds", "isMalicious"] as const;
@@ -110,8 +117,10 @@ async function saveFindings(transaction: Database, all: Assessed["row"][]): Prom
       update ${findings} set (${columnList(fields.slice(1))}) =
         (given.severity, given.subject, given.evidence, given.fix, "advisoryIds", "isMalicious")
       from (${selectGiven(findings, fields, rows)}) as given
-      where findings.id = given.id and (findings.severity, findings.subject, findings.evidence, advisory_ids)
-        is distinct from (given.severity, given.subject, given.evidence, "advisoryIds")
+      where findings.id = given.id and (
+        (findings.severity, findings.subject, findings.evidence, advisory_ids)
+          is distinct from (given.severity, given.subject, given.evidence, "advisoryIds")
+        or (${isOfEveryone} and findings.fix is distinct from given.fix))
       returning findings.id`,
   );
   return idsOf(changed);
@@ -121,6 +130,7 @@ async function reassessSome(
   transaction: Database,
   accountIds: number[],
   serverIds: string[] | undefined,
+  isOfEveryone: boolean,
 ): Promise<Reassessed> {
   const held = and(isAmong(accounts.id, accountIds), serverIds && isAmong(installations.serverId, serverIds));
   const found = [
@@ -130,6 +140,7 @@ async function reassessSome(
   const reworded = await saveFindings(
     transaction,
     found.map(({ row }) => row),
+    isOfEveryone,
   );
   const wanted = found.flatMap(({ row, accountIds: ids }) =>
     ids.map((accountId) => ({ accountId, findingId: row.id, placeId: ANY_PLACE })),
@@ -165,9 +176,10 @@ export async function reassess(
     .from(accounts)
     .where(and(which, or(isNotNull(accounts.countedIn), isNotNull(accounts.endedAt))))
     .orderBy(accounts.id);
+  const isOfEveryone = which === undefined || serverIds !== undefined;
   const parts: Reassessed[] = [];
   for (const ids of chunksOf(idsOf(rows), ACCOUNTS_AT_ONCE))
-    parts.push(await reassessSome(transaction, ids, serverIds));
+    parts.push(await reassessSome(transaction, ids, serverIds, isOfEveryone));
   return {
     accounts: parts.flatMap((part) => part.accounts),
     findings: parts.flatMap((part) => part.findings),
