@@ -153,3 +153,26 @@ test("an incident, from the advisory to each person's message", async ({ page, s
     await expect(rows(page, "Requests")).toContainText(["safe-mailer"]);
   });
 });
+
+test("a server's page follows who is still exposed, also once the deny has left the draft", async ({
+  page,
+  service,
+}) => {
+  await page.clock.install();
+  await createFirstAdmin(page, service);
+  const send = await machineWith(service, "laptop-1", "FIRST_TOKEN");
+  const { id } = await service.call("POST /rules", {
+    action: "deny",
+    server: "npm:mailer",
+    reason: "Malware",
+  });
+  await service.call("POST /releases", { confirm: true });
+  await service.call(`DELETE /rules/${id}`);
+  await open(page, "Servers");
+  await link(page, "mailer").click();
+  await expect(rows(page, "Still exposed")).toContainText(["laptop-1"]);
+
+  await send("PUT /device/report", uploadOf([]));
+  await page.clock.fastForward("00:20");
+  await expect(rows(page, "Still exposed")).toHaveCount(0);
+});
