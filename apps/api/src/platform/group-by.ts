@@ -33,6 +33,19 @@ export function commonest<Item extends { size: number }, Value extends string>(
   return commonestFirst(counts);
 }
 
+/** Items with another key go last. Those with one key keep their order. */
+export function inOrderOf<Item>(
+  keys: readonly string[],
+  items: readonly Item[],
+  keyOf: (item: Item) => string,
+): Item[] {
+  const [byKey, listed] = [groupBy(items, keyOf), new Set(keys)];
+  return [
+    ...[...listed].flatMap((key) => byKey.get(key) ?? []),
+    ...items.filter((item) => !listed.has(keyOf(item))),
+  ];
+}
+
 export function* chunksOf<Item>(items: readonly Item[], size: number): Generator<Item[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }

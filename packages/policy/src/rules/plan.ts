@@ -66,6 +66,10 @@ export function planRules(
   platform: Platform,
   reporterPath: string = usualReporterPath(platform),
 ): RulePlan {
+  return planOf(all, platform, reporterPath);
+}
+
+function makePlan(all: readonly Rule[], platform: Platform, reporterPath: string): RulePlan {
   const rules = all.filter((rule) => appliesTo(rule, platform));
   const denies = rules.filter((rule) => rule.action === "deny");
   const findDeny = indexDenies(denies);
@@ -115,8 +119,10 @@ export function indexDenies<Item extends RuleInput>(
   return (launch) => findExact(probeFor(launch, NO_VARIABLES)) ?? findByServer(launch);
 }
 
-// What follows from one rule alone is remembered, since one preview plans the same rules for every group, before and
+// What follows from one rule or one list is remembered, since one preview plans the same rules for every group, before and
 // after. Two plans therefore share the approvals and denials that they have in common.
+
+const planOf = rememberByObjectAndTexts(makePlan);
 
 const identified = rememberByObject((rule: Rule): IdentifiedRule => ({ rule, identity: identityOf(rule) }));
 

@@ -4,7 +4,7 @@ import { clientsGoingByName, createEvaluator } from "@ambit/policy/release";
 import { isServerRule } from "@ambit/policy/server-rules";
 import { type Platform, platforms, type Spelling } from "@ambit/schema";
 import { giveWay } from "../../platform/give-way.ts";
-import { groupBy } from "../../platform/group-by.ts";
+import { groupBy, inOrderOf } from "../../platform/group-by.ts";
 import { readFiles, type Version } from "../stored/builds.ts";
 import { deniesAmong, type ScopedPolicy } from "../stored/policies.ts";
 import type { Texts } from "../stored/texts.ts";
@@ -57,22 +57,12 @@ export async function withNamesKept(
       const evaluate = (evaluator ??= createEvaluator(await readFiles(texts, files), platform));
       // A plugin's server is judged by its path, which a spelling lacks.
       const holders = rivals.filter((each) => each.plugin ?? evaluate(each)?.verdict === "allowed");
-      const ordered = [...new Set([...inOrderOf(before, holders), ...rivals])];
+      const ordered = [...new Set([...inOrderOf(before.map(claimOf), holders, claimOf), ...rivals])];
       for (const [index, each] of rivals.entries()) moved.set(each, ordered[index]);
     }
     if (moved.size > 0) spellings[platform] = spellings[platform]?.map((each) => moved.get(each) ?? each);
   }
   return { ...policy, spellings };
-}
-
-/** Those that `earlier` lacks go last. */
-function inOrderOf(earlier: Spelling[], spellings: Spelling[]): Spelling[] {
-  const claims = earlier.map(claimOf);
-  const ranks = new Map([...new Set(claims)].map((claim, rank) => [claim, rank]));
-  return spellings
-    .map((spelling) => ({ spelling, rank: ranks.get(claimOf(spelling)) ?? claims.length }))
-    .sort((one, other) => one.rank - other.rank)
-    .map(({ spelling }) => spelling);
 }
 
 function deniedIn(policy: ScopedPolicy | undefined, platform: Platform): Spelling[] {

@@ -1,5 +1,6 @@
 import { rememberByObject } from "@ambit/policy/rules";
 import { indexByServer, isServerRule } from "@ambit/policy/server-rules";
+import { textDigest } from "@ambit/policy/signing";
 import type { Acceptance, CallPolicyInput, GroupPolicy, GroupSettings, Rule } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
 
@@ -59,15 +60,29 @@ export function policyText({ rules, ...rest }: ScopedPolicy): string {
   return `{"rules":[\n${lines}],${canonicalJson(rest).slice(1)}`;
 }
 
-/** Reads what `policyText` wrote. The policies that are read with one `known` share their equal rules. */
-export function parsePolicy(text: string, known: Map<string, Rule>): ScopedPolicy {
-  const lines = text.split("\n");
-  const rules = lines.slice(1, -1).map((line) => {
+/**
+ * Gives a function that reads what `policyText` wrote. Its policies share their equal rules and lists of rules, as most
+ * groups and versions do, since what is worked out about those is kept with their objects.
+ */
+export function createPolicyParser(): (text: string) => ScopedPolicy {
+  const [rules, lists] = [new Map<string, Rule>(), new Map<string, Rule[]>()];
+
+  function ruleOn(line: string): Rule {
     const json = line.slice(1);
-    if (!known.has(json)) known.set(json, JSON.parse(json) as Rule);
-    return known.get(json) as Rule;
-  });
-  return { ...(JSON.parse(`${lines[0]}${lines.at(-1)}`) as ScopedPolicy), rules };
+    if (!rules.has(json)) rules.set(json, JSON.parse(json) as Rule);
+    return rules.get(json) as Rule;
+  }
+
+  return (text) => {
+    const end = text.lastIndexOf("\n");
+    const listed = text.slice(0, end);
+    const digest = textDigest(listed);
+    if (!lists.has(digest)) lists.set(digest, listed.split("\n").slice(1).map(ruleOn));
+    return {
+      ...(JSON.parse(`{"rules":[${text.slice(end)}`) as ScopedPolicy),
+      rules: lists.get(digest) as Rule[],
+    };
+  };
 }
 
 /** Without what releasing adds from the fleet. */

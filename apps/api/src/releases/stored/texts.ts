@@ -4,7 +4,7 @@ import { textDigest } from "@ambit/policy/signing";
 import type { Rule } from "@ambit/schema";
 import { eq, inArray } from "drizzle-orm";
 import { type Database, only } from "../../platform/database/database.ts";
-import { deniesAmong, parsePolicy, policyText, type ScopedPolicy } from "./policies.ts";
+import { createPolicyParser, deniesAmong, policyText, type ScopedPolicy } from "./policies.ts";
 import { type Build, releaseTexts } from "./tables.ts";
 
 const TEXTS_PER_INSERT = 32;
@@ -27,8 +27,7 @@ export class Texts {
   /** Compressed at once, on other threads: ten groups' files can be a hundred megabytes. */
   readonly #added: NewTexts = new Map();
   readonly #policies = new Map<string, ScopedPolicy>();
-  /** Groups and versions have most rules in common, and what is worked out about a rule is kept with its object. */
-  readonly #rules = new Map<string, Rule>();
+  readonly #parse = createPolicyParser();
 
   constructor(db: Database) {
     this.#db = db;
@@ -52,8 +51,7 @@ export class Texts {
     const text = policyText(wanted);
     const { digest } = this.add(text);
     const bare = spellings && this.addPolicy({ ...wanted, spellings: undefined });
-    const policy =
-      this.#policies.get(digest) ?? (bare ? { ...bare.policy, spellings } : parsePolicy(text, this.#rules));
+    const policy = this.#policies.get(digest) ?? (bare ? { ...bare.policy, spellings } : this.#parse(text));
     this.#policies.set(digest, policy);
     return { digest, policy, withoutSpellings: bare?.digest };
   }
@@ -83,7 +81,7 @@ export class Texts {
   }
 
   async readPolicy(digest: string): Promise<ScopedPolicy> {
-    const policy = this.#policies.get(digest) ?? parsePolicy(await this.read(digest), this.#rules);
+    const policy = this.#policies.get(digest) ?? this.#parse(await this.read(digest));
     this.#policies.set(digest, policy);
     return policy;
   }

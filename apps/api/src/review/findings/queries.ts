@@ -6,6 +6,7 @@ import { holds } from "../../fleet/inventory/search.ts";
 import { accounts, findings, occurrences, servers } from "../../fleet/inventory/tables.ts";
 import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
+import { inOrderOf } from "../../platform/group-by.ts";
 import { descending, type Order, readPage } from "../../platform/paging.ts";
 import { datesAsText } from "../../platform/time.ts";
 import { acceptances } from "../assessment/tables.ts";
@@ -68,30 +69,31 @@ export async function readFindings(
       .where(isAmong(findings.id, ids)),
     readLastSeen(db, ids, group),
   ]);
-  rows.sort((one, other) => ids.indexOf(one.finding.id) - ids.indexOf(other.finding.id));
-  return rows.map(({ finding, counts, serverKey, acceptance }) => {
-    const { why, fix } = findingCatalogue[finding.code];
-    const seenAt = counts.closedAt ?? lastSeen.get(finding.id);
-    return {
-      ...datesAsText(finding),
-      title: findingTitle(finding),
-      why,
-      fix: finding.fix ?? fix,
-      server: serverNameOf(serverKey, finding.bridge),
-      status: counts.status,
-      people: counts.people,
-      lastSeenAt: new Date(Math.max(Number(finding.firstSeenAt), Number(seenAt ?? 0))).toISOString(),
-      closedAt: counts.closedAt?.toISOString() ?? null,
-      newestAt: counts.newestAt?.toISOString() ?? null,
-      acceptance: acceptance && {
-        reason: acceptance.reason,
-        by: acceptance.createdBy,
-        at: acceptance.createdAt.toISOString(),
-        expiresAt: acceptance.expiresAt.toISOString(),
-        uncoveredPeople: counts.uncoveredPeople,
-      },
-    };
-  });
+  return inOrderOf(ids, rows, ({ finding }) => finding.id).map(
+    ({ finding, counts, serverKey, acceptance }) => {
+      const { why, fix } = findingCatalogue[finding.code];
+      const seenAt = counts.closedAt ?? lastSeen.get(finding.id);
+      return {
+        ...datesAsText(finding),
+        title: findingTitle(finding),
+        why,
+        fix: finding.fix ?? fix,
+        server: serverNameOf(serverKey, finding.bridge),
+        status: counts.status,
+        people: counts.people,
+        lastSeenAt: new Date(Math.max(Number(finding.firstSeenAt), Number(seenAt ?? 0))).toISOString(),
+        closedAt: counts.closedAt?.toISOString() ?? null,
+        newestAt: counts.newestAt?.toISOString() ?? null,
+        acceptance: acceptance && {
+          reason: acceptance.reason,
+          by: acceptance.createdBy,
+          at: acceptance.createdAt.toISOString(),
+          expiresAt: acceptance.expiresAt.toISOString(),
+          uncoveredPeople: counts.uncoveredPeople,
+        },
+      };
+    },
+  );
 }
 
 function findingHolds(text: string): SQL | undefined {

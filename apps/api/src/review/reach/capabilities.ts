@@ -21,7 +21,7 @@ import { serversHolding } from "../../fleet/inventory/search.ts";
 import { findings, launches, servers } from "../../fleet/inventory/tables.ts";
 import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import { commonestFirst, groupBy } from "../../platform/group-by.ts";
+import { commonestFirst, groupBy, inOrderOf } from "../../platform/group-by.ts";
 import { descending, keyset, toPage } from "../../platform/paging.ts";
 import { readNeeds, skillKey } from "../../policy/needs/needs.ts";
 import { readDraftFor } from "../assessment/draft.ts";
@@ -179,5 +179,5 @@ export async function listCapabilities(
   const { items, nextCursor } = toPage(rows, limit, ({ people, id }) => [String(people), id]);
   const ids = idsOf(items);
   const described = [...(await describeServers(db, ids, group)), ...(await describeSkills(db, ids, group))];
-  return { items: described.sort((one, other) => ids.indexOf(one.id) - ids.indexOf(other.id)), nextCursor };
+  return { items: inOrderOf(ids, described, ({ id }) => id), nextCursor };
 }

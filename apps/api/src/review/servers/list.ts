@@ -6,7 +6,7 @@ import { findings, launches, servers } from "../../fleet/inventory/tables.ts";
 import { contentId } from "../../platform/database/content-id.ts";
 import { type Database, idsOf } from "../../platform/database/database.ts";
 import { isAmong } from "../../platform/database/many-rows.ts";
-import { commonestFirst } from "../../platform/group-by.ts";
+import { commonestFirst, inOrderOf } from "../../platform/group-by.ts";
 import { ascending, descending, type Order, readPage } from "../../platform/paging.ts";
 import { datesAsText } from "../../platform/time.ts";
 import { namesAdvisory } from "../counts/findings.ts";
@@ -62,8 +62,7 @@ export async function readServers(db: Database, ids: string[], group = WHOLE_FLE
     .from(servers)
     .leftJoin(serverCounts, isServerCountIn(group))
     .where(isAmong(servers.id, ids));
-  rows.sort((one, other) => ids.indexOf(one.server.id) - ids.indexOf(other.server.id));
-  return rows.map(({ server, counts, names, launch }) => ({
+  return inOrderOf(ids, rows, ({ server }) => server.id).map(({ server, counts, names, launch }) => ({
     ...datesAsText(server),
     name: splitKey(server.key).name,
     review: counts?.review ?? "unreviewed",
