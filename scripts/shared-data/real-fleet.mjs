@@ -43,11 +43,11 @@ async function enrol(service, group, { hostname, report }) {
 
 function causeOf(server, { heldBack, coverage, rule }, findings, delivery) {
   const { launchId, verdict, name, path } = server;
-  if (heldBack.length > 0 && checkRule(rule).problems.length === 0) return CAUSES.finding;
+  if (heldBack.length > 0 && checkRule(rule).problems.length === 0 && rule.server) return CAUSES.finding;
   // Whoever loses a server that is not held back must be told what to change.
-  if (!verdict.fix) return FAULT;
+  if (!verdict.fix && heldBack.length === 0) return FAULT;
   const { cause } = coverage.reasons.find(({ launches }) => launches.some(({ id }) => id === launchId)) ?? {};
-  if (cause === "unclear" && !identifyServer(server).pinned)
+  if ((cause === "unclear" || heldBack.length > 0) && !identifyServer(server).pinned)
     return "no pin, in a launch that may run other code";
   // The proposal must have said so. Two launches that want one name are left to the preview.
   if (delivery === "mdm" && cause === "client") return UNLISTABLE;

@@ -1,8 +1,8 @@
 import type { ClientId, Launch, Rule, Verdict } from "@ambit/schema";
 import { type Definition, definitionFor } from "../rules/definition.ts";
 import { isLiteralName } from "../rules/names.ts";
-import { isImpersonal } from "../rules/personal.ts";
 import type { Approval } from "../rules/plan.ts";
+import { isShareable } from "../rules/shareable.ts";
 import { isServerRule } from "../server-rules/server-rule.ts";
 import { sortedSet } from "./files.ts";
 import { detectedNote, enforcedNote, leftOutNote, type Note } from "./notes.ts";
@@ -79,10 +79,10 @@ export function namePolicy(client: ClientId, input: EmitInput, whyNot: WhyNot = 
       if (!isNameShared) checked.push(name);
       continue;
     }
-    const isShareable = !use.hasLogin && isImpersonal(use);
     // An approver's own definition may hold what nobody else's launch could.
     const written = guarded || rule.provide ? approval.definition : undefined;
-    const definition = isShareable && !guarded ? definitionFor(use, rule) : written;
+    const definition =
+      !use.hasLogin && !guarded && isShareable(use, rule) ? definitionFor(use, rule) : written;
     if (definition && rule.provide !== false) pin(name, rule, definition);
     else
       notes.push(

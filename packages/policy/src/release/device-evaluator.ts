@@ -3,6 +3,7 @@ import type { Platform, Rule, Spelling } from "@ambit/schema";
 import { policyClient } from "../clients/list.ts";
 import type { ClientVerdict } from "../clients/verdicts.ts";
 import { planRules, type RulePlan } from "../rules/plan.ts";
+import { mayExpand } from "../rules/variables.ts";
 import type { WiredPolicy } from "./automatic-guard.ts";
 import { settingsOf } from "./compile.ts";
 import { withoutOwnPaths } from "./families.ts";
@@ -26,6 +27,10 @@ function placeOf(server: ServerInUse): string {
   const { client, alsoLoadedBy, name, scope, transport, path, project = "", command = [], url } = server;
   const launch = [project, ...command].map(withoutOwnPaths);
   return [client, alsoLoadedBy, name, scope, transport, path, url, ...launch].join("\0");
+}
+
+function providesOwnPath({ provide }: Rule): boolean {
+  return (provide || undefined)?.command?.some(mayExpand) ?? false;
 }
 
 /**
@@ -54,8 +59,9 @@ export function createDeviceEvaluator(
 
   return (server, rivals) => {
     const { kind, rule } = findRule(server) ?? {};
-    if (rivals.length > 0 || (kind !== "allowed" && kind !== "denied")) return evaluate(server, rivals);
-    const question = `${rule?.id} ${placeOf(server)}`;
+    const isAlike = rule && (kind === "allowed" || kind === "denied") && !providesOwnPath(rule);
+    if (rivals.length > 0 || !isAlike) return evaluate(server, rivals);
+    const question = `${rule.id} ${placeOf(server)}`;
     const answer = answers.get(question) ?? { verdict: evaluate(server, []) };
     answers.set(question, answer);
     return answer.verdict;

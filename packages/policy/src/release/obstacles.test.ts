@@ -23,7 +23,7 @@ test.each<[ClientId, string, Delivery, Partial<RuleInput>, RegExp]>([
   ["gemini-cli", "npx notes@1.0.0 --fast", "mdm", { provide: false }, /^Ask for reporter delivery/],
   ["gemini-cli", "npx notes@1.0.0 ${HOME}/a", "reporter", { tools: { deny: ["erase"] } }, /another client/],
   ["codex", "${HOME}/bin/notes", "mdm", {}, /^Ask for reporter delivery/],
-  ["vscode", "npx notes@1.0.0 ${HOME}/a", "mdm", {}, /^Write the value out/],
+  ["vscode", "npx notes@1.0.0 ${HOME}/a", "mdm", {}, /^Pass the value in env/],
   ["claude-code", "npx notes@1.0.0 --db-user ana", "mdm", {}, /^Move the user name/],
 ])(
   "whoever has %s start `%s` under %s delivery and %j is told what helps",

@@ -14,7 +14,7 @@ export interface Obstacle {
 
 const HOLDS_LOGIN = {
   reason: "A rule covers it, but it has a login written in it, which the whole group's files may not hold",
-  fix: "Move the user name and password to variables, or to the entry's env or headers, and ask for a new release, or ask for reporter delivery.",
+  fix: "Move the user name and password to the entry's env or headers, and ask for a new release, or ask for reporter delivery.",
 };
 const NOT_FOR_THE_GROUP = {
   reason: "A rule covers it, but this client cannot take this launch from files that the whole group shares",
@@ -22,23 +22,20 @@ const NOT_FOR_THE_GROUP = {
 };
 const NOT_IN_THIS_CLIENT = {
   reason: "A rule covers it, but this client's files cannot hold this launch",
-  fix: "Use the launch that the rule provides, or use the server in another client.",
+  fix: "Start it without paths or variables, or use it in another client.",
 };
 
-/** For launches that a server rule allows. It spells each out alone in an allowlist, and asks the client's evaluator. */
+/** For launches that a server rule allows. It spells each out alone, as an enforcing release would, and asks the client's evaluator. */
 export function createObstacleFinder(
   policy: WiredPolicy,
   platform: Platform,
   findRule: RuleFinder,
 ): (server: ServerInUse) => Obstacle | undefined {
+  const mode = policy.mode === "monitor" ? "allowlist" : policy.mode;
   const evaluators: Partial<Record<Delivery, DeviceEvaluator>> = {};
 
   function refusalUnder(delivery: Delivery, server: ServerInUse): ClientVerdict | undefined {
-    evaluators[delivery] ??= createDeviceEvaluator(
-      { ...policy, mode: "allowlist", delivery },
-      platform,
-      findRule,
-    );
+    evaluators[delivery] ??= createDeviceEvaluator({ ...policy, mode, delivery }, platform, findRule);
     const verdict = evaluators[delivery](server, []);
     return verdict?.verdict === "blocked" ? verdict : undefined;
   }

@@ -109,7 +109,7 @@ describe("a launch that holds a login", () => {
         spelt([notes], { delivery }, [server]).judge(server);
       expect(judged({ ...own, client }, "mdm")).toMatchObject({
         verdict: "blocked",
-        fix: expect.stringMatching(/user name and password to variables.*reporter delivery/),
+        fix: expect.stringMatching(/user name and password to the entry's env.*reporter delivery/),
       });
       expect(judged({ ...own, client }, "reporter").verdict).toBe("allowed");
       expect(judged(has(client, own.name, "npx notes@1.2.0"), "mdm").verdict).toBe("allowed");
@@ -128,6 +128,9 @@ describe("a launch that holds a login", () => {
 });
 
 describe("a client that goes by names", () => {
+  const withKey = { provide: { env: { KEY: "${NOTES_KEY}" }, headers: {} } };
+  const anyImage = { server: "image:mcp/notes", versions: undefined, unpinned: true };
+
   it("installs nothing under reporter delivery", () => {
     const { json } = spelt([notes], { delivery: "reporter" }, [
       has("gemini-cli", "mine", "npx notes@1.2.0 ${HOME}/a"),
@@ -157,6 +160,36 @@ describe("a client that goes by names", () => {
     ]);
     expect(Object.keys(json("gemini-cli").mcpServers)).toEqual(["plain"]);
   });
+
+  it.each<[string, Partial<RuleInput>, boolean]>([
+    ["npx notes@1.2.0 --host laptop.example", {}, false],
+    ["npx notes@1.2.0 --db diary.sqlite", {}, false],
+    ["npx notes@1.2.0 --key ${GITHUB_TOKEN}", {}, false],
+    ["npx notes@1.2.0 --key=${NOTES_KEY} --fast", withKey, true],
+    ["npx notes@1.2.0 --host laptop", withKey, false],
+    ["npx notes@1.2.0 --host=laptop", withKey, false],
+    ["npx notes@1.2.0 -hlaptop", withKey, false],
+    [
+      "bunx notes@1.3.0 serve",
+      { provide: { ...withKey.provide, command: ["npx", "notes@1.2.0", "serve"] } },
+      true,
+    ],
+    ["docker run -i -e KEY mcp/notes:1", { ...withKey, ...anyImage }, true],
+    ["docker run -i -e GITHUB_TOKEN mcp/notes:1", { ...withKey, ...anyImage }, false],
+    ["docker run -i -e KEY -e API_HOST=laptop mcp/notes:1", { ...withKey, ...anyImage }, false],
+  ])(
+    "installs `%s` for everyone under %j only if no secret can go anywhere new: %s",
+    (line, extra, expected) => {
+      const server = has("gemini-cli", "mine", line);
+      const { json, judge } = spelt([{ ...notes, ...extra }], {}, [server]);
+      expect(judge(server).reason).toMatch(expected ? "is provided" : /rule covers it|in its place/);
+      expect(
+        JSON.stringify(json("gemini-cli").mcpServers ?? {}).includes(
+          JSON.stringify(server.command?.slice(1)),
+        ),
+      ).toBe(expected);
+    },
+  );
 
   it.each(["mdm", "reporter"] as const)(
     "keeps the real server when its typosquat is denied, under %s delivery",

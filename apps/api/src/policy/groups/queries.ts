@@ -1,4 +1,4 @@
-import type { Delivery } from "@ambit/schema";
+import type { GroupSettings } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
 import { missing } from "../../platform/errors.ts";
 import { groups } from "./tables.ts";
@@ -9,10 +9,14 @@ export async function readGroupNames(db: Database): Promise<Set<string>> {
   return new Set(rows.map((row) => row.name));
 }
 
-/** By group, as the draft has them. */
-export async function readDeliveries(db: Database): Promise<Map<string, Delivery>> {
-  const rows = await db.select({ name: groups.name, delivery: groups.delivery }).from(groups);
-  return new Map(rows.map(({ name, delivery }) => [name, delivery]));
+export type ModeAndDelivery = Pick<GroupSettings, "mode" | "delivery">;
+
+/** By group, as the draft has it. */
+export async function readModesAndDeliveries(db: Database): Promise<Map<string, ModeAndDelivery>> {
+  const rows = await db
+    .select({ name: groups.name, mode: groups.mode, delivery: groups.delivery })
+    .from(groups);
+  return new Map(rows.map(({ name, ...settings }) => [name, settings]));
 }
 
 /** The named groups, or all of them when none is named. */

@@ -90,7 +90,10 @@ async function addAbilities(db: Database, steps: Step[], members: Map<number, Me
     for (const member of ids.flatMap((id) => members.get(id) ?? [])) member.situation = situation;
 }
 
-/** Those with a name twice in a client that goes by names, or with a denied launch that its command alone cannot stop. */
+/**
+ * Those with a name twice in a client that goes by names, with one command in two projects, or with a denied launch that its
+ * command alone cannot stop.
+ */
 async function findDevicesWithRivals(
   db: Database,
   steps: Step[],
@@ -103,16 +106,20 @@ async function findDevicesWithRivals(
     select id from ${launches} where ${mayMatch(deniesAmong([...rules]).flatMap(lookUpKeysOfRule))}
       and (launch ? 'project' or launch::text like ${containing(REDACTED)})))`;
   const goesByName = sql`clients && ${sql.param(clientsGoingByName)}::text[]`;
-  const isConcerned = and(
-    isIn(steps),
-    atStake &&
+  const isOfProject = sql`launch ? 'project'`;
+
+  function twice(joined: SQL, condition: SQL, alike: SQL): SQL {
+    const isConcerned =
+      atStake &&
       sql`device_id = any(array(
-        select device_id from ${heldInstallations} join ${entries} on entries.id = entry_id
-        where launch_id = any(array(${atStake})) and ${goesByName}))`,
-  );
+        select device_id from ${heldInstallations} ${joined} where launch_id = any(array(${atStake})) and ${condition}))`;
+    return sql`select device_id as id from ${heldInstallations} ${joined}
+      where ${and(condition, isIn(steps), isConcerned)} group by device_id, ${alike} having count(*) > 1`;
+  }
+
   const query = sql`
-    select device_id as id from ${heldInstallations} join ${entries} on entries.id = entry_id
-    where ${goesByName} and ${isConcerned} group by device_id, clients, lower(entry ->> 'name') having count(*) > 1
+    ${twice(sql`join ${entries} on entries.id = entry_id`, goesByName, sql`clients, lower(entry ->> 'name')`)}
+    union ${twice(sql`join ${launches} on launches.id = launch_id`, isOfProject, sql`launch -> 'command'`)}
     union select device_id from ${heldInstallations} where ${isHardToDeny} and ${isIn(steps)}`;
   return idsOf(await rowsOf<{ id: string }>(db, query));
 }

@@ -86,6 +86,23 @@ test.each(["reporter", "mdm"])(
   },
 );
 
+test("an unapproved script keeps loading where another project's approved one has its command", async () => {
+  const group = await newGroup(service, { delivery: "reporter", automaticGuard: false });
+  const command = ["node", "twin/index.js"];
+  const device = await group.enrol([
+    inProject("good", "a", { command }),
+    inProject("other", "b", { command }),
+  ]);
+  await group.enrol([inProject("other", "b", { command })]);
+  await group.change({ mode: "allowlist" });
+  await group.allow("unused");
+  await group.publish();
+  await group.allow("good", ofServer("script:${HOME}/code/a/twin/index.js"));
+  expect((await group.preview()).impact.totals.gains).toBe(2);
+  await group.publish();
+  expect(await blockedOn(device)).toEqual([]);
+});
+
 test("a reporter of version 0.1.0 loses the spellings that the release stops listing", async () => {
   const group = await newGroup(service, { mode: "allowlist" });
   const server = installed("old", { command: [...npx("old"), "--own"] });

@@ -91,7 +91,9 @@ export function launchForExactRule(
   const isUnclear = uses.every(
     ({ launch }) => whyNotCovered({ server }, putRight(launch))?.cause === "unclear",
   );
-  return isUnclear ? waiting.find(({ launch }) => unpinned || identifyServer(launch).pinned) : undefined;
+  return isUnclear
+    ? waiting.find(({ launch, pathsVary }) => !pathsVary && (unpinned || identifyServer(launch).pinned))
+    : undefined;
 }
 
 export function exactAllow(use: Use): RuleInput {

@@ -212,6 +212,40 @@ test("a server that no server rule could cover gets an exact rule", async () => 
   });
 });
 
+test.each([
+  ["npm:shadow", "./npx -y shadow@1.0.0", /other code|any program|project/],
+  ["pypi:extra", "uvx --with other==1.0 extra==1.0", /--with/],
+  ["pypi:opener", "uvx --with other==1.0 opener==1.0 --db-user ana", /login/],
+])("an exact rule for %s is held back, so that somebody reads it", async (key, launch, why) => {
+  await someoneHas(launch);
+  expect(await proposalFor(key)).toMatchObject({
+    rule: { serverCommand: launch.split(" ") },
+    heldBack: expect.arrayContaining([expect.stringMatching(why)]),
+  });
+});
+
+test("in an exclusive group, whoever has another launch than the provided one is left out", async () => {
+  await service.admin.post("/groups", { name: "locked", mode: "exclusive" });
+  await someoneHas("npx -y sole@1.0.0", { group: "locked" });
+  await someoneHas("npx -y sole@1.0.0 ${HOME}/a", { group: "locked" });
+  expect((await proposalFor("npm:sole")).coverage).toMatchObject({
+    covered: 1,
+    reasons: [{ cause: "client", people: 1, fix: expect.stringContaining("provided") }],
+  });
+});
+
+test("a rule that provides one folder covers only that one in Gemini CLI's shared files", async () => {
+  for (const folder of ["a", "b", "c"])
+    await someoneHas(`npx -y one@1.0.0 --root=\${HOME}/${folder}`, { client: "gemini-cli" });
+  const provide = { command: ["npx", "-y", "one@1.0.0", "--root=${HOME}/b"] };
+  const { coverage } = await service.admin.post("/rules/check", {
+    action: "allow",
+    server: "npm:one",
+    provide,
+  });
+  expect(coverage).toMatchObject({ covered: 1, leftOut: 2 });
+});
+
 test("a request suggests a server rule, which holds nothing of the requester's own", async () => {
   const ask = async (command: string) =>
     (await service.admin.post("/requests", { name: "db", reason: "Work", command: command.split(" ") }))
@@ -294,9 +328,14 @@ test("past a server's commonest launches a family is one row, and the counts sta
   expect(proposal.arguments[0]).toEqual({ argument: expect.stringMatching(/work\/1[0-4]\d$/), people: 2 });
   expect(JSON.stringify(proposal.rule)).not.toContain("HOME");
 
+  await someoneHas("npx shelf@1.0.0 ${HOME}/pilot", { group: "pilot" });
+  expect((await proposalFor("npm:shelf", "group=pilot")).arguments).toEqual([
+    { argument: "${HOME}/pilot", people: 1 },
+  ]);
+
   const forbidden = ["*/work/1*"];
   const refused = folders.filter((folder) => folder.includes("/work/1"));
-  expect((await check({ arguments: { forbidden } })).matches.launches).toBe(260 - refused.length);
+  expect((await check({ arguments: { forbidden } })).matches.launches).toBe(261 - refused.length);
   for (const folder of folders.slice(0, 20))
     await service.admin.post("/rules", {
       action: "deny",
@@ -315,10 +354,10 @@ test("a covered launch that its client cannot be given is left out, as its group
   }
   const fixesIn = async (group: string) =>
     (await proposalFor("npm:desk", `group=${group}`)).coverage.reasons.map(({ fix }: any) => fix).sort();
-  expect(await fixesIn("synced")).toEqual([expect.stringContaining("Write the value out")]);
+  expect(await fixesIn("synced")).toEqual([expect.stringContaining("Pass the value in env")]);
   expect(await fixesIn("default")).toEqual([
     expect.stringContaining("Ask for reporter delivery"),
-    expect.stringContaining("Write the value out"),
+    expect.stringContaining("Pass the value in env"),
   ]);
   expect((await proposalFor("npm:desk")).coverage).toMatchObject({ covered: 3, leftOut: 3 });
 });

@@ -1,7 +1,6 @@
 import { checkRule } from "@ambit/policy/rules";
 import { isServerRule } from "@ambit/policy/server-rules";
 import {
-  type Delivery,
   type LaunchReview,
   MOST_PROPOSAL_LAUNCHES,
   type Rule,
@@ -10,6 +9,7 @@ import {
   type Server,
 } from "@ambit/schema";
 import { mapPaced } from "../../platform/give-way.ts";
+import type { ModeAndDelivery } from "../../policy/groups/queries.ts";
 import { appliesOn, appliesTo } from "../../policy/groups/scope.ts";
 import { describeBypassed, findBypassed } from "../../policy/rules/bypassed.ts";
 import { assessLaunch } from "../assessment/assess.ts";
@@ -17,7 +17,7 @@ import type { Grounds } from "../assessment/grounds.ts";
 import { coverageOf } from "../servers/coverage.ts";
 import type { Use } from "../servers/uses.ts";
 import { exactAllow, launchForExactRule, serverAllow, wouldAdmit } from "./allow.ts";
-import { exactRule } from "./exact-rule.ts";
+import { cautionsAbout, exactRule } from "./exact-rule.ts";
 import { describeInUse, patternsAbove } from "./in-use.ts";
 import { describeFinding, type SeriousFinding } from "./serious-findings.ts";
 import { withoutLoosening } from "./stricter-rules.ts";
@@ -37,7 +37,7 @@ export interface Wishes {
   group?: string;
   unpinned: boolean;
   /** Of every group. */
-  deliveries: Map<string, Delivery>;
+  settings: Map<string, ModeAndDelivery>;
 }
 
 function vulnerabilitiesOf({ launch, entry, group }: Use, { findings, grounds }: Case): SeriousFinding[] {
@@ -123,8 +123,8 @@ function findingsAgainst(rule: RuleInput, wanted: Reviewed[], given: Case): Seri
 }
 
 /** The group that a decision is for, if the rule reaches other groups too. */
-function groupApart(rule: Rule, { group, deliveries }: Wishes): string | undefined {
-  return [...deliveries.keys()].some((name) => name !== group && appliesTo(rule, name)) ? group : undefined;
+function groupApart(rule: Rule, { group, settings }: Wishes): string | undefined {
+  return [...settings.keys()].some((name) => name !== group && appliesTo(rule, name)) ? group : undefined;
 }
 
 async function proposeAllow(given: Case, wishes: Wishes): Promise<Proposed> {
@@ -150,6 +150,7 @@ async function proposeAllow(given: Case, wishes: Wishes): Promise<Proposed> {
     cautions: [
       ...findingsAgainst(rule, wanted, given).map(describeFinding),
       ...cautions,
+      ...cautionsAbout(rule),
       ...findBypassed(rule, others).map(describeBypassed),
     ],
   };
@@ -197,7 +198,7 @@ export async function propose(given: Case, wishes: Wishes): Promise<RuleProposal
     addedVersions: proposed.addedVersions,
     keepsGroups: mustKeepGroups(rule, given),
     heldBack: [...new Set([...proposed.cautions, ...problems])],
-    coverage: isAllow ? await coverageOf(rule, reached, grounds.draft, wishes.deliveries, id) : null,
+    coverage: isAllow ? await coverageOf(rule, reached, grounds.draft, wishes.settings, id) : null,
     ...(await describeInUse(server.key, uses, (use) => vulnerabilitiesOf(use, given).length > 0)),
     isPartial: server.launchCount > MOST_PROPOSAL_LAUNCHES,
     patterns: patternsAbove(server.key),

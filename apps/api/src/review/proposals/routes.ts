@@ -13,7 +13,7 @@ import { found } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
-import { readDeliveries } from "../../policy/groups/queries.ts";
+import { readModesAndDeliveries } from "../../policy/groups/queries.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { readDraftRules } from "../../policy/rules/queries.ts";
 import { readGrounds } from "../assessment/grounds.ts";
@@ -64,7 +64,7 @@ async function proposeFor(db: Database, servers: Server[], query: ProposalQuery)
   const vulnerable = new Set(
     inFleet.flatMap(({ code, serverId }) => (code === "known-vulnerability" ? serverId : [])),
   );
-  const deliveries = await readDeliveries(db);
+  const settings = await readModesAndDeliveries(db);
   const items: RuleProposal[] = [];
   for (const server of servers) {
     const given = {
@@ -74,7 +74,7 @@ async function proposeFor(db: Database, servers: Server[], query: ProposalQuery)
       findings: findings.get(server.id) ?? [],
       isVulnerableInFleet: vulnerable.has(server.id),
     };
-    items.push(await propose(given, { ...query, deliveries }));
+    items.push(await propose(given, { ...query, settings }));
   }
   return items;
 }

@@ -1,9 +1,10 @@
 import { rememberLast } from "@ambit/launch/identity";
 import { createObstacleFinder, createRuleFinder, EMPTY_POLICY } from "@ambit/policy/release";
 import { isServerRule } from "@ambit/policy/server-rules";
-import type { Delivery, RuleCoverage, RuleInput } from "@ambit/schema";
+import type { RuleCoverage, RuleInput } from "@ambit/schema";
 import { serversInClients } from "../../fleet/inventory/identified.ts";
 import { mapPaced } from "../../platform/give-way.ts";
+import type { ModeAndDelivery } from "../../policy/groups/queries.ts";
 import type { Draft } from "../assessment/draft.ts";
 import { byPeople, countPeople, shownLaunch, type Use } from "./uses.ts";
 
@@ -23,7 +24,7 @@ export async function coverageOf(
   rule: RuleInput,
   uses: Use[],
   draft: Draft,
-  deliveries: Map<string, Delivery>,
+  settings: Map<string, ModeAndDelivery>,
   id?: string,
 ): Promise<RuleCoverage> {
   const rules = [{ id: "", ...rule }];
@@ -33,11 +34,11 @@ export async function coverageOf(
   function limitOfClient({ launch, group, entry }: Use): Reason | undefined {
     // What a policy defines is nobody's own, and comes from the rule.
     if (entry.scope === "managed" || entry.guard) return undefined;
-    const delivery = deliveries.get(group) ?? "mdm";
-    const place = `${delivery} ${entry.platform}`;
+    const own = settings.get(group);
+    const place = JSON.stringify([own, entry.platform]);
     const findObstacle =
       obstacleFinders.get(place) ??
-      createObstacleFinder({ ...EMPTY_POLICY, delivery, rules }, entry.platform, find);
+      createObstacleFinder({ ...EMPTY_POLICY, ...own, rules }, entry.platform, find);
     obstacleFinders.set(place, findObstacle);
     const obstacle = serversInClients(launch, entry).map(findObstacle).find(Boolean);
     return obstacle && { cause: "client", ...obstacle };

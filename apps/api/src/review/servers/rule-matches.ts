@@ -5,7 +5,7 @@ import type { Rule, RuleCheck, RuleInput } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
 import { mapPaced } from "../../platform/give-way.ts";
 import { commonest, groupBy } from "../../platform/group-by.ts";
-import { readDeliveries } from "../../policy/groups/queries.ts";
+import { readModesAndDeliveries } from "../../policy/groups/queries.ts";
 import { appliesOn } from "../../policy/groups/scope.ts";
 import { mayMatch, readDraftFor } from "../assessment/draft.ts";
 import { coverageOf } from "./coverage.ts";
@@ -53,7 +53,7 @@ export async function findMatches(
   return {
     matches: describeMatches(uses.filter((_use, index) => rulings[index] && !rulings[index].gap)),
     coverage: isServerAllow
-      ? await coverageOf(rule, ruled, draft, await readDeliveries(db), replacedId)
+      ? await coverageOf(rule, ruled, draft, await readModesAndDeliveries(db), replacedId)
       : undefined,
   };
 }

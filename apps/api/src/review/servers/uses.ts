@@ -58,7 +58,7 @@ export async function readUses(
   groups: string[],
   rules: readonly RuleInput[],
 ): Promise<Use[]> {
-  const isInGroups = groups.length > 0 ? isAmong(accounts.countedIn, groups) : sql`true`;
+  const inGroups = (condition: SQL): SQL => (groups.length > 0 ? condition : sql`true`);
   // With the array and the offset, PostgreSQL looks each launch up, where it would read both tables whole.
   const rows = await rowsOf<Omit<Use, "size" | "entry"> & { entryId: string }>(
     db,
@@ -68,7 +68,8 @@ export async function readUses(
         from ${launches} where ${isWanted}
       ), commonest as (
         select server_id, launch_id from (select distinct server_id from wanted where family_id is not null) as servers, lateral (
-          select launch_id from ${launchCounts} where server_id = servers.server_id order by people desc, launch_id desc limit ${MOST_LAUNCHES}
+          select launch_id from ${launchCounts} where server_id = servers.server_id and ${inGroups(sql`groups && ${sql.param(groups)}::text[]`)}
+          order by people desc, launch_id desc limit ${MOST_LAUNCHES}
         ) as own
       ), joined as (
         select id, family_id from wanted where family_id is not null and id not in (select launch_id from commonest)
@@ -80,7 +81,7 @@ export async function readUses(
         select coalesce(family_id, launch_id) as id, family_id is not null as paths_vary, entry_id, counted_in,
           json_agg(launch_id) as launch_ids, json_agg(person_id) as person_ids, count(*) as size
         from ${heldInstallations} left join joined on joined.id = launch_id
-        where launch_id = any(array(select id from wanted)) and ${isInGroups} group by 1, 2, 3, 4
+        where launch_id = any(array(select id from wanted)) and ${inGroups(isAmong(accounts.countedIn, groups))} group by 1, 2, 3, 4
       ) as alike, lateral (select server_id, launch from ${launches} where id = (launch_ids ->> 0)::uuid offset 0) as own
       order by paths_vary, size desc, alike.id, entry_id, counted_in`,
   );

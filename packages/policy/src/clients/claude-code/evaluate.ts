@@ -23,7 +23,10 @@ export interface ClaudeCodeFiles {
 type Check = (subject: Subject, probe: Probe) => Verdict;
 
 const CANNOT_START = blocked("The managed settings are not a JSON object, so Claude Code does not start");
-const NOT_PROVIDED = blocked("Only the servers of managed-mcp.json load");
+const NOT_PROVIDED = {
+  ...blocked("Only the servers of managed-mcp.json load"),
+  fix: "Use a provided server, or ask for this launch to be provided.",
+};
 const MANAGED = allowed("The managed settings provide it");
 
 export function claudeCodeEvaluator(files: ClaudeCodeFiles): (subject: Subject) => Verdict {

@@ -10,7 +10,7 @@ import { SETTINGS_FILE } from "./emit.ts";
 
 const HAS_VARIABLE = {
   ...blocked("This client cannot allow a command with a variable in it"),
-  fix: "Write the value out, or pass it in env.",
+  fix: "Pass the value in env, or write it out if it is no secret.",
 };
 
 /** Anchored over the origin, path and query, with nothing implied. */
