@@ -4,7 +4,9 @@ import { type Advisory, schemeOf, type VersionRange } from "./advisory.ts";
 import { covers } from "./match.ts";
 
 function written({ scheme, introduced, fixed, lastAffected }: VersionRange): string {
-  const bounds = [introduced && `>=${introduced}`, fixed && `<${fixed}`, lastAffected && `<=${lastAffected}`];
+  // To npm, `<2` leaves out the pre-releases of 2.0.0.
+  const end = scheme === "semver" ? fixed?.replace(/^\d+$/, "$&.0").replace(/^\d+\.\d+$/, "$&.0") : fixed;
+  const bounds = [introduced && `>=${introduced}`, end && `<${end}`, lastAffected && `<=${lastAffected}`];
   return bounds.filter(Boolean).join(scheme === "pep440" ? "," : " ");
 }
 
@@ -18,6 +20,8 @@ export function affectedRange({ affected }: Advisory, key: string): string | und
   const ranges = own.flatMap((each) => each.ranges);
   const listed = own
     .flatMap(({ versions }) => versions)
+    // What is no version has no place in the order, and any deny covers it.
+    .filter((version) => compareVersions(version, version, scheme) === 0)
     .filter((version) => !ranges.some((range) => covers(range, version)))
     .sort((one, other) => compareVersions(one, other, scheme));
   const spans = ranges.map((range) => written({ ...range, scheme }));

@@ -13,6 +13,8 @@ export interface RangeSyntax {
   includes(range: string, version: string): boolean;
   /** For a deny: nothing shows the version to be outside the range. */
   mayInclude(range: string, version: string): boolean;
+  /** It always stands for the same code, where a tag or a branch can move. */
+  isFixed(version: string): boolean;
   /** The versions that the range both names and includes, the newest last. */
   named(range: string): string[];
 }
@@ -43,6 +45,7 @@ function ordered(
     mayInclude: (range, version) =>
       Number.isNaN(compareVersions(version, version, scheme)) ||
       alternatives(range).some((part) => holds(part, version, true)),
+    isFixed: () => true,
     named: (range) =>
       [...new Set(range.match(exactVersions))]
         .filter((version) => includes(range, version))
@@ -62,6 +65,20 @@ function pythonSpecifier(part: string): string {
   return /^\d/.test(part) ? `==${part}` : part;
 }
 
+/** The library does not pad a short version as PEP 440 does, and so takes `2` to be outside `==2.0.*`. */
+function meetsPython(specifier: string, version: string, options: { prereleases?: true }): boolean {
+  const padded = specifier.includes("===") ? version : version.replace(/^v?[\d!.]*\d/, "$&.0.0.0");
+  return satisfiesPython(padded, specifier, options);
+}
+
+/** By order alone, as an advisory does. PEP 440 leaves V's pre-releases out of `<V`, and its post-releases out of `>V`. */
+function mayMeetPython(clause: string, version: string): boolean {
+  const [, operator = "", bound = ""] = /^([<>=]+)(.*)$/.exec(clause.trim()) ?? [];
+  const order = compareVersions(version, bound, "pep440");
+  if (Number.isNaN(order)) return meetsPython(clause, version, { prereleases: true });
+  return operator.includes(order < 0 ? "<" : order > 0 ? ">" : "=");
+}
+
 const pypi = ordered(
   "pep440",
   "1.4.2, ~=1.4, >=1.4,<2 or 1.4.2 || 1.5.0",
@@ -70,7 +87,11 @@ const pypi = ordered(
   (part, version, withPrereleases) =>
     // The library fails on what is no version.
     compareVersions(version, version, "pep440") === 0 &&
-    satisfiesPython(version, pythonSpecifier(part), withPrereleases ? { prereleases: true } : {}),
+    (withPrereleases
+      ? pythonSpecifier(part)
+          .split(",")
+          .every((clause) => mayMeetPython(clause, version))
+      : meetsPython(pythonSpecifier(part), version, {})),
 );
 
 /** Whether a name is one that moves from release to release, as `main` does, or `1` among 1.4 and 1.5. */
@@ -99,6 +120,7 @@ function listed(
           isSame(version, part) ||
           (!isFixed(version) && mayFollow(version, part)),
       ),
+    isFixed,
     named: alternatives,
   };
 }
