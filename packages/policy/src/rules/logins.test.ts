@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, it } from "vitest";
 import { holdsLogin } from "./logins.ts";
 
@@ -14,6 +15,17 @@ it.each([
   "-u CORP\\dev-1",
   "dev-1@10.0.0.4",
   "--host dev-1@bastion:22",
+  "--dsn alice@main-db.example.com",
+  "alice@main-db",
+  "alice@beta.example.com",
+  "alice@v2.example.com",
+  "alice@163.com",
+  "alice@127.0.0.1:5432/payroll",
+  "alice@0.0.0.0",
+  "alice@[::1]:22",
+  "-ualice",
+  "-Usa",
+  "-u=alice",
   "--db-pass plain-words",
   "--access-token plain-words",
   "-e DB_USER=dev-1",
@@ -36,6 +48,14 @@ it.each([
   "uvx -U notes",
   "uvx --from git+ssh://git@github.com/acme/notes@v1.2 notes@1.2.3.4",
   "python -u server.py",
+  "python -um notes",
+  "python3.12 -X utf8 -um notes",
+  "py -3 -uBm notes",
+  "python -umnotes",
+  "bash -euo pipefail -uxc notes",
+  "notes -url https://a.example -use-cache -user ${NAME} -utc=true -u${NAME}",
+  "npx notes a@1.x a@2 a@1.0.0-beta.rc a@1.0rc1 a@beta.2 a@v1 a@v1.2.3-rc.1 a@main#x a@0.6.2.1 a@2026.1.2.3",
+  "nice uvx notes@1.2.3.4",
   "docker run --user nobody -e PWD=/workspace notes",
   "docker run -u node --user 100000:100000 notes",
   "env -u NODE_OPTIONS npx notes@nightly --with other@latest",
@@ -44,4 +64,19 @@ it.each([
   'npx notes --token op://vault/notes/token --config {"token":null}',
 ])("%s holds no login", (line) => {
   expect(holdsLogin({ command: line.split(" ") })).toBe(false);
+});
+
+it("takes a name before any IP address or domain for a login", () => {
+  const domain = fc
+    .tuple(fc.constantFrom("", "main-", "beta.", "v1.", "next", "1"), fc.domain())
+    .map((parts) => parts.join(""));
+  const ipV4 = fc.ipV4().filter((address) => !address.startsWith("0."));
+  fc.assert(
+    fc.property(fc.oneof(ipV4, fc.ipV6(), domain), (host) => {
+      // Nothing tells these from the start of a version.
+      fc.pre(!/^v?\d[\w-]*\.(?:\d|\w\.).*[a-z]$/.test(host));
+      expect(holdsLogin({ command: ["npx", "notes@1.0.0", `alice@${host}`] })).toBe(true);
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
 });
