@@ -11,7 +11,15 @@ import { rememberLast } from "../identity/remember-last.ts";
 import { isRegistryName, isWebAddress, splitUrl } from "../identity/sources.ts";
 import { oneOf, textsOf, type Word } from "../identity/words.ts";
 import { cleanPath, pathWithin } from "../paths/index.ts";
+import {
+  INSTALLED_COPY,
+  MOUNTED_PROGRAM,
+  UNQUOTED_VARIABLE,
+  VARIABLE_ADDRESS,
+  VARIABLE_PROGRAM,
+} from "./advice.ts";
 import { knownOptions } from "./known-options.ts";
+import { mayRunMountedFile } from "./mounts.ts";
 import { runsItsArguments } from "./other-wrappers.ts";
 import { hasVariableForCmd, isInstalled, withoutPlainWrappers } from "./plain-wrappers.ts";
 
@@ -43,6 +51,8 @@ const KNOWN_FOLDER =
   /^(?:--[\w-]+=)?(?:\$HOME|\$\{(?:HOME|USERPROFILE|workspaceFolder|CLAUDE_PROJECT_DIR)\})(?=[\\/]|$)/;
 const ANY_VARIABLE = /\$[{\w]|\{(?:env|file):|%\w+%/;
 const PROGRAM = /^\S*bin\/|^(?:env|busybox)$|^[^-].*\.(?:[cm]?js|py|sh)$/;
+/** What is in one of these is not the developer's own, though it lies in their project. */
+const PACKAGES_FOLDER = /(?:^|\/)(?:(?:site|dist)-packages|__pypackages__|node_modules)(?:[/ ]|$)/i;
 const MAY_BE_OPTION = new RegExp(`^(?:-|${ANY_VARIABLE.source})`);
 
 /**
@@ -65,14 +75,14 @@ function findDoubt(redacted: string[], project?: string): string | undefined {
   const parsed = parseCommand(command);
   const identity = identifyServer({ command, project });
   const isReadAlike = command === argv || identity.key === identifyServer({ command: argv, project }).key;
+  if (parsed && hasVariableAddress(identity, parsed)) return VARIABLE_ADDRESS;
   if (!parsed || parsed.isWrapped || parsed.scripted || !isReadAlike)
     return `It is started through ${program.slice(0, 80)}, which could run anything.`;
   if (parsed.launcher !== undefined && !isOwnEnvironment(program, identity) && !isInstalled(program, project))
     return `${program} is not where launchers are installed, so it could be any program.`;
-  if (command !== argv && hasSplitVariable(argv.join(" "), parsed.reference.text))
-    return "A variable with no quotes round it could add options to its launcher.";
+  if (command !== argv && hasSplitVariable(argv.join(" "), parsed.reference.text)) return UNQUOTED_VARIABLE;
   return (
-    doubtAboutSource(parsed) ??
+    doubtAboutSource(parsed, identity) ??
     doubtAboutOptions(command, parsed) ??
     (identity.bridge && doubtAboutBridge(identity.bridge, parsed)) ??
     (runsItsArguments(parsed) ? "It may run a command that is in its arguments." : undefined)
@@ -82,6 +92,18 @@ function findDoubt(redacted: string[], project?: string): string | undefined {
 /** Such an address could be any server's. */
 export function hasVariableHost(url: string): boolean {
   return ANY_VARIABLE.test(splitUrl(url).host);
+}
+
+/** For a bridge. With a variable for its whole address, it is known only as its own package. */
+function hasVariableAddress(identity: ServerIdentity, { remote, serverArguments }: ParsedCommand): boolean {
+  if (remote) return hasVariableHost(remote.text);
+  if (!isKnownBridge(identity.key)) return false;
+  const words = textsOf(serverArguments);
+  return words.some(
+    (word, index) =>
+      word.replace(KNOWN_FOLDER, "").search(ANY_VARIABLE) === 0 &&
+      strayBeforeAddress(identity, words.slice(0, index)) === undefined,
+  );
 }
 
 /** A shell makes several words of an unquoted variable. Before the server's name, those go to the launcher. */
@@ -98,30 +120,20 @@ function isOwnEnvironment(program: string, { kind, programPath }: ServerIdentity
   return isBeside && (kind === "script" || (kind === "local" && folder !== ""));
 }
 
-function doubtAboutSource({
-  launcher,
-  source,
-  reference,
-  serverArguments,
-  remote,
-  hosted,
-}: ParsedCommand): string | undefined {
-  const choices = [
-    reference.text.replace(KNOWN_FOLDER, ""),
-    splitUrl(remote?.text ?? "").host,
-    hosted?.text ?? "",
-  ];
-  if (choices.some((text) => ANY_VARIABLE.test(text))) return "A variable chooses what it runs.";
+function doubtAboutSource(parsed: ParsedCommand, { kind, name }: ServerIdentity): string | undefined {
+  const { launcher, source, reference, serverArguments, hosted } = parsed;
+  const choices = [reference.text.replace(KNOWN_FOLDER, ""), hosted?.text ?? ""];
+  if (choices.some((text) => ANY_VARIABLE.test(text))) return VARIABLE_PROGRAM;
   if (source.kind === "url") return "It runs code that it downloads.";
   if (/^(?:npm|jsr):/.test(reference.text) && launcher !== "deno")
     return `To anything but Deno, ${reference.text} may be the name of a file.`;
-  if (source.kind === "npm" && source.programPath)
-    return "It runs a copy on disk, which could hold anything.";
+  if ((source.kind === "npm" && source.programPath) || (kind === "script" && PACKAGES_FOLDER.test(name)))
+    return INSTALLED_COPY;
   if (PLAIN_REFERENCES[source.kind]?.test(reference.text) === false)
     return `${reference.text} is an alias, a file or an address, which could hold anything.`;
   if (source.kind === "image" && looksLikeCommand(serverArguments))
     return `It may run ${serverArguments[0]?.text} in place of the image's own command.`;
-  return undefined;
+  return source.kind === "image" && mayRunMountedFile(parsed) ? MOUNTED_PROGRAM : undefined;
 }
 
 /** With no entry point of its own, an image runs its arguments. */
@@ -149,7 +161,7 @@ function doubtAboutOptions(command: string[], parsed: ParsedCommand): string | u
   const isLocal = source.kind === "local" && !isRegistryName(source.name);
   // Such as `npm start`: every word is part of the server's name.
   if (isLocal && source.name === [launcher, ...command.slice(1)].join(" "))
-    return command.some((word) => ANY_VARIABLE.test(word)) ? "A variable chooses what it runs." : undefined;
+    return command.some((word) => ANY_VARIABLE.test(word)) ? VARIABLE_PROGRAM : undefined;
 
   if (launcher === "powershell" && !options.some(({ name }) => name === "-File"))
     return "Without -File, Windows PowerShell runs its arguments as a script.";

@@ -1,7 +1,7 @@
 // All that a launcher may be given in a launch that an allow covers. Whatever is not listed might pick other code.
 import { overridesLaunch } from "../identity/overrides.ts";
 import { oneOf } from "../identity/words.ts";
-import { cleanPath } from "../paths/index.ts";
+import { isDataMountOption, isDataVolume } from "./mounts.ts";
 import { isHarmlessVariable } from "./plain-wrappers.ts";
 
 type Test = (text: string) => boolean;
@@ -52,34 +52,6 @@ function npxFamily(words: string): KnownOptions {
   const known = npmFamily(`${NPX_SWITCHES} ${words}`);
   const isNodeTuning: Test = (word) => isTuning(/^--node-options=(.*)$/.exec(word)?.[1] ?? "");
   return { ...known, words: (word) => known.words(word) || isNodeTuning(word) };
-}
-
-/** Where images keep their programs. A mount there would run the host's files in their place. */
-const CODE_FOLDER =
-  /^\/(?:$|(?:app|src|srv|server|code|opt|usr|s?bin|lib\w*|etc|root|home(?:\/[^/]+)?$|home\/[^/]+\/(?:app|bin|\.local|\.?venv))(?:\/|$))/;
-const DATA_FOLDER =
-  /\/\.?(?:config|data|workspace|logs?|certs|output|cache|kube|aws|azure|credentials)(?:\/|\.(?:json|ya?ml|toml)$|$)/;
-
-/** Where `..` leads depends on how deep the home is. */
-const HOME = /^\$\{HOME\}(?=\/)(?!.*\/\.\.)/;
-
-function isDataMount(source: string, target: string | undefined): boolean {
-  // A folder is often mounted under its own path, in which a report has `${HOME}`.
-  const path = cleanPath(target?.replace(HOME, "/home/account") ?? "/");
-  const isCode = /node_modules|site-packages|\.(?:[cm]?[jt]s|py|sh|so)$/.test(path);
-  if (!/^\/[^${]*$/.test(path) || isCode || /\.sock$|docker_engine$/.test(source)) return false;
-  return !CODE_FOLDER.test(path) || DATA_FOLDER.test(path);
-}
-
-function isDataVolume(text: string): boolean {
-  const [, source = "", target] = /^(.+):([/$][^:]*)(?::[a-zA-Z,]+)?$/.exec(text) ?? [];
-  return isDataMount(source, target);
-}
-
-function isDataMountOption(text: string): boolean {
-  const targets = [...text.matchAll(/(?:^|,)(?:dst|destination|target)=([^,]*)/gi)];
-  const source = /(?:^|,)(?:src|source)=([^,]*)/i.exec(text)?.[1] ?? "";
-  return !text.includes('"') && targets.length === 1 && isDataMount(source, targets[0]?.[1]);
 }
 
 const CONTAINER_SETTINGS =

@@ -15,6 +15,7 @@ import { programName, textsOf } from "../identity/words.ts";
 import { doubtAbout } from "./doubts.ts";
 import { fetchesPackages, guessed, identified, type PossibleServer, possible, servedAt } from "./guesses.ts";
 import { isRunningSubcommand, isWrapper } from "./other-wrappers.ts";
+import { pythonApps } from "./python-apps.ts";
 import { unexplainedWords } from "./unexplained-words.ts";
 
 const ADDRESSES = /(?:https?|wss?):\/\/(?:(?!,https?:)[^\s"'])+/gi;
@@ -164,7 +165,7 @@ function findServers(command: string[], project?: string): PossibleServer[] {
   const parsed = parseCommand(command);
   if (parsed?.source.kind === "local" && command.some((word) => withUsualPath(word) !== word))
     found.push(...identified({ command: command.map(withUsualPath), project }));
-  if (parsed) found.push(...otherServers(command, parsed, words, project));
+  if (parsed) found.push(...otherServers(command, parsed, words, project), ...pythonApps(words, project));
   const addresses = [...(words.join(" ").match(ADDRESSES) ?? [])];
   // With options before it, any word may be the name of the server that Smithery's program runs.
   if (found.some(({ key }) => isSmithery(splitKey(key).name)) && !parsed?.hosted)

@@ -1,4 +1,4 @@
-import { doubtAbout, overrideFix } from "@ambit/launch/certainty";
+import { adviceOn, doubtAbout, overrideFix } from "@ambit/launch/certainty";
 import { identifyServer, type PlacedLaunch, type ServerIdentity, splitUrl } from "@ambit/launch/identity";
 import { rangeSyntaxOf } from "@ambit/launch/versions";
 import { type Acceptance, type FindingCode, REDACTED } from "@ambit/schema";
@@ -62,10 +62,12 @@ export function argumentsOf({ url }: LaunchInUse, { kind, serverArguments }: Ser
 
 function unclearGap({ command, url = "", project }: LaunchInUse): Gap | undefined {
   const reason = command ? doubtAbout(command, project) : doubtAboutUrl(url);
-  const fix = command
-    ? "Start the server with its launcher alone, or ask for this exact launch."
-    : "Write the server's address out in full.";
-  return reason === undefined ? undefined : { cause: "unclear", reason, fix };
+  if (reason === undefined) return undefined;
+  return {
+    cause: "unclear",
+    reason,
+    fix: command ? adviceOn(reason) : "Write the server's address out in full.",
+  };
 }
 
 /** Clients read an entry's URL as a pattern, so the launch must be one that means only itself. */
@@ -109,8 +111,10 @@ function versionOf({ digests = {} }: ServerRule, { version, imageDigest }: Serve
 function pinAdvice(rule: ServerRule, { kind }: ServerIdentity): string {
   const named = namedVersion(rule);
   const wanted = kind === "image" ? (rule.digests?.[named ?? ""] ?? named) : named;
-  if (kind === "image" && !rule.unpinned && !wanted?.startsWith("sha256:"))
-    return "Pin an approved @sha256: digest.";
+  if (!rule.unpinned && rangeSyntaxOf(rule.server)?.isFixed(wanted ?? "") === false)
+    return kind === "image"
+      ? "Pin an approved @sha256: digest."
+      : `Pin ${rule.versions ? "an approved" : "a"} commit, since a tag or a branch can move.`;
   return wanted
     ? `Pin it to ${wanted}.`
     : `Pin an exact version${rule.versions ? ` within ${rule.versions}` : ""}.`;

@@ -1,14 +1,14 @@
 import { possibleServers } from "@ambit/launch/certainty";
 import type { PlacedLaunch } from "@ambit/launch/identity";
 import { rangeSyntaxOf } from "@ambit/launch/versions";
-import { installedProgramsOf } from "./installed-programs.ts";
+import { keysDeniedWith } from "./other-keys.ts";
 import { indexByServer, type ServerRule } from "./server-rule.ts";
 
-/** Case, `.exe`, a URL's scheme and a host's other names may make no difference to what answers. */
+/** Case, `.exe`, a folder's last slash, a URL's scheme and a host's other names may make no difference to what answers. */
 export function loosely(key: string): string {
   const lower = key.toLowerCase();
   if (!/^(?:url|git|image):/.test(lower))
-    return lower.startsWith("local:") ? lower.replace(/\.exe$/, "") : lower;
+    return lower.startsWith("local:") ? lower.replace(/(?:\.exe|\/)$/, "") : lower;
   return lower
     .replace(/^url:\w+:/, "url:")
     .replace(/^url:\/\/(?:127\.0\.0\.1|\[::1\])(?=[:/]|$)/, "url://localhost")
@@ -23,9 +23,7 @@ export function indexServerDenies<Rule extends ServerRule>(
 ): (launch: PlacedLaunch) => Rule | undefined {
   if (denies.length === 0) return () => undefined;
   const deniesOf = indexByServer(
-    denies.flatMap((rule) =>
-      [rule.server, ...installedProgramsOf(rule.server)].map((server) => ({ server, rule })),
-    ),
+    denies.flatMap((rule) => keysDeniedWith(rule.server).map((server) => ({ server, rule }))),
     loosely,
   );
   return (launch) => {

@@ -67,8 +67,17 @@ const aCommand = fc
       joined(
         ["node ", "", "python "],
         ["${HOME}/", "${USERPROFILE}\\", "/opt/", "./"],
-        ["tool.js", "node_modules/alpha/index.js", "bin/alpha", "bin/corp-mcp"],
+        [
+          "tool.js",
+          "tool",
+          "tool/",
+          "tool/index.js",
+          "node_modules/alpha/index.js",
+          "bin/alpha",
+          "bin/corp-mcp",
+        ],
       ),
+      joined(["uvicorn ", "uvx fastmcp run "], ["gamma_ray.app", "tool.py"], [":app"]),
       anAddress.map((address) => `npx mcp-remote ${address}`),
     ),
   )

@@ -3,7 +3,7 @@ import { possibleServers } from "@ambit/launch/certainty";
 import { identifyServer, type PlacedLaunch, splitKey } from "@ambit/launch/identity";
 import type { RuleInput } from "@ambit/schema";
 import { loosely } from "./deny.ts";
-import { installedProgramsOf } from "./installed-programs.ts";
+import { keysDeniedWith } from "./other-keys.ts";
 import { isScriptPattern, sharedForm } from "./server-rule.ts";
 
 /** Short enough for an index. Keys that are cut alike only cost a needless try. */
@@ -62,9 +62,7 @@ export function lookUpKeysOfRule({
   if (serverUrl !== undefined) return tidy(keysOfAddress(serverUrl));
   if (server !== undefined && isScriptPattern(server)) return [ANY_SCRIPT];
   const serverKeys =
-    server === undefined
-      ? keysAsWritten({ command: serverCommand })
-      : [server, ...installedProgramsOf(server)];
+    server === undefined ? keysAsWritten({ command: serverCommand }) : keysDeniedWith(server);
   return tidy(
     serverKeys.flatMap((key) => {
       const { kind, name } = splitKey(key);

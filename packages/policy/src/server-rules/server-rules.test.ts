@@ -82,8 +82,8 @@ describe("an allow", () => {
     [`bash npm:${NOTES}`, "unclear", "launcher alone"],
     [`bunx --loglevel silent ${NOTES}`, "unclear", "launcher alone"],
     [`npm exec ${NOTES} \${MORE}`, "unclear", "launcher alone"],
-    [`sh -c env·A=$A·npx·${NOTES}`, "unclear", "launcher alone"],
-    ["node /tmp/node_modules/@acme/notes-mcp/x.js", "unclear", "launcher alone"],
+    [`sh -c env·A=$A·npx·${NOTES}`, "unclear", "double quotes"],
+    ["node /tmp/node_modules/@acme/notes-mcp/x.js", "unclear", "such as npx"],
   ])("leaves out %s", (line, cause, fix) => {
     expect(whyNotCovered(notes, launch(line))).toMatchObject({ cause, fix: expect.stringContaining(fix) });
   });
@@ -235,8 +235,49 @@ describe("an allow", () => {
     [{ server: "script:${HOME}/code/*" }, "node ../../Downloads/x.js", "other server"],
     [{ server: "script:${HOME}/code/*" }, "node --require /tmp/x.js build/index.js", "unclear"],
     [{ server: "script:${HOME}/code/*" }, "node build/${FILE}", "unclear"],
+    [{ server: "script:${HOME}/code/*" }, "python .venv/lib/python3.12/site-packages/other/a.py", "unclear"],
+    [{ server: "script:${HOME}/code/*" }, "python venv\\Lib\\Site-Packages\\other\\a.py", "unclear"],
+    [{ server: "script:${HOME}/code/*" }, "uv --directory lib/dist-packages run other", "unclear"],
+    [{ server: "script:${HOME}/code/*" }, "node Node_Modules/other/a.js", "unclear"],
+    [{ server: "script:${HOME}/code/*" }, "python site-packages-report/a.py", undefined],
   ])("%j on %s: %s", (rule, line, cause) => {
     expect(whyNotCovered(rule, launch(line))?.cause).toBe(cause);
+  });
+
+  it.each([
+    ["-v /x:/projects b /projects", true],
+    ["-v /x:/projects b /projects/ /projects/a", true],
+    ["--mount type=bind,src=/x,dst=/projects/x b /projects", true],
+    ["-v ${HOME}/a:${HOME}/a b ${HOME}/a", true],
+    ["-v /x:/data b --db=/data/a.db", true],
+    ["-v /x:/data b postgresql://db.example/a", true],
+    ["-v /x:/data b /data/other", false],
+    ["--volume=/x:/data:ro b //data/./other", false],
+    ["--mount type=bind,src=/x,dst=/data b /data/other", false],
+    ["-v ${HOME}/a:${HOME}/a b ${HOME}/a/other", false],
+    ["-v /x:/data b ./other", false],
+    ["-v /x:/data b /proc/self/root/data/other", false],
+    ["-v /x:/data b /data/link/../../data", false],
+  ])("of an image, on docker run %s: %s", (words, isCovered) => {
+    const gap = whyNotCovered({ server: "image:b", unpinned: true }, launch(`docker run ${words}`));
+    expect(gap?.fix).toEqual(isCovered ? undefined : expect.stringContaining("Mount that folder"));
+  });
+
+  it.each([
+    [{ server: "git:github.com/a/b" }, "uvx --from git+https://github.com/a/b@v1.0.0 b", "Pin a commit"],
+    [{ server: "git:github.com/a/b", versions: "v1" }, "npx github:a/b#v1", "Pin an approved commit"],
+    [{ server: "git:github.com/a/b", versions: COMMIT }, "npx github:a/b#v1", `Pin it to ${COMMIT}`],
+    [{ server: "git:github.com/a/b", versions: "v1", unpinned: true }, "npx github:a/b#v2", "Pin it to v1"],
+    [{ server: "image:b" }, "docker run b:1", "@sha256:"],
+    [{ server: "npm:mcp-remote" }, "npx -y mcp-remote ${URL}", "address out in full"],
+    [{ server: "npm:mcp-remote" }, "sh -c npx·mcp-remote·--header·$KEY·$URL", "address out in full"],
+    [{ server: "npm:supergateway" }, "npx supergateway --sse ${BASE}/sse", "address out in full"],
+    [{ server: "url:https://${HOST}/mcp" }, "mcp-remote https://${HOST}/mcp", "address out in full"],
+    [{ server: "npm:supergateway" }, "npx supergateway --stdio other --port ${PORT}", "launcher alone"],
+    [{ server: "pypi:mcp-proxy" }, "uvx mcp-proxy ${HOME}/bin/other", "launcher alone"],
+    [{ server: "npm:b" }, "npx b@${VERSION}", "in place of the variable"],
+  ])("%j advises on %s: %s", (rule, line, fix) => {
+    expect(whyNotCovered(rule, launch(line))?.fix).toContain(fix);
   });
 
   it.each([
@@ -681,6 +722,29 @@ describe("a deny", () => {
     ["url:https://server.smithery.ai/@a/b/mcp", undefined, "npx @smithery/cli run @a/c --for @a/b", false],
     ["npm:mcp-remote", "<0.1.16", "npx mcp-remote@0.1.0 https://a.example/mcp", true],
     ["script:${HOME}/code/*", undefined, "sh -c true;·node·x.js", true],
+    ["pypi:bad-one", "<2", "uvx bad-one==2.0rc1", true],
+    ["pypi:bad-one", undefined, "uvicorn bad_one.app:app", true],
+    ["pypi:bad-one", undefined, "uvx fastmcp run bad_one.server:mcp", true],
+    ["pypi:bad-one", undefined, "uvx fastmcp@3.0.0 run -m bad_one", true],
+    ["pypi:bad-one", undefined, "python -m uvicorn --port 1 bad_one:app", true],
+    ["pypi:bad-one", undefined, "uv run gunicorn bad_one:create()", true],
+    ["pypi:bad-one", undefined, "sh -c cd·/a;.venv/bin/hypercorn·bad_one:app", true],
+    ["pypi:bad-one", undefined, "uvicorn good.bad_one:app", false],
+    ["pypi:server", undefined, "fastmcp run server.py:mcp", false],
+    ["pypi:redis", undefined, "docker run redis:alpine", false],
+    ["pypi:repo", undefined, "npx @acme/mcp --scope repo:read", false],
+    ["script:${HOME}/code/app/x/main.py", undefined, "uvicorn x.main:app", true],
+    ["script:${HOME}/code/x/s.py", undefined, "uvx mcp[cli] run ${HOME}/code/x/s.py:mcp", true],
+    ["script:${HOME}/code/x/i.js", undefined, "node ${HOME}/code/x/i", true],
+    ["script:${HOME}/code/x/i.js", undefined, "node ${HOME}/code/x", false],
+    ["script:${HOME}/code/x/i.js", undefined, "node ${HOME}/code/x/i.ts", false],
+    ["script:${HOME}/code/x/i", undefined, "node ${HOME}/code/x/i.js", true],
+    ["script:${HOME}/code/app/index.js", undefined, "nice node .", true],
+    ["script:${HOME}/code/app/x/__main__.py", undefined, "python x", true],
+    ["script:${HOME}/code/app/*", undefined, "node .", true],
+    ["script:${HOME}/code/*.js", undefined, "python x.py", false],
+    ["local:/opt/x/index.js", undefined, "node /opt/x/", true],
+    ["local:server.js", undefined, "/opt/x/server", false],
   ])("of %s %s, on %s: %s", (server, versions, line, expected) => {
     expect(isDenied(server, versions, line)).toBe(expected);
   });
