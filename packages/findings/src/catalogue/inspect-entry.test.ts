@@ -36,3 +36,12 @@ it("flags a script that is downloaded at each start", () => {
     "unpinned-package: http://get.example/mcp",
   ]);
 });
+
+it("judges a wrapper's package as well as the server behind it", () => {
+  const command = "npx --registry https://r.example dotenv-cli -v PATH=. -- npx b@1.0.0".split(" ");
+  expect(findingsOf({ command })).toEqual([
+    "unpinned-package: dotenv-cli",
+    "launch-override: PATH",
+    "launch-override: --registry",
+  ]);
+});

@@ -47,7 +47,10 @@ function variableHost(entry: ConfiguredEntry, url: string): Finding[] {
   ];
 }
 
-function unpinned(entry: ConfiguredEntry, { source, hosted }: ParsedCommand): Finding[] {
+function unpinned(
+  entry: ConfiguredEntry,
+  { source, hosted }: Pick<ParsedCommand, "source" | "hosted">,
+): Finding[] {
   if (hosted) {
     const evidence = `Smithery runs whichever version of ${hosted.text} its publisher last deployed.`;
     const fix = "Start the server's own package at an exact version, in place of Smithery's program.";
@@ -86,7 +89,7 @@ function launchOverrides(entry: ConfiguredEntry, parsed: ParsedCommand | undefin
     for (const [name, value] of variables) {
       if (overridesLaunch(name, value)) add(name, "can change the code that this command runs");
     }
-    for (const { name, value } of parsed.options) {
+    for (const { name, value } of [parsed, ...parsed.wrapperTools].flatMap(({ options }) => options)) {
       if (registryOption.test(name) && overridesLaunch("NPM_CONFIG_REGISTRY", value?.text ?? ""))
         add(name, "changes where the package comes from");
     }
@@ -121,7 +124,8 @@ export function inspectEntry(entry: ConfiguredEntry, { launch, secrets } = redac
   const findings = [
     ...inlineSecrets(entry, secrets),
     ...(url === undefined ? [] : [...addressFindings(entry, url), ...variableHost(entry, url)]),
-    ...(parsed ? [...unpinned(entry, parsed), ...broadPaths(entry, parsed)] : []),
+    ...(parsed ? [parsed, ...parsed.wrapperTools] : []).flatMap((each) => unpinned(entry, each)),
+    ...(parsed ? broadPaths(entry, parsed) : []),
     ...(parsed ? containerOpenings(parsed) : []).map((subject) =>
       raiseFor(entry, "privileged-container", { subject, evidence: `The container runs with ${subject}.` }),
     ),

@@ -5,7 +5,8 @@ import { ownScriptName } from "./own-scripts.ts";
 import { rememberLast } from "./remember-last.ts";
 import { isWebAddress, type Source, urlSource } from "./sources.ts";
 import { oneOf, optionValues, textsOf, type Word } from "./words.ts";
-import { unwrap } from "./wrappers.ts";
+import { commandBehind } from "./wrapper-tools.ts";
+import { MAX_WRAPPERS, type Unwrapped, unwrap } from "./wrappers.ts";
 
 export interface ServerIdentity {
   /** Equal for every launch of one server, such as `npm:@scope/x`. */
@@ -38,6 +39,8 @@ export interface ParsedCommand extends Target {
   scripted: boolean;
   /** Something else, such as a shell or `env`, starts its launcher. */
   isWrapped: boolean;
+  /** The programs and packages, such as `dotenv`, that stand before it, outermost first. */
+  wrapperTools: Target[];
   /** The URL that a bridge connects to. */
   remote?: Word;
   /** The name of the server that Smithery's program runs. */
@@ -64,9 +67,19 @@ function hostedName(words: Word[]): Word | undefined {
 }
 
 function readCommand(argv: readonly string[]): ParsedCommand | undefined {
-  const { words, directory, assignments, scripted } = unwrap(argv);
+  return readUnwrapped(argv, unwrap(argv), []);
+}
+
+function readUnwrapped(
+  argv: readonly string[],
+  found: Unwrapped,
+  wrapperTools: Target[],
+): ParsedCommand | undefined {
+  const { words, directory, assignments, scripted } = found;
   const target = findTarget(words, directory);
   if (!target) return undefined;
+  const inner = wrapperTools.length < MAX_WRAPPERS && commandBehind(target, found);
+  if (inner) return readUnwrapped(argv, inner, [...wrapperTools, target]);
   const { source, options, serverArguments } = target;
   const servesStdio = isBridge(source.name) && !serverArguments.some((word) => word.text === "--stdio");
   const remote = servesStdio ? serverArguments.find((word) => isWebAddress(word.text)) : undefined;
@@ -82,6 +95,7 @@ function readCommand(argv: readonly string[]): ParsedCommand | undefined {
     assignments:
       source.kind === "image" ? [...assignments, ...optionValues(options, "-e", "--env")] : assignments,
     isWrapped: words.length !== argv.length || words[0]?.text !== argv[0],
+    wrapperTools,
     remote,
     hosted,
     hostedFrom: hosted && serverArguments[0]?.position,
@@ -114,10 +128,18 @@ const identityOfCommand = rememberLast(identifyCommand);
 function identifyCommand(command: string[], project?: string): ServerIdentity | undefined {
   const parsed = parseCommand(command);
   if (!parsed) return undefined;
-  const serverArguments = textsOf(parsed.serverArguments);
   const guarded = guardedCommand({ command }) ? undefined : guardedName({ command });
   if (guarded)
     return identityOf({ kind: "local", name: `ambit guard ${guarded}`, pinned: true }, [], "ambit");
+  const identity = identityOfParsed(parsed, project);
+  const [outermost] = parsed.wrapperTools;
+  if (!outermost) return identity;
+  const pinned = identity.pinned && parsed.wrapperTools.every(({ source }) => source.pinned);
+  return { ...identity, formerKey: identityOf(outermost.source, []).key, pinned };
+}
+
+function identityOfParsed(parsed: ParsedCommand, project: string | undefined): ServerIdentity {
+  const serverArguments = textsOf(parsed.serverArguments);
   const identity = identityOf(parsed.source, serverArguments, parsed.launcher);
   if (parsed.hosted) {
     // Smithery serves whatever its owner last deployed, whichever version of the program asks.

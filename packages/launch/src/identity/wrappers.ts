@@ -12,9 +12,9 @@ export interface Unwrapped {
   scripted: boolean;
 }
 
-type Wrapper = (rest: Word[], found: Unwrapped) => Word[] | undefined;
+export type Wrapper = (rest: Word[], found: Unwrapped) => Word[] | undefined;
 
-const MAX_WRAPPERS = 16;
+export const MAX_WRAPPERS = 16;
 const assignment = /^[A-Za-z_]\w*=/;
 const isPipeFitting = oneOf("tee cat");
 const isEnvOption = oneOf("-u --unset -C --chdir -S --split-string");
@@ -73,7 +73,7 @@ function afterOptions(rest: Word[]): Word[] {
 }
 
 /** For programs that set up an environment and then run what follows `--`. */
-function afterSeparator(...subcommands: string[]): Wrapper {
+export function afterSeparator(...subcommands: string[]): Wrapper {
   return (rest) => {
     const separator = textsOf(rest).indexOf("--");
     return separator > 0 && subcommands.includes(rest[0]?.text ?? "") ? rest.slice(separator + 1) : undefined;
@@ -112,6 +112,10 @@ export function unwrap(argv: readonly string[]): Unwrapped {
   if (words[0] && /^[\w.-]+[ =]/.test(words[0].text)) {
     found.words = [...(mainCommand(words[0], "windows", found) ?? [words[0]]), ...words.slice(1)];
   }
+  return takeOffWrappers(found);
+}
+
+export function takeOffWrappers(found: Unwrapped): Unwrapped {
   for (let depth = 0; depth < MAX_WRAPPERS; depth++) {
     const start = found.words.findIndex((word) => !assignment.test(word.text));
     if (start > 0) found.assignments = found.assignments.concat(found.words.splice(0, start));
