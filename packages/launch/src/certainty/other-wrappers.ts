@@ -7,15 +7,16 @@ export const isRunningSubcommand = oneOf("run exec dlx x");
 /** Programs, packages and images that run what their arguments name, with no `--` or launcher before it. */
 const isWrapperName =
   oneOf(`nice arch caffeinate xvfb-run firejail sandbox-exec srt proxychains4 flatpak-spawn dotenv envchain sops pkgx
-  nvm-exec nodemon node python npx npm pnpm yarn bun uv @modelcontextprotocol/inspector`);
-const LAUNCHER_MODULE = /^python -m (?:pipx|uv)$/;
+  nvm-exec nodemon node python npx npm pnpm yarn bun uv fastmcp uvicorn gunicorn hypercorn @modelcontextprotocol/inspector`);
+const LAUNCHER_MODULE = /^python -m (?:pipx|uv|fastmcp|uvicorn|gunicorn|hypercorn)$/;
 /** These do nothing but fetch and run, where `python` or `docker` may be the value of a server's option. */
 const FETCHING_COMMAND = /^(?:\S*[\\/=])?(?:npx|pnpx|bunx|uvx|pipx)(?:\.cmd|\.exe)?(?: |$)/;
 
 export function isWrapper({ launcher, source }: ParsedCommand): boolean {
   return (
     isWrapperName(launcher === undefined ? programName(source.name) : source.name) ||
-    LAUNCHER_MODULE.test(source.name)
+    LAUNCHER_MODULE.test(source.name) ||
+    (source.kind === "pypi" && source.name === "mcp")
   );
 }
 

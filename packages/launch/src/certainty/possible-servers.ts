@@ -85,7 +85,10 @@ function serversAt(address: string): PossibleServer[] {
   const unescaped = sent.replace(/%([2-7][0-9a-f])/gi, (_escape, hex: string) =>
     String.fromCharCode(Number.parseInt(hex, 16)),
   );
-  return [...new Set([address, unescaped])].map((url) => possible(urlSource(url)));
+  // Many proxies take two slashes for one.
+  return [...new Set([address, unescaped, unescaped.replace(/(?<!:)\/{2,}/g, "/")])].map((url) =>
+    possible(urlSource(url)),
+  );
 }
 
 /** Each client and shell has its own name for the home, and people double the backslashes of a Windows path. */

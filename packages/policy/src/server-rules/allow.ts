@@ -29,7 +29,7 @@ export const BLOCKING_FINDINGS: readonly FindingCode[] = ["launch-override", "br
 const SECRET: Gap = {
   cause: "secret",
   reason: "It has a secret written in it, and no policy file may hold one.",
-  fix: "Put the secret in a variable, and write ${NAME} in its place.",
+  fix: "Pass the secret in the entry's env or headers. If the client allows variables in a launch, ${NAME} in its place will also do.",
 };
 
 /** Undefined when the allow covers the launch. The acceptances are those that have not expired. */
