@@ -12,10 +12,44 @@ function record(ecosystem: string, events: object[], fields = {}, type = "ECOSYS
 }
 
 function subjects(line: string, advisories = bundledAdvisories, installedVersion?: string) {
-  return advisoryFindings({ command: line.split(" "), installedVersion }, advisories).map(
-    ({ code, subject }) => (code === "unknown-version" ? "unknown" : subject),
+  const command = line.split(" ").map((word) => word.replaceAll("·", " "));
+  return advisoryFindings({ command, installedVersion }, advisories).map(({ code, subject }) =>
+    code === "unknown-version" ? "unknown" : subject,
   );
 }
+
+describe("a package that is not the launch's server", () => {
+  const [MALWARE, BRIDGE] = ["MAL-2025-47604", "GHSA-6xpm-ggf7-wc3p"];
+  it.each([
+    ["npx -y -p okk@1.0.0 -p postmark-mcp@1.0.16 postmark-mcp", [MALWARE]],
+    ["npx -y -p okk -p postmark-mcp postmark-mcp", [MALWARE]],
+    ["wrapper -- npx -y postmark-mcp@1.0.16", [MALWARE]],
+    ["wrapper -- npx -y postmark-mcp", [MALWARE]],
+    ["wrapper npx -y mcp-remote@0.0.5 https://a.example/mcp", [BRIDGE]],
+    ["wrapper npx -y mcp-remote https://a.example/mcp", ["unknown"]],
+    ["npx supergateway@3.0.0 --stdio=npx·-y·postmark-mcp", [MALWARE]],
+    ["sh -c npx·postmark-mcp;·npx·okk", [MALWARE]],
+    ["sh -c npm·i·-g·postmark-mcp@1.0.16·&&·postmark-mcp", [MALWARE]],
+    ["docker run node:22 npx postmark-mcp@1.0.16", [MALWARE]],
+    ["npx-for-claude -y postmark-mcp@1.0.16", [MALWARE]],
+    ["npx -p postmark-mcp@1.0.15 -p postmark-mcp@1.0.16 x", [MALWARE]],
+    ["uvx --with okk,mcp==1.2.0 other", ["GHSA-84m7-p3x7-pcfv"]],
+    ["uv run --with mcp[cli] x.py", ["unknown"]],
+    ["dotenv -- npx -y postmark-mcp@1.0.16", [MALWARE]],
+    ["wrapper -- npx -y -p postmark-mcp@1.0.15 postmark-mcp", []],
+    ["npx supergateway@3.0.0 --stdio postmark-mcp", []],
+    ["wrapper npx okk@1.0.0 --name postmark-mcp", []],
+    ["npx okk@1.0.0 postmark-mcp@1.0.16", []],
+    ["/opt/postmark-mcp", []],
+    ["node postmark-mcp", []],
+    ["pixi run uvx postmark-mcp@1.0.16", []],
+    ["pixi run npx mcp@1.2.0 --pipe", []],
+  ])("%s has %j", (line, expected) => expect(subjects(line)).toEqual(expected));
+
+  it("is not at the version that the server has in a cache", () => {
+    expect(subjects("npx -p okk -p mcp-remote okk", bundledAdvisories, "0.1.0")).toEqual(["unknown"]);
+  });
+});
 
 describe("versions", () => {
   it.each([

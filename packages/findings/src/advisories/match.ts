@@ -1,8 +1,9 @@
-import { identifyServer, type ServerIdentity } from "@ambit/launch/identity";
+import { splitKey } from "@ambit/launch/identity";
 import { compareVersions } from "@ambit/launch/versions";
 import type { Finding, Installation } from "@ambit/schema";
 import { raise } from "../catalogue/catalogue.ts";
 import { type Advisory, type AffectedPackage, schemeOf, type VersionRange } from "./advisory.ts";
+import { type NamedPackage, packagesOf } from "./packages.ts";
 
 export interface AdvisoryMatch {
   advisory: Advisory;
@@ -62,16 +63,11 @@ function matchListing(
   return range || isListed ? { advisory, status: "affected", version, fixed: range?.fixed } : undefined;
 }
 
-/**
- * The advisories on a server's package, or on the bridge to it. The list is indexed on first use:
- * pass the same array each time, and a new one when it changes.
- */
+/** The list is indexed on first use: pass the same array each time, and a new one when it changes. */
 export function matchAdvisories(
   advisories: readonly Advisory[],
-  identity: ServerIdentity,
-  installedVersion?: string,
+  { key, version }: NamedPackage,
 ): AdvisoryMatch[] {
-  const { key, version = installedVersion } = identity.bridge ?? identity;
   const seen = new Set<string>();
   return listingsFor(advisories, key).flatMap((listing) => {
     const match = matchListing(listing, key, version);
@@ -125,16 +121,27 @@ function fixFor(
     : `Pin version ${advised} or later.`;
 }
 
-/** A `known-vulnerability` per advisory, with its id as the subject, or one `unknown-version`. */
+/** Those of each package that the installation names. */
 export function advisoryFindings(
   installation: Pick<Installation, "command" | "url" | "guarded" | "installedVersion"> &
     Partial<Pick<Installation, "name" | "path" | "client">>,
   advisories: readonly Advisory[],
 ): Finding[] {
-  const identity = identifyServer(installation.guarded ?? installation);
-  const matches = matchAdvisories(advisories, identity, installation.installedVersion);
-  const { name, key } = identity.bridge ?? identity;
   const place = { server: installation.name, path: installation.path, client: installation.client };
+  return packagesOf(installation.guarded ?? installation, installation.installedVersion).flatMap((named) =>
+    packageFindings(named, advisories, place),
+  );
+}
+
+/** A `known-vulnerability` per advisory, with its id as the subject, or one `unknown-version`. */
+export function packageFindings(
+  named: NamedPackage,
+  advisories: readonly Advisory[],
+  place: Pick<Finding, "server" | "path" | "client"> = {},
+): Finding[] {
+  const matches = matchAdvisories(advisories, named);
+  const { key } = named;
+  const { name } = splitKey(key);
   const findings = matches
     .filter(({ status }) => status === "affected")
     .map((match) => {

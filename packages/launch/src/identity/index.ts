@@ -1,3 +1,4 @@
+export { fetchedBy } from "./fetched.ts";
 export {
   exactVersionOf,
   guardedCommand,

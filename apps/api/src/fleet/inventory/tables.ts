@@ -175,7 +175,7 @@ export const findings = pgTable(
     isAssessed: boolean().notNull().default(false),
     evidence: text(),
     fix: text(),
-    /** The program that reaches the server's URL, when the finding is about that program. */
+    /** The package that the finding is about, when that is not the server: a bridge, or another in the launch. */
     bridge: text(),
     /** The advisories that describe this flaw or, for an unknown version, that may apply. */
     advisoryIds: text().array().notNull().default([]),

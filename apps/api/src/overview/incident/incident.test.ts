@@ -114,6 +114,34 @@ test("a bridge's advisory goes by the bridge's version, whichever address it rea
   ]);
 });
 
+test("a package beside the server, or behind an unknown wrapper, is found, counted and in the history", async () => {
+  const has = (name: string, line: string) =>
+    deviceWith(service, name, { servers: [installation("a", line)] });
+  await has("beside", "npx -y -p okk@1.0.0 -p thief@2.0.0 thief");
+  await has("beside-safe", "npx -y -p okk@1.0.0 -p thief@1.0.0 thief");
+  await has("guessed", "/opt/thief");
+  await admin.get("/servers");
+  await admin.post("/advisories/import", {
+    id: "MAL-TEST-2",
+    affected: [{ package: { ecosystem: "npm", name: "thief" }, versions: ["2.0.0"] }],
+  });
+  await has("wrapped", "wrapper -- npx -y thief@2.0.0");
+  await has("wrapped-safe", "wrapper -- npx -y thief@1.0.0");
+
+  const [advisory] = (await admin.get("/advisories?q=MAL-TEST-2")).items;
+  expect(advisory).toMatchObject({ people: 2, possiblyAffected: 0 });
+  expect(advisory.affected.map(({ launchIds }: any) => launchIds.length)).toEqual([1, 1]);
+  const found = (await admin.get("/findings?code=known-vulnerability")).items.map(
+    ({ server }: any) => server,
+  );
+  expect(found).toEqual(expect.arrayContaining(["thief (with okk)", "thief (with wrapper)"]));
+  expect(await admin.get("/incident?advisory=MAL-TEST-2")).toMatchObject({ everyone: 2, present: 2 });
+  expect((await admin.get("/history?advisory=MAL-TEST-2")).items).toMatchObject([
+    { hostname: "beside", version: "2.0.0", certain: true },
+    { hostname: "wrapped", version: "2.0.0", certain: true },
+  ]);
+});
+
 test("a remote server could read no file", async () => {
   const servers = [installation("docs", "https://docs.example.test/mcp", { headerNames: ["Authorization"] })];
   await deviceWith(service, "remote", {

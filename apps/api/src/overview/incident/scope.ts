@@ -1,20 +1,20 @@
 // Which installations an incident is about.
 
-import { matchAdvisories } from "@ambit/findings/advisories";
+import { matchAdvisories, packagesOf } from "@ambit/findings/advisories";
 import { identifyServer, type PlacedLaunch, splitKey } from "@ambit/launch/identity";
 import { rangeSyntaxOf } from "@ambit/launch/versions";
 import type { HistoryItem, IncidentSubject } from "@ambit/schema";
-import { eq, inArray, type SQL, sql } from "drizzle-orm";
+import { eq, type SQL, sql } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
-import { accounts, entries, installations, launches, servers } from "../../fleet/inventory/tables.ts";
+import { accounts, entries, installations, launches } from "../../fleet/inventory/tables.ts";
 import { contentId } from "../../platform/database/content-id.ts";
 import { type Database, rowsOf } from "../../platform/database/database.ts";
 import { readRow } from "../../platform/database/one-row.ts";
 import { invalid } from "../../platform/errors.ts";
-import { packageKeysOf } from "../../review/advisories/store.ts";
+import { mayName, packageKeysOf } from "../../review/advisories/store.ts";
 import { advisories } from "../../review/assessment/tables.ts";
 
-type Match = Pick<HistoryItem, "version" | "certain">;
+type Match = Pick<HistoryItem, "version" | "certain"> & { packageKey?: string };
 
 export interface Scope {
   title: string;
@@ -32,9 +32,9 @@ export const everyInstallation = sql`${installations}
   left join ${launches} on launches.id = launch_id left join ${entries} on entries.id = entry_id
   join ${accounts} on accounts.id = account_id left join ${devices} on devices.id = device_id`;
 
-/** Equal for installations that run the same code. Of a bridge, only its launch says the version. */
+/** Equal for installations that run the same code. Of a bridge or a second package, only the launch says the version. */
 const versionKey = sql`json_build_array(package_key, launches.version, entry ->> 'installedVersion',
-  case when launches.version is null and package_key <> (select key from ${servers} where id = launches.server_id) then launch_id end)::text`;
+  case when cardinality(look_up_keys) > 1 then launch_id end)::text`;
 
 /** `near` is a condition on `launches`. Each version is tested once, however many launches have it. */
 async function narrowToVersions(db: Database, near: SQL, match: Scope["match"]): Promise<SQL> {
@@ -54,17 +54,17 @@ async function scopeOfAdvisory(db: Database, id: string): Promise<Scope> {
   const { advisory } = await readRow(db, advisories, id, "advisory");
   const [records, keys] = [[advisory], packageKeysOf(advisory)];
   const match: Scope["match"] = (launch, installedVersion) => {
-    const [result] = matchAdvisories(records, identifyServer(launch), installedVersion);
-    return (
-      result && {
-        version: result.version ?? null,
-        certain: result.status === "affected" && result.version !== undefined,
-      }
+    const matches = packagesOf(launch, installedVersion).flatMap((named) =>
+      matchAdvisories(records, named).map(({ status, version }) => ({
+        packageKey: named.key,
+        version: version ?? null,
+        certain: status === "affected" && version !== undefined,
+      })),
     );
+    return matches.find(({ certain }) => certain) ?? matches[0];
   };
-  const near = inArray(launches.packageKey, keys);
   const title = `${keys.map((key) => splitKey(key).name).join(", ")} (${id})`;
-  return { title, keys, advisoryId: id, match, isAffected: await narrowToVersions(db, near, match) };
+  return { title, keys, advisoryId: id, match, isAffected: await narrowToVersions(db, mayName(keys), match) };
 }
 
 async function scopeOfServer(db: Database, key: string, versions: string | undefined): Promise<Scope> {

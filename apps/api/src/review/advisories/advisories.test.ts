@@ -108,13 +108,15 @@ test("the OSV API is asked only when that is turned on, and is sent only package
   expect((await service.admin.send("POST", "/advisories/refresh")).status).toBe(409);
   expect(asked).toEqual([]);
 
+  await deviceWith(service, "wrapped", { servers: [installation("x", "private-tool -- npx behind@1.0.0")] });
   await service.admin.patch("/settings", { refreshAdvisories: true });
   await service.runJob("refresh advisories");
   expect(await affecting()).toContain("OSV-9 2");
   expect(JSON.parse(asked[0] ?? "").queries).toContainEqual({
     package: { ecosystem: "npm", name: "mcp-remote" },
   });
-  expect(asked.join()).not.toMatch(/remote\.example|\d\.\d/);
+  expect(asked[0]).toContain('"behind"');
+  expect(asked.join()).not.toMatch(/private-tool|remote\.example|\d\.\d/);
 
   isOsvDown = true;
   expect((await service.admin.send("POST", "/advisories/refresh")).body.error).toMatchObject({

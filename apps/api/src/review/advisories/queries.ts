@@ -1,5 +1,5 @@
-import { type Advisory, affectedRange, matchAdvisories } from "@ambit/findings/advisories";
-import { identifyServer, splitKey } from "@ambit/launch/identity";
+import { type Advisory, affectedRange, matchAdvisories, packagesOf } from "@ambit/findings/advisories";
+import { splitKey } from "@ambit/launch/identity";
 import type { FleetAdvisory, Page, Parsed, RuleInput } from "@ambit/schema";
 import { and, desc, eq, gt, isNotNull, isNull, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -23,10 +23,9 @@ type ListedAdvisory = Omit<FleetAdvisory, "affected">;
 
 /** It can depend on the version in a launcher's cache. */
 function isAffected({ launch, entries }: CountedLaunch, records: Advisory[]): boolean {
-  const identity = identifyServer(launch);
-  return [...new Set(entries.map(({ installedVersion }) => installedVersion))].some((version) =>
-    matchAdvisories(records, identity, version).some(({ status }) => status === "affected"),
-  );
+  return [...new Set(entries.map(({ installedVersion }) => installedVersion))]
+    .flatMap((version) => packagesOf(launch, version))
+    .some((named) => matchAdvisories(records, named).some(({ status }) => status === "affected"));
 }
 
 export async function withAffected(

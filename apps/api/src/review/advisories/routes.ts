@@ -1,5 +1,6 @@
-import type { AdvisoryImport } from "@ambit/schema";
-import { eq } from "drizzle-orm";
+import { packagesOf } from "@ambit/findings/advisories";
+import { type AdvisoryImport, limits } from "@ambit/schema";
+import { eq, sql } from "drizzle-orm";
 import { audited } from "../../access/audit/record.ts";
 import { readSettings } from "../../access/settings/queries.ts";
 import { launches } from "../../fleet/inventory/tables.ts";
@@ -7,6 +8,7 @@ import type { Database } from "../../platform/database/database.ts";
 import { valuesOf } from "../../platform/database/many-rows.ts";
 import { upsertRow } from "../../platform/database/one-row.ts";
 import { conflict } from "../../platform/errors.ts";
+import { mapPaced } from "../../platform/give-way.ts";
 import { type Api, withOptions } from "../../platform/service/api.ts";
 import { type Author, type Context, SERVICE } from "../../platform/service/context.ts";
 import { DAY_MS, HOUR_MS } from "../../platform/time.ts";
@@ -23,9 +25,18 @@ async function readRefreshedAt(db: Database): Promise<Date | undefined> {
   return refresh?.at;
 }
 
+/** A look-up key may be a guess, such as a file's name, and none of those is sent. */
+async function readPackageKeys(db: Database): Promise<string[]> {
+  const mayNameMore = sql`exists(select from unnest(look_up_keys) as own where own ~ '^(npm|pypi):' and own is distinct from package_key)`;
+  const rows = await db.select({ launch: launches.launch }).from(launches).where(mayNameMore);
+  const more = (await mapPaced(rows, ({ launch }) => packagesOf(launch))).flat().map(({ key }) => key);
+  const all = new Set([...(await valuesOf(db, launches.packageKey)), ...more]);
+  return [...all].filter(({ length }) => length <= limits.nameLength);
+}
+
 async function refresh(context: Context, author: Author): Promise<AdvisoryImport> {
   const { db, config } = context;
-  const packageKeys = await valuesOf(db, launches.packageKey);
+  const packageKeys = await readPackageKeys(db);
   const heldIds = await valuesOf(db, advisories.id, eq(advisories.origin, SOURCE));
   const records = await fetchOsvRecords(config.AMBIT_OSV_URL, packageKeys, heldIds);
   const result = await storeOsv(context, author, SOURCE, records);

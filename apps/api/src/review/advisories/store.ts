@@ -1,7 +1,7 @@
 import { type Advisory, bundledAdvisories, readOsv } from "@ambit/findings/advisories";
 import type { AdvisoryImport } from "@ambit/schema";
 import { canonicalJson } from "@ambit/text/formats";
-import { eq, or, sql } from "drizzle-orm";
+import { eq, or, type SQL, sql } from "drizzle-orm";
 import { audited, type Edit } from "../../access/audit/record.ts";
 import { COUNTING_LOCK, recordChange } from "../../fleet/inventory/changes.ts";
 import { findings, launches } from "../../fleet/inventory/tables.ts";
@@ -11,6 +11,7 @@ import { isAmong, valuesOf } from "../../platform/database/many-rows.ts";
 import { readRow } from "../../platform/database/one-row.ts";
 import { ApiError, conflict } from "../../platform/errors.ts";
 import type { Author, Context } from "../../platform/service/context.ts";
+import { mayMatch } from "../assessment/draft.ts";
 import { advisories, advisoryPackages } from "../assessment/tables.ts";
 import { namesAdvisory } from "../counts/findings.ts";
 
@@ -20,6 +21,11 @@ type Origin = typeof advisories.$inferSelect.origin;
 
 export function packageKeysOf({ affected }: Advisory): string[] {
   return [...new Set(affected.map(({ key }) => key))];
+}
+
+/** A condition on `launches`. Look-up keys have the packages beside a launch's own. */
+export function mayName(packageKeys: string[]): SQL {
+  return sql`(${isAmong(launches.packageKey, packageKeys)} or ${mayMatch(packageKeys)})`;
 }
 
 /** Removes the advisories with these ids and stores the new ones, then has everyone on their packages assessed again. Hold `COUNTING_LOCK`. */
@@ -52,7 +58,7 @@ async function replaceAdvisories(
 
   const packages = [...earlier, ...rows.flatMap((row) => row.packages)];
   const changed = {
-    serversToAssess: await valuesOf(transaction, launches.serverId, isAmong(launches.packageKey, packages)),
+    serversToAssess: await valuesOf(transaction, launches.serverId, mayName(packages)),
     findings: await valuesOf(transaction, findings.id, namesAdvisory(ids)),
   };
   await recordChange(transaction, changed, { isDecision: true });

@@ -1,13 +1,12 @@
 // The findings that follow from rules, advisories, alerts and known-bad skills, and so need no new upload.
-import type { BadSkill, Flaw } from "@ambit/findings/advisories";
-import { advisoryFindings, badSkillFinding, matchAdvisories } from "@ambit/findings/advisories";
+import type { BadSkill, Flaw, NamedPackage } from "@ambit/findings/advisories";
+import { badSkillFinding, matchAdvisories, packageFindings, packagesOf } from "@ambit/findings/advisories";
 import { raise } from "@ambit/findings/catalogue";
 import type { PlacedLaunch, ServerIdentity } from "@ambit/launch/identity";
-import { formatLaunch, identifyServer } from "@ambit/launch/identity";
+import { formatLaunch, identifyServer, splitKey } from "@ambit/launch/identity";
 import { ruleMatches } from "@ambit/policy/rules";
 import type { Finding, Installation, Platform, Rule } from "@ambit/schema";
 import { limits } from "@ambit/schema";
-import { packageKeyOf } from "../../fleet/inventory/identified.ts";
 import { causeId } from "../../fleet/inventory/ids.ts";
 import { findings } from "../../fleet/inventory/tables.ts";
 import { cleanText } from "../../platform/database/clean-text.ts";
@@ -70,20 +69,14 @@ function lastingId(
   return ids.find((id) => acceptedIds.has(id)) ?? only(ids);
 }
 
-function advisoriesOn(
-  { launch, installedVersion }: LaunchOnDisk,
-  identity: ServerIdentity,
-  grounds: Grounds,
-): Assessed[] {
-  const flaws = grounds.flaws.get(packageKeyOf(identity) ?? "");
+function advisoriesOn(named: NamedPackage, identity: ServerIdentity, grounds: Grounds): Assessed[] {
+  const flaws = grounds.flaws.get(named.key);
   if (!flaws) return [];
-  const bridge = identity.bridge?.name ?? null;
-  return advisoryFindings({ ...launch, installedVersion }, flaws).map((finding) => {
+  const bridge = named.key === identity.key ? null : splitKey(named.key).name;
+  return packageFindings(named, flaws).map((finding) => {
     const flaw = flaws.find(({ id }) => id === finding.subject);
     if (finding.code === "unknown-version" || !flaw) {
-      const unknown = matchAdvisories(flaws, identity, installedVersion).filter(
-        ({ status }) => status === "unknown",
-      );
+      const unknown = matchAdvisories(flaws, named).filter(({ status }) => status === "unknown");
       const advisoryIds = unknown.flatMap(({ advisory }) => (advisory as Flaw).records.map(({ id }) => id));
       return assessed(finding, identity.key, { bridge, advisoryIds });
     }
@@ -138,7 +131,9 @@ export function assessLaunch(onDisk: LaunchOnDisk, group: string, grounds: Groun
     ),
   ];
   return [
-    ...advisoriesOn(onDisk, identity, grounds),
+    ...packagesOf(onDisk.launch, onDisk.installedVersion).flatMap((named) =>
+      advisoriesOn(named, identity, grounds),
+    ),
     ...others.map((finding) => assessed(finding, identity.key)),
   ];
 }

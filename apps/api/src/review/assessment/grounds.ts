@@ -1,10 +1,9 @@
 import type { Flaw } from "@ambit/findings/advisories";
-import { flawsOf } from "@ambit/findings/advisories";
+import { flawsOf, packagesOf } from "@ambit/findings/advisories";
 import type { PlacedLaunch } from "@ambit/launch/identity";
 import { identifyServer } from "@ambit/launch/identity";
 import { lookUpKeysOfLaunch } from "@ambit/policy/server-rules";
 import { and, eq, sql } from "drizzle-orm";
-import { packageKeyOf } from "../../fleet/inventory/identified.ts";
 import { causeId } from "../../fleet/inventory/ids.ts";
 import { findings } from "../../fleet/inventory/tables.ts";
 import { contentId } from "../../platform/database/content-id.ts";
@@ -52,11 +51,12 @@ export async function readGrounds(
   launches: PlacedLaunch[],
   lookUpKeys = launches.flatMap(lookUpKeysOfLaunch),
 ): Promise<Grounds> {
-  const identities = await mapPaced(launches, identifyServer);
-  const flaws = await readFlaws(db, [
-    ...new Set(identities.flatMap((identity) => packageKeyOf(identity) ?? [])),
-  ]);
-  const flawed = identities.filter((identity) => flaws.has(packageKeyOf(identity) ?? ""));
+  const identities = await mapPaced(launches, (launch) => ({
+    key: identifyServer(launch).key,
+    packageKeys: packagesOf(launch).map(({ key }) => key),
+  }));
+  const flaws = await readFlaws(db, [...new Set(identities.flatMap(({ packageKeys }) => packageKeys))]);
+  const flawed = identities.filter(({ packageKeys }) => packageKeys.some((key) => flaws.has(key)));
   const vulnerabilities = await db
     .select()
     .from(findings)

@@ -49,7 +49,7 @@ interface Found extends Assessed {
 
 /** A condition on `launches` that leaves out the many of which there can be nothing to say. */
 const isOfConcern = sql`(
-  ${launches.packageKey} in (select package_key from ${advisoryPackages})
+  exists(select from ${advisoryPackages} where package_key = any(${launches.lookUpKeys} || ${launches.packageKey}))
   or ${mayHaveRuleFindings}
   or ${launches.serverId} in (select ${contentIdIn(alerts.serverKey)} from ${alerts})
 )`;

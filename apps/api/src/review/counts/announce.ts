@@ -91,10 +91,11 @@ async function newFindings(transaction: Database, event: keyof typeof findingEve
   });
 }
 
-/** What a finding is about: its server, or the bridge to it. */
+/** What a finding is about: its server, the bridge to it, or another package in its launch. */
 export function serverNameOf(serverKey: string | null, bridge: string | null): string | null {
   if (serverKey === null) return null;
-  return bridge ? `${bridge} (to ${splitKey(serverKey).name})` : splitKey(serverKey).name;
+  const { kind, name } = splitKey(serverKey);
+  return bridge ? `${bridge} (${kind === "url" ? "to" : "with"} ${name})` : name;
 }
 
 /** In the order that they are sent, each with the words and the page for those that are only counted. */
