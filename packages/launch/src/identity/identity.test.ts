@@ -52,8 +52,9 @@ describe("identifyServer", () => {
     "envchain work npx @a/b@1.2.3 --port 1",
     "direnv exec . npx @a/b@1.2.3 --port 1",
     "volta run --node 20 --bundled-npm npx @a/b@1.2.3 --port 1",
+    "fnm exec --using=20 -- npx @a/b@1.2.3 --port 1",
     "asdf exec npx @a/b@1.2.3 --port 1",
-    "nice -n 5 sh -c npx·@a/b@1.2.3·--port·1",
+    "nice -n 5 caffeinate -i sh -c npx·@a/b@1.2.3·--port·1",
     "ambit guard --policy rules.yaml -- npx @a/b@1.2.3 --port 1",
     "npx·@a/b@1.2.3 --port 1",
   ])("sees one npm package in %s", (line) => {

@@ -1,5 +1,5 @@
 // Wrappers that look like a server at first: each is a program or a package, with a command among its arguments.
-import { isLauncher, type Target } from "./launchers.ts";
+import type { Target } from "./launchers.ts";
 import { oneOf, optionValues, programName, readOptions, type Word } from "./words.ts";
 import { afterSeparator, takeOffWrappers, type Unwrapped, type Wrapper } from "./wrappers.ts";
 
@@ -31,11 +31,6 @@ function dotenv(rest: Word[], found: Unwrapped): Word[] | undefined {
   return words?.[0]?.text === "run" ? afterSwitches(words.slice(1), found) : words;
 }
 
-function voltaRun(rest: Word[], found: Unwrapped): Word[] | undefined {
-  const words = afterOptions("--node --npm --pnpm --yarn", "--env")(rest, found);
-  return isLauncher(words?.[0]?.text ?? "") ? words : undefined;
-}
-
 const programs = new Map<string, Wrapper>([
   ["dotenv", dotenv],
   ["dotenvx", afterSeparator("run")],
@@ -44,9 +39,11 @@ const programs = new Map<string, Wrapper>([
   ["envmcp", afterOptions("-e --env-file")],
   ["envchain", (rest) => (rest[0]?.text.startsWith("-") ? undefined : rest.slice(1))],
   ["direnv", afterSubcommand("exec", (rest) => rest.slice(1))],
-  ["volta", afterSubcommand("run", voltaRun)],
+  ["volta", afterSubcommand("run", afterOptions("--node --npm --pnpm --yarn", "--env"))],
+  ["fnm", afterSubcommand("exec", afterOptions("--using"))],
   ["asdf", afterSubcommand("exec", afterSwitches)],
   ["nice", afterOptions("-n --adjustment")],
+  ["caffeinate", afterOptions("-t -w")],
 ]);
 
 const programOfPackage = new Map([
