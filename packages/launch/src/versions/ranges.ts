@@ -4,6 +4,7 @@ import validRange from "semver/ranges/valid.js";
 import { splitKey } from "../identity/identify.ts";
 import { isCommit, isRegistryName } from "../identity/sources.ts";
 import { compareVersions, type VersionScheme } from "./compare.ts";
+import { holdsAllOf } from "./containment.ts";
 
 /** How one ecosystem writes a range of versions. In each, `||` joins alternatives. */
 export interface RangeSyntax {
@@ -13,6 +14,8 @@ export interface RangeSyntax {
   includes(range: string, version: string): boolean;
   /** For a deny: nothing shows the version to be outside the range. */
   mayInclude(range: string, version: string): boolean;
+  /** For two denies: the first surely covers every version that the second does. */
+  contains(range: string, other: string): boolean;
   /** It always stands for the same code, where a tag or a branch can move. */
   isFixed(version: string): boolean;
   /** The versions that the range both names and includes, the newest last. */
@@ -45,6 +48,10 @@ function ordered(
     mayInclude: (range, version) =>
       Number.isNaN(compareVersions(version, version, scheme)) ||
       alternatives(range).some((part) => holds(part, version, true)),
+    contains: (range, other) =>
+      alternatives(other).every((inner) =>
+        alternatives(range).some((outer) => holdsAllOf(outer, inner, scheme)),
+      ),
     isFixed: () => true,
     named: (range) =>
       [...new Set(range.match(exactVersions))]
@@ -120,6 +127,7 @@ function listed(
           isSame(version, part) ||
           (!isFixed(version) && mayFollow(version, part)),
       ),
+    contains: (range, other) => alternatives(other).every((part) => alternatives(range).includes(part)),
     isFixed,
     named: alternatives,
   };

@@ -1,2 +1,2 @@
-export { asServerRule } from "./as-server-rule.ts";
+export { asServerRules } from "./as-server-rule.ts";
 export { type ImportedPolicy, importPolicyFile } from "./import-policy-file.ts";

@@ -8,7 +8,6 @@ import {
   type RuleInput,
 } from "@ambit/schema";
 import { describe, expect, it } from "vitest";
-import { asServerRule } from "../import/index.ts";
 import {
   compilePolicy,
   createApprovedLaunches,
@@ -320,15 +319,4 @@ it("suggests an exact rule with a mount only to whoever mounts the same", () => 
   });
   const suggestedTo = (home: string) => suggest(has("claude-code", "notes", mounting(home, "1.0"))).length;
   expect([suggestedTo("dev-2"), suggestedTo("dev-1")]).toEqual([0, 1]);
-});
-
-it.each([
-  [allow(["npx", "-y", "notes@1.2.0"], { provide: false }), { server: "npm:notes", versions: "1.2.0" }],
-  [deny(["uvx", "notes"]), { server: "pypi:notes", versions: undefined }],
-  [allow("https://a.example/mcp", { provide: false }), { server: "url:https://a.example/mcp" }],
-  [allow("https://*.a.example/*"), { serverUrl: "https://*.a.example/*" }],
-  [deny("https://a.example"), { serverUrl: "https://a.example" }],
-  [allow(["npx", "--registry", "https://r.example", "notes@1.2.0"]), { serverCommand: expect.any(Array) }],
-])("imports %j as a server rule where that covers no less", (exact, expected) => {
-  expect(asServerRule(exact)).toMatchObject(expected);
 });

@@ -1,4 +1,5 @@
 // A deny is known by what it matches and for how long, never by its id: a rule can be deleted and written again.
+import { rangeOf, rangeSyntaxOf } from "@ambit/launch/versions";
 import { platforms, type Rule, type RuleInput } from "@ambit/schema";
 import { definitionOf } from "./definition.ts";
 import { launchOf } from "./matching.ts";
@@ -14,11 +15,14 @@ export function matchTheSame(first: RuleInput, second: RuleInput): boolean {
   return matcherKey(first) === matcherKey(second);
 }
 
-/** Some clients match on names alone, so each name is a target too. */
-function targetsOf(deny: RuleInput): string[] {
-  const names = [deny.name ?? [], deny.aliases ?? []].flat().map((name) => JSON.stringify({ name }));
-  const where = deny.platforms?.length ? deny.platforms : platforms;
-  return where.flatMap((platform) => [matcherKey(deny), ...names].map((key) => `${platform} ${key}`));
+/** Some clients match on names alone, so each name is a target too. A server's versions are compared apart. */
+function targetsOf(deny: RuleInput): { key: string; versions?: string }[] {
+  const names = [deny.name ?? [], deny.aliases ?? []].flat();
+  const matcher = matcherKey({ ...deny, versions: undefined });
+  return (deny.platforms?.length ? deny.platforms : platforms).flatMap((platform) => [
+    { key: `${platform} ${matcher}`, versions: deny.versions },
+    ...names.map((name) => ({ key: `${platform} name ${name}` })),
+  ]);
 }
 
 export function endOf({ expiresAt }: Pick<RuleInput, "expiresAt">): number {
@@ -27,10 +31,23 @@ export function endOf({ expiresAt }: Pick<RuleInput, "expiresAt">): number {
 
 /** Gives a test of whether one group's `rules` deny all that a given deny does, for at least as long. */
 export function coverageOf(rules: readonly RuleInput[]): (deny: RuleInput) => boolean {
-  const ends = new Map<string, number>();
+  const byTarget = new Map<string, { end: number; versions?: string }[]>();
   for (const rule of rules.filter(({ action }) => action === "deny"))
-    for (const target of targetsOf(rule)) ends.set(target, Math.max(ends.get(target) ?? 0, endOf(rule)));
-  return (deny) => targetsOf(deny).every((target) => (ends.get(target) ?? 0) >= endOf(deny));
+    for (const { key, versions } of targetsOf(rule))
+      byTarget.set(key, [...(byTarget.get(key) ?? []), { end: endOf(rule), versions }]);
+
+  return (deny) =>
+    targetsOf(deny).every(({ key, versions }) => {
+      const ranges = (byTarget.get(key) ?? [])
+        .filter(({ end }) => end >= endOf(deny))
+        .map((each) => each.versions);
+      if (ranges.length === 0) return false;
+      if (ranges.includes(undefined) || ranges.includes(versions)) return true;
+      return (
+        versions !== undefined &&
+        rangeSyntaxOf(deny.server ?? "")?.contains(rangeOf(ranges as string[]), versions)
+      );
+    });
 }
 
 /** Only ever tightens: a rule with the same id gives way only to a deny that covers it. */

@@ -13,7 +13,7 @@ export { probeFor } from "./launch-index.ts";
 export { indexRules, isGuarded, launchOf, matcherOf, NO_VARIABLES, ruleMatches } from "./matching.ts";
 export { isLiteralName, usableName } from "./names.ts";
 export { renameVariables, suggestProvision, variablesOf, withoutVariableNames } from "./own-variables.ts";
-export { isImpersonal, namesSomeone } from "./personal.ts";
+export { isImpersonal, mayNameHostOrFile, namesSomeone } from "./personal.ts";
 export { type Approval, appliesTo, indexDenies, planRules, type RulePlan } from "./plan.ts";
 export { rememberByObject, rememberByText } from "./remember.ts";
 export { expandVariables, hasVariable, isHomeVariable, variablesIn } from "./variables.ts";

@@ -14,6 +14,11 @@ export function namesSomeone({ command, url = "" }: Launch): boolean {
   return (command ?? [url]).some((text) => LOGIN.test(text) || LITERAL_HOME.test(text));
 }
 
+/** With a dot in a name, an argument is likely a host or somebody's file. */
+export function mayNameHostOrFile(word: string): boolean {
+  return /\.[a-z]|(?:\d+\.){3}\d/i.test(word);
+}
+
 /** Stricter, for a launch that no approver has read: beside its server it has only plain options, and so no path. */
 export function isImpersonal(launch: Launch): boolean {
   const parsed = launch.command && parseCommand(launch.command);

@@ -5,7 +5,7 @@ import { variablePrefix } from "@ambit/launch/redaction";
 import type { Launch, RuleInput } from "@ambit/schema";
 import { definitionOf } from "./definition.ts";
 import { variablesOf } from "./own-variables.ts";
-import { isImpersonal } from "./personal.ts";
+import { isImpersonal, mayNameHostOrFile } from "./personal.ts";
 import { replaceVariables, variablesIn } from "./variables.ts";
 
 const SWITCH = /^(?:--[a-z][\w-]*=?|-[a-z])?$/i;
@@ -34,8 +34,8 @@ export function isShareable(launch: Launch, rule: RuleInput): boolean {
   if (!variables.every(isServers)) return false;
   const hasSecrets = variables.length + approved.length > 0;
   const added = words.filter((word) => !provided?.command?.includes(word));
-  // A value could be a host. With a dot it is likely one, or somebody's file.
+  // Any value could be a host, which matters only if there is a secret to send it.
   return added.every((word) =>
-    hasSecrets ? SWITCH.test(replaceVariables(word, () => "")) : !word.includes("."),
+    hasSecrets ? SWITCH.test(replaceVariables(word, () => "")) : !mayNameHostOrFile(word),
   );
 }

@@ -4,5 +4,12 @@ export { indexServerDenies } from "./deny.ts";
 export { lookUpKeysOfLaunch, lookUpKeysOfRule } from "./look-up-keys.ts";
 export { mendLaunch } from "./mend.ts";
 export { extendRule, proposeRule } from "./propose.ts";
-export { describeRule, indexByServer, isServerRule, namedVersion, type ServerRule } from "./server-rule.ts";
+export {
+  describeRule,
+  indexByServer,
+  isServerRule,
+  namedVersion,
+  namedVersions,
+  type ServerRule,
+} from "./server-rule.ts";
 export { usualLaunch } from "./usual-launches.ts";

@@ -1,4 +1,4 @@
-import { asServerRule, importPolicyFile } from "@ambit/policy/import";
+import { asServerRules, importPolicyFile } from "@ambit/policy/import";
 import { renameVariables } from "@ambit/policy/rules";
 import { describeRule } from "@ambit/policy/server-rules";
 import type { Parsed, RuleRepeat } from "@ambit/schema";
@@ -17,7 +17,7 @@ export async function importRules(
   const { content, fileName, groups, platforms, variables, asServers, dryRun } = body;
   const imported = importPolicyFile(content);
   const newNames = new Map(Object.entries(variables));
-  const inputs = (asServers ? imported.rules.map(asServerRule) : imported.rules).map((rule) => ({
+  const inputs = (asServers ? asServerRules(imported.rules) : imported.rules).map((rule) => ({
     ...renameVariables(rule, (name) => newNames.get(name)),
     groups,
     platforms,

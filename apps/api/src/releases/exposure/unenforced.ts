@@ -1,4 +1,4 @@
-import { lookUpKeysOfRule } from "@ambit/policy/server-rules";
+import { describeRule, lookUpKeysOfRule } from "@ambit/policy/server-rules";
 import { and, not, sql } from "drizzle-orm";
 import { devices, groundsDigest, type Unenforced } from "../../fleet/devices/tables.ts";
 import { accounts, launches } from "../../fleet/inventory/tables.ts";
@@ -11,10 +11,50 @@ import { mayMatch } from "../../review/assessment/draft.ts";
 import { type CurrentRelease, readCurrentReleases } from "../stored/current.ts";
 import { Texts } from "../stored/texts.ts";
 import { createEnforcementFinder, readReleasedDenies } from "./enforcement.ts";
-import { readLoaded } from "./installations.ts";
+import { type Loaded, readLoaded } from "./installations.ts";
 
 /** Their check-ins wait while these are written. */
 const DEVICES_AT_ONCE = 500;
+
+/** Gives a function that reads those of some devices' installations that one of these releases might deny. */
+async function createMayBeDeniedReader(
+  db: Database,
+  texts: Texts,
+  current: Map<string, CurrentRelease>,
+): Promise<(deviceIds: string[]) => Promise<Loaded[]>> {
+  const denies = await readReleasedDenies(db, texts, current);
+  const mayBeDenied = sql`launch_id in (select id from ${launches} where ${mayMatch(denies.flatMap(lookUpKeysOfRule))})`;
+  return async (deviceIds) => {
+    // As an array, or PostgreSQL reads the whole fleet's installations for a few hundred devices.
+    const isTheirs = sql`account_id = any(array(select id from ${accounts} where ${isAmong(accounts.deviceId, deviceIds)}))`;
+    return denies.length === 0 ? [] : readLoaded(db, and(mayBeDenied, isTheirs));
+  };
+}
+
+/** By what it denies, the installations that a deny stops now, and would cover but not stop where they arrive. */
+export async function findUndeniedByMove(
+  db: Database,
+  texts: Texts,
+  deviceIds: string[],
+  arrivalOf: (loaded: Loaded) => Pick<Loaded, "group" | "kept">,
+): Promise<Map<string, number>> {
+  const current = await readCurrentReleases(db);
+  const [readMayBeDenied, enforcementOf] = [
+    await createMayBeDeniedReader(db, texts, current),
+    createEnforcementFinder(db, texts, current),
+  ];
+  const undenied = new Map<string, number>();
+  for (const loaded of await readMayBeDenied(deviceIds)) {
+    const [was, now] = [
+      await enforcementOf(loaded),
+      await enforcementOf({ ...loaded, ...arrivalOf(loaded) }),
+    ];
+    if (!was || was.gap?.cause === "not enforced" || now?.gap?.cause !== "not enforced") continue;
+    const denied = describeRule(now.deny);
+    undenied.set(denied, (undenied.get(denied) ?? 0) + loaded.holders.length);
+  }
+  return undenied;
+}
 
 /** Gives a function that says, by device id, which of some devices load a server that one of these releases denies. */
 export async function createUnenforcedFinder(
@@ -22,15 +62,11 @@ export async function createUnenforcedFinder(
   current: Map<string, CurrentRelease>,
 ): Promise<(deviceIds: string[]) => Promise<Map<string, Unenforced>>> {
   const texts = new Texts(db);
-  const denies = await readReleasedDenies(db, texts, current);
-  const mayBeDenied = sql`launch_id in (select id from ${launches} where ${mayMatch(denies.flatMap(lookUpKeysOfRule))})`;
+  const readMayBeDenied = await createMayBeDeniedReader(db, texts, current);
   const enforcementOf = createEnforcementFinder(db, texts, current);
   return async (deviceIds) => {
     const found = new Map<string, Unenforced>();
-    if (denies.length === 0) return found;
-    // As an array, or PostgreSQL reads the whole fleet's installations for a few hundred devices.
-    const isTheirs = sql`account_id = any(array(select id from ${accounts} where ${isAmong(accounts.deviceId, deviceIds)}))`;
-    for (const loaded of await readLoaded(db, and(mayBeDenied, isTheirs))) {
+    for (const loaded of await readMayBeDenied(deviceIds)) {
       const { gap } = (await enforcementOf(loaded)) ?? {};
       if (gap?.cause !== "not enforced") continue;
       const { client, name } = loaded.server;

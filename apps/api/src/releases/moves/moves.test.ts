@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { COMPILING_CAPABILITY } from "@ambit/schema";
 import { sql } from "drizzle-orm";
 import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
 import { migrationsFolder } from "../../platform/package-files.ts";
@@ -196,4 +197,27 @@ test("the upgrade finds, from its proof, what a device that was moved earlier ho
     await service.db.execute(sql.raw(statement));
   await denyNow("urgent", fresh);
   expect(await protectionOf(device)).toEqual(holding("old", "urgent"));
+});
+
+test("a move to files that cannot stop a denied launch needs confirming, though both groups have the deny", async () => {
+  const [synced, shipped, alike] = [
+    await newGroup(service, { delivery: "reporter" }),
+    await newGroup(service),
+    await newGroup(service, { delivery: "reporter" }),
+  ];
+  for (const group of [synced, shipped, alike]) {
+    await group.deny("odd", { serverCommand: undefined, server: "npm:odd" });
+    await group.publish();
+  }
+  const device = await synced.enrol([installed("odd", { command: ["bunx", "odd", "--own"] })]);
+  await device.checkIn(COMPILING_CAPABILITY);
+  const liftedBy = async ({ name }: { name: string }) =>
+    (await admin.post("/devices/move/preview", { ids: [device.id], group: name })).liftedDenies;
+  expect([await liftedBy(alike), await liftedBy(await newGroup(service))]).toEqual([[], []]);
+  expect(await liftedBy(shipped)).toEqual([
+    expect.stringContaining("lets 1 of the installations of the denied npm:odd"),
+  ]);
+  expect(await refusal(admin.send("POST", "/devices/move", { ids: [device.id], group: shipped.name }))).toBe(
+    "409 confirmation-needed",
+  );
 });

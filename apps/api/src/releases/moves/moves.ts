@@ -1,5 +1,6 @@
 // Moving a device changes its policy, so it happens in turn with releases.
 
+import { isDeepStrictEqual } from "node:util";
 import { and, eq, isNull, ne } from "drizzle-orm";
 import { audited } from "../../access/audit/record.ts";
 import { devices, type KeptPolicy } from "../../fleet/devices/tables.ts";
@@ -13,8 +14,10 @@ import type { Context } from "../../platform/service/context.ts";
 import { refuseUnseenChanges } from "../../platform/unseen-changes.ts";
 import { type DraftEdit, editDraft } from "../../policy/groups/draft-edit.ts";
 import { readDevice } from "../../review/devices/list.ts";
+import type { Loaded } from "../exposure/installations.ts";
+import { findUndeniedByMove } from "../exposure/unenforced.ts";
 import { describeLiftedActionDenies } from "../plan/action-denies.ts";
-import { describeLiftedDenies, type Replacement } from "../plan/losses.ts";
+import { describeLiftedDenies, describeUndenied, type Replacement } from "../plan/losses.ts";
 import { currentPolicy, findCurrentRelease } from "../stored/current.ts";
 import { heldPolicy } from "../stored/held.ts";
 import { policyText } from "../stored/policies.ts";
@@ -58,13 +61,30 @@ async function planMove(db: Database, texts: Texts, ids: string[], group: string
   return departures;
 }
 
-/** A sentence for each deny that the devices would lose. */
-async function describeLost(db: Database, departures: Departure[]): Promise<string[]> {
-  return [...(await describeLiftedDenies(db, departures)), ...describeLiftedActionDenies(departures)];
+/** A sentence for each deny that the devices would lose, or that their clients would no longer enforce. */
+async function describeLost(
+  db: Database,
+  texts: Texts,
+  ids: string[],
+  group: string,
+  departures: Departure[],
+): Promise<string[]> {
+  const arrivalOf = ({ group: from, kept }: Loaded): Pick<Loaded, "group" | "kept"> => ({
+    group,
+    kept:
+      departures.find((each) => each.from === from && isDeepStrictEqual(each.cameWith, kept))?.leavesWith ??
+      kept,
+  });
+  return [
+    ...(await describeLiftedDenies(db, departures)),
+    ...describeUndenied(await findUndeniedByMove(db, texts, ids, arrivalOf)),
+    ...describeLiftedActionDenies(departures),
+  ];
 }
 
 export async function previewMove(db: Database, ids: string[], group: string): Promise<string[]> {
-  return describeLost(db, await planMove(db, new Texts(db), ids, group));
+  const texts = new Texts(db);
+  return describeLost(db, texts, ids, group, await planMove(db, texts, ids, group));
 }
 
 export async function move(
@@ -77,7 +97,7 @@ export async function move(
   const texts = new Texts(tx);
   const departures = await planMove(tx, texts, ids, group);
   await texts.store();
-  const liftedDenies = await describeLost(tx, departures);
+  const liftedDenies = await describeLost(tx, texts, ids, group, departures);
   if (liftedDenies.length > 0) {
     if (!confirm)
       refuseUnconfirmed(liftedDenies, "Nothing was moved. If that is meant, move with confirm: true.");

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, describe, expect, test } from "vitest";
+import { silence } from "../../testing/test-fleet.ts";
 import { startTestService } from "../../testing/test-service.ts";
-import { installed, newGroup, npx, refusal } from "../testing/scenario.ts";
+import { has, installed, newGroup, npx, refusal } from "../testing/scenario.ts";
 
 const service = await startTestService();
 const { admin } = service;
@@ -143,4 +144,40 @@ test("a server's denied tool is named when its rule drops it or gives way to a s
   expect((await group.preview()).confirmations).toEqual([]);
   await admin.post("/rules", { ...rule, server: "npm:limited" });
   expect((await group.preview()).confirmations).toEqual(lifted);
+});
+
+test("widening a deny's range needs no confirmation, and narrowing it does", async () => {
+  const group = await newGroup(service);
+  const fields = { serverCommand: undefined, server: "npm:wide" };
+  let { id } = await group.deny("wide", { ...fields, versions: "1.0.0" });
+  await group.publish();
+  const confirmations = [];
+  for (const versions of ["1.0.0 || 1.0.1", "<2", "<3", undefined, "<3"]) {
+    await admin.delete(`/rules/${id}`);
+    ({ id } = await group.deny("wide", { ...fields, versions }));
+    confirmations.push((await group.preview()).confirmations);
+    await group.publish();
+  }
+  expect(confirmations).toEqual([
+    [],
+    [expect.stringContaining("stops writing out the versions")],
+    [],
+    [],
+    [expect.stringContaining("narrows or shortens the deny of npm:wide for")],
+  ]);
+});
+
+test("an mdm release keeps the denied launch of a retired device, and not that of a revoked one", async () => {
+  const group = await newGroup(service);
+  const [away, gone] = [
+    await group.enrol([has("a", "npx left --away")]),
+    await group.enrol([has("b", "npx left --gone")]),
+  ];
+  await group.deny("left", { serverCommand: undefined, server: "npm:left" });
+  await group.publish();
+  await silence(service, away, 31);
+  await admin.post(`/devices/${gone.id}/revoke`);
+  await group.allow("unrelated");
+  await group.publish();
+  expect((await group.settingsText()).match(/--away|--gone/g)).toEqual(["--away"]);
 });

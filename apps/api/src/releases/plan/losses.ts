@@ -1,7 +1,7 @@
 // What a release or a move takes away, as sentences for a person to confirm.
 
 import { coverageOf, matchTheSame } from "@ambit/policy/rules";
-import { describeRule } from "@ambit/policy/server-rules";
+import { describeRule, isServerRule, namedVersions } from "@ambit/policy/server-rules";
 import type { Rule } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
 import { isExpired } from "../../policy/groups/scope.ts";
@@ -18,6 +18,15 @@ export interface Replacement {
   after: ScopedPolicy | undefined;
 }
 
+/** Shared files block a version that nobody has yet only if a deny writes it out. */
+function isStillListed(deny: Rule, remaining: Rule[]): boolean {
+  if (!isServerRule(deny)) return true;
+  const listed = remaining
+    .filter(isServerRule)
+    .flatMap((rule) => (rule.server === deny.server ? namedVersions(rule) : []));
+  return namedVersions(deny).every((version) => listed.includes(version));
+}
+
 /** A sentence for each deny that would be lost before its expiry, in whole or in part. */
 export async function describeLiftedDenies(db: Database, replacements: Replacement[]): Promise<string[]> {
   const now = Date.now();
@@ -25,9 +34,22 @@ export async function describeLiftedDenies(db: Database, replacements: Replaceme
   for (const { name, before, after } of replacements) {
     const remaining = deniesAmong(after?.rules ?? []);
     const isCovered = coverageOf(remaining);
-    for (const deny of before?.rules ?? []) {
-      if (deny.action !== "deny" || isExpired(deny, now) || isCovered(deny)) continue;
-      const verb = remaining.some((rule) => matchTheSame(rule, deny)) ? "narrows or shortens" : "lifts";
+    const unchanged = new Set(remaining.map(ruleText));
+
+    function verbFor(deny: Rule): string | undefined {
+      if (unchanged.has(ruleText(deny)) || isExpired(deny, now)) return undefined;
+      if (isCovered(deny))
+        return after?.delivery === "mdm" && !isStillListed(deny, remaining)
+          ? "stops writing out the versions in"
+          : undefined;
+      return remaining.some((rule) => matchTheSame({ ...rule, versions: deny.versions }, deny))
+        ? "narrows or shortens"
+        : "lifts";
+    }
+
+    for (const deny of deniesAmong(before?.rules ?? [])) {
+      const verb = verbFor(deny);
+      if (!verb) continue;
       const key = `${verb} ${ruleText(deny)}`;
       lifted.set(key, { verb, deny, names: (lifted.get(key)?.names ?? new Set<string>()).add(name) });
     }
@@ -41,6 +63,15 @@ export async function describeLiftedDenies(db: Database, replacements: Replaceme
     return `This ${verb} the ${what} for ${[...names].join(", ")}.`;
   });
   return [...new Set(sentences)];
+}
+
+/** `undenied` has, by what it denies, the installations that a standing deny no longer stops. */
+export function describeUndenied(undenied: Map<string, number>): string[] {
+  return Array.from(
+    undenied,
+    ([denied, size]) =>
+      `This lets ${size} of the installations of the denied ${denied} load again, since their client can no longer be told to stop them.`,
+  );
 }
 
 function describeOthers({ name, others = [] }: Step): string[] {

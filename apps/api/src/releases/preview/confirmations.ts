@@ -1,7 +1,7 @@
 import { appliesTo, indexDenies, launchOf } from "@ambit/policy/rules";
 import { type GroupPolicy, type Platform, platforms } from "@ambit/schema";
 import type { Database } from "../../platform/database/database.ts";
-import { describeLosses } from "../plan/losses.ts";
+import { describeLosses, describeUndenied } from "../plan/losses.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { deniesAmong } from "../stored/policies.ts";
 import type { Measured } from "./impact.ts";
@@ -43,11 +43,7 @@ export async function describeConfirmations(
   { impact, reached, undenied }: Measured,
 ): Promise<string[]> {
   const turnedOff = steps.flatMap((step) => placesTurnedOff(step, reached));
-  const sentences = await describeLosses(db, steps);
-  for (const [denied, size] of undenied)
-    sentences.push(
-      `This lets ${size} of the installations of the denied ${denied} load again, since their client can no longer be told to stop them.`,
-    );
+  const sentences = [...(await describeLosses(db, steps)), ...describeUndenied(undenied)];
   if (turnedOff.length > 0)
     sentences.push(`This turns MCP off for ${turnedOff.join(", ")}, since no server is approved there.`);
   const blocked = impact.totals.loses + impact.totals.switches;

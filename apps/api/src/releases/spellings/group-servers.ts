@@ -5,6 +5,8 @@ import { indexDenies } from "@ambit/policy/rules";
 import { isServerRule, lookUpKeysOfRule } from "@ambit/policy/server-rules";
 import type { GroupPolicy, Platform, Rule } from "@ambit/schema";
 import { type SQL, sql } from "drizzle-orm";
+import { isEnrolled } from "../../fleet/devices/status.ts";
+import { devices } from "../../fleet/devices/tables.ts";
 import { createEntryReader } from "../../fleet/inventory/entry-reader.ts";
 import { serverInUse } from "../../fleet/inventory/identified.ts";
 import { isAtStake } from "../../fleet/inventory/overlaps.ts";
@@ -32,6 +34,11 @@ function accountsIn(group: string): SQL {
   return sql`select id from ${accounts} where counted_in = ${group}`;
 }
 
+function retiredFrom(group: string): SQL {
+  return sql`select accounts.id from ${accounts} join ${devices} on devices.id = device_id
+    where counted_in is null and ended_at is null and group_name = ${group} and ${isEnrolled}`;
+}
+
 /** Finds the few installations that meet a condition, and keeps the group's. */
 function fewOf(group: string, condition: SQL): Selection {
   return [
@@ -49,8 +56,13 @@ function withLaunches(group: string, condition: SQL): Selection {
 }
 
 function withKeys(group: string, keys: string[]): Selection {
-  if (new Set(keys).size <= MOST_KEYS_FOR_INDEX) return withLaunches(group, mayMatch(keys));
-  const all = sql`select own.* from (${accountsIn(group)}) as members, lateral (
+  return new Set(keys).size <= MOST_KEYS_FOR_INDEX
+    ? withLaunches(group, mayMatch(keys))
+    : ofAccounts(accountsIn(group), keys);
+}
+
+function ofAccounts(ids: SQL, keys: string[]): Selection {
+  const all = sql`select own.* from (${ids}) as members, lateral (
     select launch_id, entry_id from ${installations} where account_id = members.id and ended_at is null offset 0
   ) as own`;
   return [all, mayMatch(keys)];
@@ -117,7 +129,7 @@ export async function readServersFor(
   const findDeny = indexDenies([...policy.rules.filter(isServerRule), ...rules]);
   const findReleasedDeny = indexDenies(released);
 
-  async function add(selection: Selection, most?: number): Promise<void> {
+  async function add(selection: Selection, most?: number, isCounted = true): Promise<void> {
     const rows = await readLaunches(db, selection, most);
     await giveWay();
     const known = await readEntries(rows.flatMap(({ sizes }) => sizes.map(([entryId]) => entryId)));
@@ -126,7 +138,7 @@ export async function readServersFor(
         const entry = known.get(entryId);
         if (!entry || found.has(id + entryId)) continue;
         const server = serverInUse(launch, entry);
-        const installations = isAtStake(entry) ? size : 0;
+        const installations = isCounted && isAtStake(entry) ? size : 0;
         // A launch that is or was denied counts in any state: its user can switch it on, and the deny may keep it off.
         if (installations > 0 || findDeny(server) || findReleasedDeny(server))
           found.set(id + entryId, Object.assign(server, { platform: entry.platform, installations }));
@@ -136,7 +148,10 @@ export async function readServersFor(
 
   for (const action of ["allow", "deny"]) {
     const keys = rules.filter((rule) => rule.action === action).flatMap(lookUpKeysOfRule);
-    if (keys.length > 0) await add(withKeys(group, keys), MOST_LAUNCHES);
+    if (keys.length === 0) continue;
+    await add(withKeys(group, keys), MOST_LAUNCHES);
+    // A retired device may come back with its denied server, long before the next release is shipped.
+    if (action === "deny") await add(ofAccounts(retiredFrom(group), keys), MOST_LAUNCHES, false);
   }
   if (policy.restrictsPlugins) await add(withEntries(group, sql`entry ->> 'scope' = 'plugin'`));
   // A client may deny by a name only where no other server has it, and should not deny a command that another has.

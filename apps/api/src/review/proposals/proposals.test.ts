@@ -253,6 +253,9 @@ test("a request suggests a server rule, which holds nothing of the requester's o
   const rule = await ask("npx -y asked@1.0.0 postgresql://someone@db.example/app");
   expect(rule).toMatchObject({ server: "npm:asked", versions: "1.0.0" });
   expect(JSON.stringify(rule)).not.toContain("someone");
+  expect(JSON.stringify(await ask("npx -y asked@1.0.0 --db diary.db --host laptop.corp"))).not.toMatch(
+    /diary|laptop/,
+  );
   expect(await ask("npx asked")).toMatchObject({ server: "npm:asked", unpinned: true });
   expect(await ask("node build/index.js")).toMatchObject({ serverCommand: ["node", "build/index.js"] });
 });

@@ -1,7 +1,13 @@
 import { exactVersionOf, identifyServer } from "@ambit/launch/identity";
 import { redactLaunch, withVariables } from "@ambit/launch/redaction";
 import { createRuleFinder } from "@ambit/policy/release";
-import { checkRule, isImpersonal, type RuleCheck, suggestProvision } from "@ambit/policy/rules";
+import {
+  checkRule,
+  isImpersonal,
+  mayNameHostOrFile,
+  type RuleCheck,
+  suggestProvision,
+} from "@ambit/policy/rules";
 import { extendRule, proposeRule, usualLaunch, whyNotCovered } from "@ambit/policy/server-rules";
 import { type Launch, type Rule, type RuleInput, ruleInputSchema } from "@ambit/schema";
 import { appliesOn, appliesTo } from "../../policy/groups/scope.ts";
@@ -26,18 +32,18 @@ export function suggestRule({ name, launch, envNames = [], headerNames = [] }: A
     : suggestProvision(launch, [], headerNames);
   const { key, kind, programPath = "", serverArguments } = identifyServer(launch);
   const wanted = withVariables(launch);
+  const isForAnyone = isImpersonal(wanted) && (kind === "url" || !serverArguments.some(mayNameHostOrFile));
   const exact = exactRule(launch, {
     action: "allow",
     name: name || undefined,
     reason,
-    provide: isImpersonal(wanted) && provide,
+    provide: isForAnyone && provide,
   });
   // A request does not say which project it is for, and that decides which server a path is.
   if (kind === "script" || /[\\/]/.test(programPath)) return exact;
   const rule = proposeRule(key, [wanted], { unpinned: true });
   // Without its arguments, such as the one for its token, the server that the rule provides might not start.
-  const command =
-    kind !== "url" && serverArguments.length > 0 && isImpersonal(wanted) ? wanted.command : undefined;
+  const command = kind !== "url" && serverArguments.length > 0 && isForAnyone ? wanted.command : undefined;
   // A bridge's variables are of no use to the address that the rule provides.
   const isAlike = (usualLaunch(rule)?.url === undefined) === (launch.url === undefined);
   const proposed: RuleInput = {
