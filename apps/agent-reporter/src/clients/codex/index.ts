@@ -1,9 +1,8 @@
-import { basename, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { WrittenSecret } from "@ambit/findings/catalogue";
 import { recordAt, stringsAt, valueAt } from "@ambit/text/formats";
 import { child } from "../../scan/paths.ts";
 import { type Places, within } from "../../scan/places.ts";
-import { compareVersions } from "../../scan/versions.ts";
 import type { Client, Definition, Origin, Project } from "../client.ts";
 import { switchOff } from "../shared/definition.ts";
 import { type Dialect, type Entry, usualDialect } from "../shared/dialect.ts";
@@ -12,6 +11,7 @@ import { readPlugin, splitPluginId } from "../shared/plugin.ts";
 import { expectedFiles, inAccountAndProjects, optionalFiles, projectFiles } from "../shared/sources.ts";
 import { assessCodex } from "./gates.ts";
 import { codexFolders, codexSystemFolder } from "./locations.ts";
+import { loadedVersion } from "./plugin-version.ts";
 
 const dialect: Dialect = {
   client: "codex",
@@ -99,12 +99,10 @@ function definitions(places: Places, projects: Project[]): Definition[] {
 function pluginServers(places: Places, folder: string): Definition[] {
   return Object.entries(recordAt(configIn(places, folder), "plugins")).flatMap(([id, settings]) => {
     const { name, marketplace } = splitPluginId(id);
-    const root = places
-      .entries([resolve(folder, "plugins/cache", marketplace, name)])
-      .sort((a, b) => compareVersions(basename(a), basename(b)))
-      .at(-1);
-    if (!root || valueAt(settings, "enabled") === false) return [];
-    const servers = readPlugin(places, usualDialect("codex"), { root });
+    const cache = resolve(folder, "plugins/cache", marketplace, name);
+    const version = loadedVersion(places.files.list(cache));
+    if (!version || valueAt(settings, "enabled") === false) return [];
+    const servers = readPlugin(places, usualDialect("codex"), { root: child(cache, version) });
     return switchOff(servers, (server) => valueAt(settings, "mcp_servers", server.name, "enabled") === false);
   });
 }
