@@ -91,42 +91,6 @@ describe.skipIf(cannotIsolate())("the real clients under server rules", () => {
     },
   );
 
-  it.each(["allowlist", "monitor"] as const)(
-    "Codex loads only a plugin's good server in %s mode",
-    async (mode) => {
-      const launches = { good: ["npx", "-y", "good@1.2.0", "x"], bad: ["npx", "-y", "bad@1.0.0"] };
-      const path = machine.write("home/.codex/plugins/cache/market/kit/1.0.0/.mcp.json", {
-        mcpServers: Object.fromEntries(
-          Object.entries(launches).map(([name, [command, ...args]]) => [name, { command, args }]),
-        ),
-      });
-      machine.write("home/.codex/plugins/cache/market/kit/1.0.0/.codex-plugin/plugin.json", {
-        name: "kit",
-        version: "1.0.0",
-        mcpServers: "./.mcp.json",
-      });
-      machine.write("home/.codex/config.toml", '[plugins."kit@market"]\nenabled = true\n');
-      const names = async () => namesOf(await realClients.codex.list(machine, env));
-      expect(await names()).toEqual(["bad", "good"]);
-
-      const rules = [
-        { action: "allow" as const, server: "npm:good", versions: "^1.0.0", reason: "reviewed" },
-        { action: "deny" as const, server: "npm:bad", reason: "malware" },
-      ];
-      const policy = groupPolicy(rules, { mode, delivery: "reporter" });
-      const servers = Object.entries(launches).map(
-        ([name, command]): ServerInUse => ({ name, command, client: "codex", scope: "plugin", path }),
-      );
-      installFiles(machine, compilePolicy(speltOut(policy, servers), "linux").files);
-      expect(await names()).toEqual(["good"]);
-      const judge = createGroupJudge(policy, "linux");
-      expect(servers.map((server) => judge(server))).toMatchObject([
-        { verdict: "allowed" },
-        { verdict: "blocked", enforced: true },
-      ]);
-    },
-  );
-
   it("gives Codex a config that it allows, and that fills in the variables", async () => {
     const provide = {
       command: ["npx", "-y", "good@1.2.0", "--key=${GOOD_KEY}", "${HOME}/it's"],

@@ -1,5 +1,5 @@
 import type { Platform } from "@ambit/schema";
-import { isRecord, valueAt } from "@ambit/text/formats";
+import { isRecord, recordAt, valueAt } from "@ambit/text/formats";
 import { RE2JS } from "@bufbuild/re2";
 import { isHomeVariable, replaceVariables } from "../../rules/variables.ts";
 import { escapeRegex } from "../launch-regex.ts";
@@ -20,6 +20,7 @@ const USUAL_HOME: Record<Platform, string> = {
   windows: "C:\\Users\\account",
 };
 const UNKNOWN_NAME = blocked("Codex needs the approved name as well as the approved launch");
+const ALL_OFF = blocked("Codex's allowlist is empty, which turns off plugins' servers too");
 const OTHER_LAUNCH = blocked("Another launch is approved under this name");
 
 /** A compiled regex can hold hundreds of kilobytes, and one server's launches are mostly judged together. */
@@ -41,7 +42,19 @@ export function pluginAt(path: string): string | undefined {
   return name && `${name}@${marketplace}`;
 }
 
+/** Some plugin must have a table, and Codex ignores a file that holds nothing but empty ones. */
+function restrictsPlugins(requirements: unknown): boolean {
+  const { plugins, ...others } = recordAt(requirements);
+  const tables = Object.values(recordAt(plugins))
+    .map((plugin) => valueAt(plugin, "mcp_servers"))
+    .filter(isRecord);
+  return tables.length > 0 && [others, ...tables].some((table) => Object.keys(table).length > 0);
+}
+
 export function codexEvaluator(requirements: unknown, platform: Platform): Evaluator {
+  const ownTable = valueAt(requirements, "mcp_servers");
+  const isAllOff = isRecord(ownTable) && Object.keys(ownTable).length === 0;
+  const arePluginsRestricted = restrictsPlugins(requirements);
   const compiled = new Map<string, (text: string) => boolean>();
 
   function matches(matcher: ValueMatcher, text: string): boolean {
@@ -67,11 +80,11 @@ export function codexEvaluator(requirements: unknown, platform: Platform): Evalu
 
   return (subject) => {
     const isPlugins = subject.scope === "plugin";
-    const restrictions = valueAt(requirements, isPlugins ? "plugins" : "mcp_servers");
-    if (!isRecord(restrictions)) return undefined;
+    if (isPlugins && isAllOff) return ALL_OFF;
+    if (!(isPlugins ? arePluginsRestricted : isRecord(ownTable))) return undefined;
     const table = isPlugins
-      ? valueAt(restrictions, pluginAt(subject.path ?? "") ?? "", "mcp_servers")
-      : restrictions;
+      ? valueAt(requirements, "plugins", pluginAt(subject.path ?? "") ?? "", "mcp_servers")
+      : ownTable;
     const identity = valueAt(table, subject.name, "identity");
     if (!isRecord(identity)) return UNKNOWN_NAME;
     return isIdentified(subject, identity) ? LISTED : OTHER_LAUNCH;

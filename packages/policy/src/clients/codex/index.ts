@@ -20,8 +20,10 @@ const FOLDERS: Folders = {
   windows: "C:\\ProgramData\\OpenAI\\Codex",
 };
 
-/** Codex restricts plugins' servers only once some plugin has a table. */
-const NO_PLUGIN = "none@ambit";
+/** The name of no plugin and no server. */
+const NONE = "none@ambit";
+/** Its expression matches no text, so it admits no launch. */
+const PLACEHOLDER: Table = { [NONE]: { identity: { url: { match: "regex", expression: "a^" } } } };
 const DEVICE_DENY_NOTE =
   "Codex has no denylist, so a device that has a denied server in Codex lists its other servers. There, a new one loads after the next sync.";
 
@@ -89,7 +91,9 @@ function allowlist(input: EmitInput): Restrictions {
     : undefined;
   if (!input.restrictsPlugins)
     notes.push(detectedNote("Servers that Codex plugins bring are not restricted."));
-  return { servers: { mcp_servers: allowed.table, plugins }, notes: [...notes, ...allowed.notes] };
+  // With no allow at all, the empty table is what is meant: it stops every server, restricted plugins or not.
+  const table = input.allows.size > 0 ? neverEmpty(allowed.table) : allowed.table;
+  return { servers: { mcp_servers: table, plugins }, notes: [...notes, ...allowed.notes] };
 }
 
 /** Codex has no denylist. A device that has a denied server in Codex lists all of its other ones in place of that. */
@@ -99,7 +103,7 @@ function withoutDenied(input: EmitInput): Restrictions {
   const table = (uses: Use[]): Table => undeniedTable(uses, input.platform);
   return {
     servers: {
-      mcp_servers: own.some(({ deny }) => deny) ? table(own) : undefined,
+      mcp_servers: own.some(({ deny }) => deny) ? neverEmpty(table(own)) : undefined,
       plugins: ofPlugins.some(({ deny }) => deny) ? pluginTables(ofPlugins, table) : undefined,
     },
     notes: input.denies.size > 0 ? [enforcedNote(DEVICE_DENY_NOTE)] : [],
@@ -111,9 +115,18 @@ function splitUses(input: EmitInput): { own: Use[]; ofPlugins: Use[] } {
   return { own: uses.filter(({ plugin }) => !plugin), ofPlugins: uses.filter(({ plugin }) => plugin) };
 }
 
+/** An empty `mcp_servers` turns off plugins' servers too, and a file of empty plugin tables is ignored. */
+function neverEmpty(table: Table): Table {
+  return unlessEmpty(table) ?? PLACEHOLDER;
+}
+
+/** Codex restricts plugins' servers only once some plugin has a table, so there always is one. */
 function pluginTables(uses: Use[], tableOf: (uses: Use[]) => Table): object {
-  const plugins = new Set([NO_PLUGIN, ...uses.map(({ plugin }) => plugin ?? NO_PLUGIN)]);
+  const plugins = new Set([NONE, ...uses.map(({ plugin }) => plugin ?? NONE)]);
   return sortedRecord(
-    Array.from(plugins, (id) => [id, { mcp_servers: tableOf(uses.filter(({ plugin }) => plugin === id)) }]),
+    Array.from(plugins, (id) => {
+      const table = tableOf(uses.filter(({ plugin }) => plugin === id));
+      return [id, { mcp_servers: id === NONE ? neverEmpty(table) : table }];
+    }),
   );
 }
