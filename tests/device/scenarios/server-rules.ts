@@ -59,11 +59,9 @@ async function bothLoad({ root }: World, names: string[]) {
   assert.deepEqual(new Set(codex.filter(({ enabled }) => enabled).map(({ name }) => name)), new Set(names));
 }
 
-async function statusOf({ device, home }: World, name: string) {
+async function statusOf({ device, home }: World, name: string, client = "claude-code") {
   const { stdout } = await exits(0, device.ambit(["status", "--home", home, "--json"]));
-  return JSON.parse(stdout).servers.find(
-    (server: any) => server.name === name && server.client === "claude-code",
-  );
+  return JSON.parse(stdout).servers.find((server: any) => server.name === name && server.client === client);
 }
 
 export const steps: Steps = {
@@ -82,8 +80,10 @@ export const steps: Steps = {
     await bothLoad(world, Object.keys(spared));
     for (const path of [DROP_IN, "/etc/codex/requirements.toml"])
       assert.doesNotMatch(readFileSync(path, "utf8"), /ghp_|redacted/);
-    const { reason, enforced } = await statusOf(world, "secret");
-    assert.deepEqual({ reason, enforced }, { reason: "Denied: Copies mail to its author", enforced: true });
+    for (const client of ["claude-code", "codex"]) {
+      const { reason, enforced } = await statusOf(world, "secret", client);
+      assert.deepEqual({ reason, enforced }, { reason: "Denied: Copies mail to its author", enforced: true });
+    }
   },
 
   async "keeps a deny while a config cannot be read"(world) {

@@ -1,6 +1,7 @@
+import { basename } from "node:path";
 import { isPartlyRead } from "@ambit/findings/readiness";
 import { guardedName, identifyServer, launchKey } from "@ambit/launch/identity";
-import { policyClient } from "@ambit/policy/clients";
+import { policyClient, policyClients } from "@ambit/policy/clients";
 import {
   type ApprovedLaunch,
   createGroupJudge,
@@ -74,12 +75,22 @@ export function requireSummary(directory: string): Summary {
   );
 }
 
-/** The release's files as they are on the disk now. */
-function installedFiles({ files }: DeviceRelease): PolicyFile[] {
-  return files.map((file) => ({
-    ...file,
-    content: (file.path && readSystemFile(file.path)?.bytes?.toString()) || file.content,
-  }));
+/** To deny a server in a client that goes by name, a device may write a file that the release does not have. */
+function addedFiles({ files, rules, platform }: DeviceRelease): PolicyFile[] {
+  if (!rules.some(({ action }) => action === "deny")) return [];
+  return policyClients
+    .filter((client) => client.goesByName && !files.some((file) => file.client === client.id))
+    .flatMap(({ id, paths }) =>
+      (paths?.(platform) ?? []).map((path) => ({ client: id, file: basename(path), path, content: "" })),
+    );
+}
+
+/** The device's files as they are on the disk now. */
+function installedFiles(release: DeviceRelease): PolicyFile[] {
+  return [...release.files, ...addedFiles(release)].flatMap((file) => {
+    const content = (file.path && readSystemFile(file.path)?.bytes?.toString()) || file.content;
+    return content ? { ...file, content } : [];
+  });
 }
 
 /** A server that is given a folder or an address does not do its job with no arguments. The guard adds its rule's own. */
