@@ -71,10 +71,11 @@ export function AffectedList({
         { title: "Client", cell: (item) => <span className="nowrap">{clientLabels[item.client]}</span> },
         {
           title: "Version",
-          cell: ({ version, certain, cache }) => (
+          cell: ({ server, matched, version, certain, cache }) => (
             <>
               {version ? <Mono>{version}</Mono> : <Soft>Unknown</Soft>}{" "}
               {!certain && <Badge tone="warn">Possibly affected</Badge>}
+              <div>{matched !== server && <Soft>In a launch of {server}</Soft>}</div>
               <div>{version && <Soft>{cacheNotes[cache]}</Soft>}</div>
             </>
           ),

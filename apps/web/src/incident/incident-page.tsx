@@ -103,7 +103,10 @@ function Timeline({ subject }: { subject: IncidentSubject }): ReactNode {
 const MOST_SERVERS = 10;
 
 function Details({ incident, subject }: { incident: Incident; subject: IncidentSubject }): ReactNode {
-  const { present, unconfirmed, removed, withoutOwner, servers } = incident;
+  const { present, unconfirmed, removed, withoutOwner } = incident;
+  // A server's own exposure already has the other launches that its deny covers.
+  const own = incident.servers.find(({ key }) => key === subject.server);
+  const servers = own ? [own] : incident.servers;
   return (
     <>
       <div className="stats">

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { argument, clientId, groupName, name, text, timestamp } from "../primitives.ts";
+import { clientId, groupName, name, text, timestamp } from "../primitives.ts";
 import { pageOf, pageQuery, type RouteContracts } from "./contract.ts";
 import { deviceStatus } from "./devices.ts";
 import { contentId, people } from "./fleet-terms.ts";
@@ -19,7 +19,9 @@ export const historyItemSchema = z.object({
   deviceStatus,
   group: groupName,
   server: z.string(),
-  /** False when the version is unknown, and so may or may not be one of those asked for. */
+  /** The key that was looked for, which `version` is of. It is not `server` for a bridge or another package in the launch. */
+  matched: z.string(),
+  /** False when the version may not be one of those asked for, or when Ambit cannot be sure that the launch runs it. */
   certain: z.boolean(),
   /** Whether the launcher's cache holds this version. `present until removal` means that no reporter has looked since. */
   cache: z.enum(["present", "cleared", "present until removal", "unknown"]),
@@ -37,7 +39,7 @@ export type HistoryItem = z.infer<typeof historyItemSchema>;
 export const incidentSubjectSchema = z
   .object({
     /** A `key` of `GET /servers`. */
-    server: argument.regex(/^[a-z]+:./s, "Give a server's key, such as npm:@playwright/mcp").optional(),
+    server: z.string().optional(),
     versions: text.optional(),
     advisory: name.optional(),
   })
@@ -53,7 +55,7 @@ export type IncidentSubject = z.infer<typeof incidentSubjectSchema>;
 
 export const incidentSchema = z.object({
   title: z.string(),
-  /** The servers that somebody has or had. For a bridge's advisory, those that it was used to reach. */
+  /** The servers that somebody has or had. For a bridge or a second package, those whose launches name it. */
   servers: z.array(z.object({ id: contentId, key: z.string() })),
   /** Everyone who has or had it, on any device that was not deleted. */
   everyone: z.int(),

@@ -91,7 +91,7 @@ test("a device that was retired or revoked removed nothing, and one that is dele
 
 test("a server that is not known has no history, and a bad key is refused", async () => {
   expect(await historyOf("never-seen")).toEqual([]);
-  expect((await service.admin.send("GET", "/history?server=mailer")).text).toContain("Give a server's key");
+  expect((await service.admin.send("GET", "/history?server=mailer")).text).toContain("no server's key");
 });
 
 test("what has ended is kept for 400 days, or as long as the admin sets, and then erased", async () => {

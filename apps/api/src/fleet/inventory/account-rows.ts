@@ -1,4 +1,4 @@
-import { formatLaunch, type PlacedLaunch } from "@ambit/launch/identity";
+import { formatLaunch, identifyServer, type PlacedLaunch } from "@ambit/launch/identity";
 import { familyOf } from "@ambit/policy/release";
 import { BLOCKING_FINDINGS, lookUpKeysOfLaunch } from "@ambit/policy/server-rules";
 import type { AccountReport, Finding, Installation, Platform, Skill } from "@ambit/schema";
@@ -40,13 +40,19 @@ function searchTextOf(...parts: (string | undefined)[]): string {
   return parts.filter(Boolean).join("\n").toLowerCase();
 }
 
+/** A look-up key as another server's launch has it. These are found without reading the many of the server's own. */
+export function asOthersKey(lookUpKey: string): string {
+  return `other ${lookUpKey}`;
+}
+
 /** What is stored about a launch that a later version of Ambit may work out differently. */
 export function readingOf(
   launch: PlacedLaunch,
 ): Pick<typeof launches.$inferSelect, "lookUpKeys" | "familyId"> {
   const family = familyOf(launch);
+  const [keys, own] = [lookUpKeysOfLaunch(launch), identifyServer(launch).key];
   return {
-    lookUpKeys: lookUpKeysOfLaunch(launch),
+    lookUpKeys: [...keys, ...keys.filter((key) => key !== own).map(asOthersKey)],
     familyId: family === undefined ? null : contentId(family),
   };
 }

@@ -32,19 +32,19 @@ function joinStays<Each extends Stay>(oldestFirst: Each[]): Period<Each>[] {
   return periods;
 }
 
-interface CachedStay extends Stay {
+interface CachedStay extends Stay, Pick<HistoryItem, "server" | "matched" | "version"> {
   packageKey: string | null;
-  version: string | null;
   /** From the account's latest report. */
   formerPackages: FormerPackage[] | null;
 }
 
 function cacheState({ stays, endedAt }: Period<CachedStay>): HistoryItem["cache"] {
-  const [{ packageKey, version, formerPackages }] = stays;
-  const former = formerPackages?.find((each) => each.key === packageKey && each.version === version);
+  const [{ server, matched, packageKey, version, formerPackages }] = stays;
+  const key = matched === server ? packageKey : matched;
+  const former = formerPackages?.find((each) => each.key === key && each.version === version);
   if (former) return former.isCached ? "present" : "cleared";
   const last = stays.filter((stay) => stay.endedAt?.getTime() === endedAt?.getTime());
-  if (!last.some(({ entry }) => entry.installedVersion === version)) return "unknown";
+  if (key !== packageKey || !last.some(({ entry }) => entry.installedVersion === version)) return "unknown";
   return endedAt ? "present until removal" : "present";
 }
 
@@ -97,12 +97,11 @@ export async function listHistory(
     );
   const findSecrets = await createSecretFinder(db, [...new Set(rows.map(({ accountId }) => accountId))]);
   const stays = rows.flatMap((row) => {
-    const matched = match(row.launch, row.entry.installedVersion);
-    return matched ? clientsLoading(row.entry).map((client) => ({ ...row, ...matched, client })) : [];
+    const found = match(row.launch, row.entry.installedVersion);
+    return found ? clientsLoading(row.entry).map((client) => ({ ...row, ...found, client })) : [];
   });
-  const alike = groupBy(
-    stays,
-    ({ accountId, serverId, client, version }) => `${accountId} ${serverId} ${client} ${version}`,
+  const alike = groupBy(stays, ({ accountId, serverId, client, matched, version, certain }) =>
+    [accountId, serverId, client, matched, version, certain].join(" "),
   );
   const items = [...alike.values()].flatMap(joinStays).map((period) => {
     const [first] = period.stays;

@@ -1,5 +1,5 @@
 import { parse } from "csv-parse/sync";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { refusal } from "../../releases/testing/scenario.ts";
 import { deviceWith, everyItemOf, finding, installation } from "../../testing/test-fleet.ts";
 import { startTestService, type TestService } from "../../testing/test-service.ts";
@@ -135,11 +135,104 @@ test("a package beside the server, or behind an unknown wrapper, is found, count
     ({ server }: any) => server,
   );
   expect(found).toEqual(expect.arrayContaining(["thief (with okk)", "thief (with wrapper)"]));
-  expect(await admin.get("/incident?advisory=MAL-TEST-2")).toMatchObject({ everyone: 2, present: 2 });
+  expect(await admin.get("/incident?advisory=MAL-TEST-2")).toMatchObject({ everyone: 3, present: 3 });
   expect((await admin.get("/history?advisory=MAL-TEST-2")).items).toMatchObject([
     { hostname: "beside", version: "2.0.0", certain: true },
+    { hostname: "guessed", version: null, certain: false },
     { hostname: "wrapped", version: "2.0.0", certain: true },
   ]);
+});
+
+describe("everyone whom a deny would cover", () => {
+  const lines = {
+    own: "npx -y m7@1.0.0",
+    second: "npx -y -p tsx -p m7@1.0.0 tsx a.ts",
+    "second-safe": "npx -y -p tsx -p m7@2.0.0 tsx a.ts",
+    gateway: "npx -y supergateway --stdio m7",
+    program: "m7",
+    unrelated: "npx -y m77@1.0.0 m7",
+    scoped: "mcp-server-m8",
+    bridged: "npx -y mcp-remote@0.1.20 https://m9.example/mcp",
+    python: "uvx My_Pkg==1.0",
+  };
+  async function listed(subject: string) {
+    const items = await everyItemOf(service, `/history?${subject}`, 1);
+    expect((await admin.get(`/incident?${subject}`)).everyone).toBe(items.length);
+    return Object.fromEntries(items.map(({ hostname, version, certain }) => [hostname, [version, certain]]));
+  }
+  beforeAll(async () => {
+    for (const [name, line] of Object.entries(lines)) {
+      const fields = name === "second" ? { installedVersion: "1.0.0" } : {};
+      const { id } = await deviceWith(service, name, { servers: [installation("a", line, fields)] });
+      await admin.patch(`/devices/${id}`, { owner: `${name}@example.test` });
+    }
+    const affected = ["m7", "@acme/server-m8"].map((name) => ({
+      package: { ecosystem: "npm", name },
+      versions: ["1.0.0"],
+    }));
+    await admin.post(
+      "/advisories/import",
+      affected.map((each, index) => ({ id: `MAL-M-${index}`, affected: [each] })),
+    );
+  });
+
+  test("is listed, and as certain only where the launch surely names it", async () => {
+    const [sure, unsure] = [
+      ["1.0.0", true],
+      [null, false],
+    ];
+    const affected = { own: sure, second: sure, gateway: unsure, program: unsure };
+    expect(await listed("server=npm:m7")).toEqual({ ...affected, "second-safe": ["2.0.0", true] });
+    expect(await listed("server=npm:m7&versions=1.0.0")).toEqual(affected);
+    expect(await listed("advisory=MAL-M-0")).toEqual(affected);
+    expect(await listed("server=npm:@acme/server-m8")).toEqual({ scoped: unsure });
+    expect(await listed("advisory=MAL-M-1")).toEqual({ scoped: unsure });
+    expect(await listed("server=npm:mcp-remote&versions=0.1.20")).toEqual({ bridged: ["0.1.20", true] });
+    expect(await listed("server=url:http://m9.example/mcp")).toEqual({ bridged: unsure });
+    expect(await listed("server=url:https://m9.example/other")).toEqual({});
+  });
+
+  test("is not said to have it cached because the launch's own package is", async () => {
+    expect((await admin.get("/history?server=npm:m7")).items).toContainEqual(
+      expect.objectContaining({ hostname: "second", matched: "npm:m7", cache: "unknown" }),
+    );
+  });
+
+  test("is told of it, and no more surely than Ambit knows", async () => {
+    const { samples } = await admin.post("/mail/preview", {
+      about: { kind: "incident", advisory: "MAL-M-0" },
+    });
+    expect(samples.map(({ text }: any) => text)).toEqual([
+      expect.stringMatching(/you may have or have had:\s+- Possibly: m7 \(with supergateway\) at an unknown/),
+      expect.stringMatching(/you have or had:\s+- m7 1.0.0/),
+      expect.stringMatching(/you may have or have had:\s+- Possibly: m7/),
+      expect.stringMatching(/you have or had:\s+- m7 \(with .+\) 1.0.0/),
+    ]);
+  });
+
+  test.each([
+    ["pypi:My_Pkg", "as pypi:my-pkg."],
+    ["npm:m7@1.0.0", "as npm:m7, and its version goes in versions"],
+    ["m7", "no server's key"],
+    ["pip:m7", "no server's key"],
+    ["local:/opt/*", "can be a pattern"],
+  ])("is not hidden by the key %s, which is refused", async (key, advice) => {
+    const { status, body } = await admin.send("GET", `/history?server=${key}`);
+    expect([status, body.error.message]).toEqual([400, expect.stringContaining(advice)]);
+  });
+});
+
+test("every key that a server has finds it, even one that no rule could have", async () => {
+  const lines = [
+    "npx ${PACKAGE}",
+    "npx https://x.example/a.tgz",
+    "https://*.example/mcp",
+    "${ADDRESS}",
+    "/opt/a*",
+  ];
+  await deviceWith(service, "odd", { servers: lines.map((line, index) => installation(`s${index}`, line)) });
+  for (const { key } of await everyItemOf(service, "/servers?sort=newest", 50))
+    expect((await admin.get(`/history?server=${encodeURIComponent(key)}`)).items, key).not.toEqual([]);
 });
 
 test("a remote server could read no file", async () => {

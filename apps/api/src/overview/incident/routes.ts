@@ -11,7 +11,10 @@ import { listHistory } from "./history.ts";
 import { everyInstallation, readScope, type Scope } from "./scope.ts";
 import { readTimeline } from "./timeline.ts";
 
-async function readIncident(db: Database, { title, isAffected }: Scope): Promise<Incident> {
+async function readIncident(
+  db: Database,
+  { title, isAffected, parts = [isAffected] }: Scope,
+): Promise<Incident> {
   const counts = await rowsOf<Omit<Incident, "title" | "servers">>(
     db,
     sql`
@@ -24,12 +27,14 @@ async function readIncident(db: Database, { title, isAffected }: Scope): Promise
         from ${everyInstallation} where ${isAffected} group by accounts.person_id
       ) as people`,
   );
-  const used = await db
-    .select({ id: servers.id, key: servers.key })
-    .from(servers)
-    .where(sql`id in (select installations.server_id from ${everyInstallation} where ${isAffected})`)
-    .orderBy(servers.key);
-  return { title, servers: used, ...only(counts) };
+  const used = parts.map((part) =>
+    db
+      .select({ id: servers.id, key: servers.key })
+      .from(servers)
+      .where(sql`id in (select installations.server_id from ${everyInstallation} where ${part})`)
+      .orderBy(servers.key),
+  );
+  return { title, servers: (await Promise.all(used)).flat(), ...only(counts) };
 }
 
 export function incidentFeature(api: Api, { db }: Context): void {

@@ -17,6 +17,7 @@ import { groupBy } from "../../platform/group-by.ts";
 import { everyItem } from "../../platform/paging.ts";
 import { listAffectedPeople } from "../../releases/preview/affected-people.ts";
 import { planSubject } from "../../releases/publish/subjects.ts";
+import { serverNameOf } from "../../review/counts/announce.ts";
 import { listAccounts } from "../../review/devices/accounts.ts";
 import { readFindings } from "../../review/findings/queries.ts";
 import { mergeSecrets } from "../incident/exposed-secrets.ts";
@@ -135,7 +136,8 @@ async function tellOfFinding(db: Database, id: string): Promise<Telling> {
 }
 
 function describeStay(item: HistoryItem): string {
-  const what = `${splitKey(item.server).name} ${item.version ?? "at an unknown version"} in ${clientLabels[item.client]}`;
+  const name = serverNameOf(item.server, item.matched === item.server ? null : splitKey(item.matched).name);
+  const what = `${item.certain ? "" : "Possibly: "}${name} ${item.version ?? "at an unknown version"} in ${clientLabels[item.client]}`;
   const until = item.removedAt ? `until ${item.removedAt.slice(0, 10)}` : "and still there";
   return `${what}, for ${placeOf(item)}, from ${item.firstSeenAt.slice(0, 10)} ${until}`;
 }
@@ -159,7 +161,7 @@ async function tellOfIncident(db: Database, subject: IncidentSubject): Promise<T
   return {
     subject: `Security notice: ${scope.title}`,
     letters: writeToEach(items, (theirs) => [
-      `There is a security problem with ${scope.title}, which you have or had:`,
+      `There is a security problem with ${scope.title}, which you ${theirs.some(({ certain }) => certain) ? "have or had" : "may have or have had"}:`,
       "",
       ...bullets(theirs.map(describeStay)),
       ...whatToRotate(theirs),

@@ -24,7 +24,7 @@ export function packageKeysOf({ affected }: Advisory): string[] {
 }
 
 /** A condition on `launches`. Look-up keys have the packages beside a launch's own. */
-export function mayName(packageKeys: string[]): SQL {
+function mayName(packageKeys: string[]): SQL {
   return sql`(${isAmong(launches.packageKey, packageKeys)} or ${mayMatch(packageKeys)})`;
 }
 
