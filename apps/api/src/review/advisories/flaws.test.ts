@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { deviceWith, everyItemOf, installation, osvRecord } from "../../testing/test-fleet.ts";
+import { deviceWith, everyItemOf, installation, osvRecord, queuedNotices } from "../../testing/test-fleet.ts";
 import { startTestService, type TestService } from "../../testing/test-service.ts";
 
 const BUNDLED = "GHSA-6xpm-ggf7-wc3p";
@@ -107,4 +107,46 @@ test("a finding's advice follows its advisory when only the fixed version change
 
   await store(osvRecord("OSV-LEDGER", "ledger", "1.7.0"));
   expect((await service.admin.get(path)).fix).toBe("Pin version 1.7.0 or later.");
+});
+
+test("a finding is announced again each time that it gets worse, and for no other change", async () => {
+  await service.runJob("announce");
+  await service.admin.post("/webhooks", {
+    name: "worse",
+    url: "https://hooks.example.test/worse",
+    events: ["finding.critical", "finding"],
+    minSeverity: "high",
+  });
+  await personWith("worsening", "npx sinker@1.0.0");
+  let seen = 0;
+  async function toldOf(id: string, severity: string, fields = {}) {
+    await store(osvRecord(id, "sinker", "2.0.0", { database_specific: { severity }, ...fields }));
+    await service.runJob("announce");
+    const notices = (await queuedNotices(service)).slice(seen);
+    seen += notices.length;
+    return notices.map(({ event }) => event).sort();
+  }
+  const both = ["finding", "finding.critical"];
+  expect(await toldOf("SINK-1", "LOW")).toEqual([]);
+  expect(await toldOf("SINK-1", "HIGH")).toEqual(["finding"]);
+  expect(await toldOf("SINK-1", "CRITICAL")).toEqual(both);
+  expect(await toldOf("SINK-1", "CRITICAL", { summary: "Reworded" })).toEqual([]);
+  expect(await toldOf("SINK-1", "HIGH")).toEqual([]);
+  expect(await toldOf("MAL-SINK-2", "LOW", { aliases: ["SINK-1"] })).toEqual(both);
+});
+
+test("a critical finding is called malware, and announced, when its record changes in nothing else", async () => {
+  await personWith("turning", "npx turncoat@1.0.0");
+  async function importWith(fields: object) {
+    await store(
+      osvRecord("TURN-1", "turncoat", "2.0.0", { database_specific: { severity: "CRITICAL", ...fields } }),
+    );
+    await service.runJob("announce");
+  }
+  await importWith({});
+  await importWith({ cwe_ids: ["CWE-506"] });
+  expect((await service.admin.get("/findings?subject=TURN-1")).items).toMatchObject([
+    { title: "Malicious package" },
+  ]);
+  expect((await queuedNotices(service)).at(-1).summary).toBe("Malicious package: turncoat, TURN-1.");
 });

@@ -1,4 +1,5 @@
 import type { PlacedLaunch } from "@ambit/launch/identity";
+import { severities } from "@ambit/schema";
 import type { SQL } from "drizzle-orm";
 import { and, eq, isNotNull, or, sql } from "drizzle-orm";
 import { heldInstallations } from "../../fleet/inventory/held.ts";
@@ -39,6 +40,8 @@ const ACCOUNTS_AT_ONCE = 2000;
 export interface Reassessed {
   accounts: number[];
   findings: string[];
+  /** The findings whose severity rose, or whose package turned out to be malicious. */
+  worsened: string[];
 }
 
 type Held = { launch: PlacedLaunch; keys: string[]; entry: Entry; group: string; accountIds: number[] };
@@ -99,31 +102,32 @@ async function onSkills(transaction: Database, accountIds: number[]): Promise<Fo
 }
 
 /**
- * Gives the ids of those whose wording or severity changed. The advice depends on the version, so by itself it changes
+ * Gives those whose wording or severity changed. The advice depends on the version, so by itself it changes
  * only when everyone with the server is assessed, and does not swing with each upload.
  */
 async function saveFindings(
   transaction: Database,
   all: Assessed["row"][],
   isOfEveryone: boolean,
-): Promise<string[]> {
+): Promise<{ id: string; isWorse: boolean }[]> {
   const rows = [...new Map(all.map((row) => [row.id, row])).values()];
   if (rows.length === 0) return [];
   const fields = ["id", "severity", "subject", "evidence", "fix", "advisoryIds", "isMalicious"] as const;
   await insertMissing(transaction, findings, rows);
-  const changed = await rowsOf<{ id: string }>(
+  const worstFirst = sql`${sql.param(severities)}::text[]`;
+  return rowsOf(
     transaction,
     sql`
       update ${findings} set (${columnList(fields.slice(1))}) =
         (given.severity, given.subject, given.evidence, given.fix, "advisoryIds", "isMalicious")
-      from (${selectGiven(findings, fields, rows)}) as given
+      from (${selectGiven(findings, fields, rows)}) as given join ${findings} as earlier using (id)
       where findings.id = given.id and (
-        (findings.severity, findings.subject, findings.evidence, advisory_ids)
-          is distinct from (given.severity, given.subject, given.evidence, "advisoryIds")
+        (findings.severity, findings.subject, findings.evidence, findings.advisory_ids, findings.is_malicious)
+          is distinct from (given.severity, given.subject, given.evidence, "advisoryIds", "isMalicious")
         or (${isOfEveryone} and findings.fix is distinct from given.fix))
-      returning findings.id`,
+      returning findings.id, "isMalicious" > earlier.is_malicious
+        or array_position(${worstFirst}, given.severity) < array_position(${worstFirst}, earlier.severity) as "isWorse"`,
   );
-  return idsOf(changed);
 }
 
 async function reassessSome(
@@ -158,7 +162,8 @@ async function reassessSome(
   });
   return {
     accounts: changed.map(({ accountId }) => accountId),
-    findings: [...new Set([...reworded, ...changed.map(({ findingId }) => findingId)])],
+    findings: [...new Set([...idsOf(reworded), ...changed.map(({ findingId }) => findingId)])],
+    worsened: idsOf(reworded.filter(({ isWorse }) => isWorse)),
   };
 }
 
@@ -183,5 +188,6 @@ export async function reassess(
   return {
     accounts: parts.flatMap((part) => part.accounts),
     findings: parts.flatMap((part) => part.findings),
+    worsened: parts.flatMap((part) => part.worsened),
   };
 }

@@ -16,8 +16,14 @@ import { announcements, findingCounts, serverCounts, WHOLE_FLEET } from "./table
 const MOST_NOTICES_PER_EVENT = 20;
 const driftCodes: FindingCode[] = ["digest-drift", "tool-changed"];
 
-/** Notes which of these servers and findings are news. A finding that closes or is accepted is news again when it opens. */
-export async function noteNews(transaction: Database, serverIds: Ids, findingIds: Ids): Promise<void> {
+/** Notes which of these servers and findings are news. An open finding is news again once it has worsened, closed or been accepted. */
+export async function noteNews(
+  transaction: Database,
+  serverIds: Ids,
+  findingIds: Ids,
+  worsened: string[],
+): Promise<void> {
+  if (worsened.length > 0) await transaction.delete(announcements).where(isAmong(announcements.id, worsened));
   const ofFindings = sql`${findingCounts} where ${isIn(findingCounts.findingId, findingIds)} and group_name = ${WHOLE_FLEET}`;
   await transaction.execute(sql`
     with settled as (

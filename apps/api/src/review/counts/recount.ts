@@ -53,8 +53,8 @@ async function countRevision(transaction: Database, revision: Revision): Promise
 async function startAfresh(transaction: Database): Promise<Reassessed> {
   for (const table of [countedAccounts, ...Object.values(tallies).map((tally) => tally.table)])
     await transaction.delete(table);
-  await reassess(transaction, undefined);
-  return { accounts: await valuesOf(transaction, accounts.id, isNotNull(accounts.countedIn)), findings: [] };
+  const assessed = await reassess(transaction, undefined);
+  return { ...assessed, accounts: await valuesOf(transaction, accounts.id, isNotNull(accounts.countedIn)) };
 }
 
 async function assessChanges(
@@ -69,6 +69,7 @@ async function assessChanges(
   return {
     accounts: [...new Set([...accountIds, ...others.accounts])],
     findings: [...own.findings, ...others.findings],
+    worsened: [...own.worsened, ...others.worsened],
   };
 }
 
@@ -120,7 +121,7 @@ export async function recount(transaction: Database): Promise<void> {
   serverIds = union(serverIds, await ofFindings(findings.serverId, findingIds));
   await summariseFindings(transaction, serverIds);
 
-  await noteNews(transaction, serverIds, findingIds);
+  await noteNews(transaction, serverIds, findingIds, assessed.worsened);
   await eraseUnused(transaction, {
     findings: findingIds,
     launches: changed("launches"),
