@@ -40,9 +40,9 @@ function searchTextOf(...parts: (string | undefined)[]): string {
   return parts.filter(Boolean).join("\n").toLowerCase();
 }
 
-/** A look-up key as another server's launch has it. These are found without reading the many of the server's own. */
+/** A look-up key as another server's launch has it. A package may have very many of its own, which are then not read. */
 export function asOthersKey(lookUpKey: string): string {
-  return `other ${lookUpKey}`;
+  return /^(?:npm|pypi|image):/.test(lookUpKey) ? `other ${lookUpKey}` : lookUpKey;
 }
 
 /** What is stored about a launch that a later version of Ambit may work out differently. */
@@ -52,7 +52,7 @@ export function readingOf(
   const family = familyOf(launch);
   const [keys, own] = [lookUpKeysOfLaunch(launch), identifyServer(launch).key];
   return {
-    lookUpKeys: [...keys, ...keys.filter((key) => key !== own).map(asOthersKey)],
+    lookUpKeys: [...new Set([...keys, ...keys.filter((key) => key !== own).map(asOthersKey)])],
     familyId: family === undefined ? null : contentId(family),
   };
 }
