@@ -108,9 +108,11 @@ export function createGroupJudge(
   /** Remembered, since a server is asked about once for each of its rivals. */
   const isDenied = rememberByObject((server: ServerInUse) => findInRules(server)?.kind === "denied");
 
-  /** One for each client. It can make a client with no denylist list all of its other servers. */
+  /** One for each client, and one for its plugins. It can make a client with no denylist list all of its other servers. */
   const deniedAmong = rememberByObject((others: readonly ServerInUse[]) => [
-    ...new Map(others.filter(isDenied).map((other) => [other.client, other])).values(),
+    ...new Map(
+      others.filter(isDenied).map((other) => [`${other.client} ${other.scope === "plugin"}`, other]),
+    ).values(),
   ]);
 
   function oneUndenied(namesakes: ServerInUse[] = []): ServerInUse[] {
