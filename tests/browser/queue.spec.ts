@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { expect, type Page } from "@playwright/test";
 import type { Service } from "../support/service.ts";
 import { sendAsDevice } from "../support/simulated-device.ts";
-import { button, createFirstAdmin, field, rows, submitDialog } from "./support/dashboard.ts";
+import { button, createFirstAdmin, field, link, rows, submitDialog } from "./support/dashboard.ts";
 import { test } from "./support/fixtures.ts";
 import { enrolWith, entry } from "./support/messy-fleet.ts";
 
@@ -130,4 +130,63 @@ test("a server's page says who is still exposed while its deny is released", asy
   const [{ id }] = (await service.call("GET /servers?q=mailer")).items;
   await page.goto(`${service.url}/servers/${id}`);
   await expect(rows(page, "Still exposed")).toHaveText([/Not delivered/]);
+});
+
+test("starting an allowlist saves nothing over a second admin's changes", async ({ page, service }) => {
+  await someoneHas(service, "default", "notes", "1.0.0");
+  async function submitAfter(change: () => Promise<unknown>, refusal: RegExp) {
+    await page.goto(`${service.url}/servers`);
+    await link(page, "Start an allowlist from what is in use").click();
+    await expect(rows(page, "Proposed rules")).toContainText(["notes"]);
+    await change();
+    await button(page, "Add 1 rule and preview").click();
+    await expect(page.getByText(refusal)).toBeVisible();
+  }
+
+  await submitAfter(
+    () => service.call("PATCH /groups/default", { delivery: "reporter" }),
+    /changed the group/,
+  );
+  expect(await rulesOf(service, "notes")).toEqual([]);
+  const strict = allowOf("notes", { versions: "^1.0.0", guard: {} });
+  await submitAfter(() => service.call("POST /rules", strict), /would bypass the guard/);
+  expect(await rulesOf(service, "notes")).toHaveLength(1);
+  expect((await service.call("GET /groups")).items[0].mode).toBe("monitor");
+});
+
+test("approving several servers for one group leaves an update of a shared rule in the queue", async ({
+  page,
+  service,
+}) => {
+  await service.call("POST /rules", allowOf("notes"));
+  await someoneHas(service, "pilot", "notes", "2.0.0");
+  await someoneHas(service, "pilot", "mail", "1.0.0");
+  await page.goto(`${service.url}/servers`);
+  await expect(rows(page, "Servers")).toHaveCount(2);
+  for (const row of await rows(page, "Servers").all()) await row.getByRole("checkbox").check();
+  await page.keyboard.press("a");
+  await page.getByRole("dialog").getByRole("checkbox", { name: "pilot" }).check();
+  await expect(page.getByText("This leaves 1 update in the queue")).toBeVisible();
+  await submitDialog(page, "Approve 1 server");
+  expect([await rulesOf(service, "notes"), await rulesOf(service, "mail")]).toMatchObject([
+    [{ versions: "1.0.0" }],
+    [{ groups: ["pilot"] }],
+  ]);
+});
+
+test("an emergency deny ends the offer to undo the decision before it", async ({ page, service }) => {
+  for (const name of ["notes", "mail"]) await someoneHas(service, "default", name, "1.0.0");
+  await page.goto(`${service.url}/servers`);
+  await expect(rows(page, "Servers")).toHaveCount(2);
+  await page.keyboard.press("j");
+  await page.keyboard.press("d");
+  await submitDialog(page, "Deny server");
+  await expect(button(page, "Undo")).toBeVisible();
+  await expect(rows(page, "Servers")).toHaveCount(1);
+  await page.keyboard.press("d");
+  await page.getByRole("checkbox", { name: "Release now" }).check();
+  await button(page, "Preview emergency deny").click();
+  await page.getByRole("checkbox", { name: "I understand" }).check();
+  await submitDialog(page, "Deny now");
+  await expect(button(page, "Undo")).toBeHidden({ timeout: 2000 });
 });

@@ -2,7 +2,6 @@ import { DEFAULT_GROUP, type Group, type RuleProposal } from "@ambit/schema";
 import { Checkbox } from "@mantine/core";
 import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
-import { request } from "../api/client.ts";
 import { useApi } from "../api/hooks.ts";
 import { GroupSelect } from "../groups/group-choices.tsx";
 import { Stat } from "../kit/charts.tsx";
@@ -102,16 +101,10 @@ function Proposals({ group, isOnlyGroup, proposals, isOutdated }: Props): ReactN
       mode: form.has("enforce") ? "allowlist" : before.mode,
       delivery: form.has("byReporter") ? "reporter" : before.delivery,
     } as const;
-    async function changeGroup(seen: typeof before, settings: typeof before): Promise<void> {
-      if (form.has("enforce") || form.has("byReporter"))
-        await request("PATCH /groups/:name", { params: { name: group.name }, body: { ...settings, seen } });
-    }
-    // The rules go first, so that a failure never leaves an allowlist with nothing on it.
     await saveRules(
       selection.rows.map((proposal) => drafted(proposal, scope)),
-      () => changeGroup(after, before),
+      form.has("enforce") || form.has("byReporter") ? { name: group.name, before, after } : undefined,
     );
-    await changeGroup(before, after);
   }
 
   return (

@@ -10,7 +10,7 @@ import { ReasonField, ScopeFields } from "../rules/rule-fields.tsx";
 import { ruleOf, valuesOf } from "../rules/rule-values.ts";
 import { UNPINNED } from "../rules/server-fields.tsx";
 import { proposalColumns as columns } from "./proposal-columns.tsx";
-import { drafted, isHeldBack, verbs } from "./proposals.ts";
+import { drafted, isHeldBack, isUpdate, verbs } from "./proposals.ts";
 
 interface Props extends DialogEnds {
   action: RuleInput["action"];
@@ -26,14 +26,15 @@ interface Props extends DialogEnds {
 export function BulkDialog(props: Props): ReactNode {
   const { action, group, proposals, unpinned, onUnpinned, isOutdated, onClose, onAdded } = props;
   // An update carries its own rule's reason, which says nothing of the other servers.
-  const usualReason = (
-    proposals.find(({ replaces, addedVersions }) => !replaces && addedVersions.length === 0) ?? proposals[0]
-  )?.rule.reason;
+  const usualReason = (proposals.find((proposal) => !isUpdate(proposal)) ?? proposals[0])?.rule.reason;
   const fields = useForm({
     initialValues: valuesOf({ action, reason: usualReason, groups: group ? [group] : [] }),
   });
   const { reason, groups, owner, expiresAt } = ruleOf(fields.values);
-  const taken = proposals.filter((proposal) => !isHeldBack(proposal));
+  const ready = proposals.filter((proposal) => !isHeldBack(proposal));
+  // An update keeps its rule's groups and expiry, so it would approve more than was asked for.
+  const isScoped = expiresAt !== undefined || (groups?.join() ?? "") !== (group ?? "");
+  const taken = ready.filter((proposal) => !isScoped || !isUpdate(proposal));
   const heldBack = proposals.filter(isHeldBack);
   const isAllow = action === "allow";
   return (
@@ -77,6 +78,11 @@ export function BulkDialog(props: Props): ReactNode {
       )}
       <ReasonField fields={fields} focused />
       <ScopeFields fields={fields} />
+      {taken.length < ready.length && (
+        <Notice tone="warn">
+          {`This leaves ${count(ready.length - taken.length, "update")} in the queue, since an update keeps its rule's groups and expiry.`}
+        </Notice>
+      )}
     </AddRulesDialog>
   );
 }

@@ -54,9 +54,13 @@ export function isHeldBack({ heldBack }: RuleProposal): boolean {
   return heldBack.length > 0;
 }
 
+export function isUpdate({ replaces, addedVersions }: RuleProposal): boolean {
+  return replaces !== null || addedVersions.length > 0;
+}
+
 /** `fields` go into a new rule. An update changes only versions, and a rule that must keep its groups does. */
 export function drafted(proposal: RuleProposal, fields: Partial<RuleInput> = {}): Drafted {
-  const { rule, replaces, addedVersions, keepsGroups } = proposal;
-  if (replaces || addedVersions.length > 0) return { ...rule, replaces: replaces ?? undefined };
-  return { ...rule, ...fields, ...(keepsGroups && { groups: rule.groups }) };
+  const { rule, replaces, keepsGroups, draftAt } = proposal;
+  if (isUpdate(proposal)) return { ...rule, draftAt, replaces: replaces ?? undefined };
+  return { ...rule, draftAt, ...fields, ...(keepsGroups && { groups: rule.groups }) };
 }

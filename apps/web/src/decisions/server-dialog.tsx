@@ -8,7 +8,7 @@ import { Badge } from "../kit/badge.tsx";
 import { TextLink } from "../kit/link.tsx";
 import { Facts } from "../kit/page.tsx";
 import { Notice } from "../kit/states.tsx";
-import { formatNumber, people } from "../kit/text/format.ts";
+import { formatNumber, people, someOf } from "../kit/text/format.ts";
 import { Mono, Soft } from "../kit/text/plain.tsx";
 import { AddRulesDialog, type DialogEnds } from "../rules/add-rules-dialog.tsx";
 import { LiveCheck } from "../rules/rule-check.tsx";
@@ -20,6 +20,7 @@ import { verbs } from "./proposals.ts";
 
 interface Props extends DialogEnds {
   proposal: RuleProposal;
+  group?: string;
   onExact: () => void;
 }
 
@@ -66,8 +67,8 @@ function titleOf({ rule, replaces, server }: RuleProposal): { title: string; sub
 }
 
 /** Approves or denies a server, starting from the narrowest rule that covers what people have. */
-export function ServerDialog({ proposal, onExact, onClose, onAdded }: Props): ReactNode {
-  const { server, replaces, heldBack, addedVersions, patterns } = proposal;
+export function ServerDialog({ proposal, group, onExact, onClose, onAdded }: Props): ReactNode {
+  const { server, replaces, heldBack, addedVersions, patterns, draftAt } = proposal;
   const fields = useForm({ initialValues: valuesOf(proposal.rule) });
   const rule = ruleOf(fields.values);
   const isAllow = rule.action === "allow";
@@ -85,7 +86,7 @@ export function ServerDialog({ proposal, onExact, onClose, onAdded }: Props): Re
     <AddRulesDialog
       {...titleOf(proposal)}
       action={rule.action}
-      rules={[{ ...rule, replaces: replaces ?? undefined }]}
+      rules={[{ ...rule, draftAt, replaces: replaces ?? undefined }]}
       disabled={checkRule(rule).problems.length > 0}
       onClose={onClose}
       onAdded={onAdded}
@@ -110,6 +111,9 @@ export function ServerDialog({ proposal, onExact, onClose, onAdded }: Props): Re
         <Notice>
           Its rule is for other groups too, so this group gets one of its own, with the same limits.
         </Notice>
+      )}
+      {replaces && group && replaces.rule.groups?.join() !== group && (
+        <Notice tone="warn">{`This rule is for ${replaces.rule.groups?.length ? someOf(replaces.rule.groups) : "every group"}, so a change here is not only for ${group}.`}</Notice>
       )}
       <InUse proposal={proposal} />
       {scopes.length > 1 && (

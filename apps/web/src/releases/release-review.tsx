@@ -11,6 +11,7 @@ import { type ReactNode, useState } from "react";
 import { request } from "../api/client.ts";
 import { notify } from "../api/hooks.ts";
 import { Form } from "../kit/forms/form.tsx";
+import { withdrawUndo } from "../kit/forms/undo.tsx";
 import { Empty, Loaded } from "../kit/states.tsx";
 import { theGroups } from "../kit/text/format.ts";
 import { useCan } from "../session/session.ts";
@@ -44,6 +45,7 @@ function release(change: ReleaseChange, options: ReleaseOptions): Promise<Releas
 }
 
 export function announce(outcome: ReleaseOutcome): void {
+  withdrawUndo();
   notify(
     outcome.status === "released"
       ? `Release ${outcome.number} is out to ${outcome.groups.join(", ")}.`

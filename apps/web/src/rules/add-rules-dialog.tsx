@@ -7,7 +7,7 @@ import { Dialog } from "../kit/forms/modal.tsx";
 import { someOf } from "../kit/text/format.ts";
 import { Mono } from "../kit/text/plain.tsx";
 import { ReleaseDialog } from "../releases/release-dialog.tsx";
-import { type Drafted, saveRules } from "./draft-changes.ts";
+import { type Drafted, ruleIn, saveRules } from "./draft-changes.ts";
 
 export interface DialogEnds {
   onClose: () => void;
@@ -68,7 +68,13 @@ export function AddRulesDialog({
   }
 
   if (isPreviewing)
-    return <EmergencyDenyDialog rules={rules} onClose={() => setPreviewing(false)} onReleased={finish} />;
+    return (
+      <EmergencyDenyDialog
+        rules={rules.map(ruleIn)}
+        onClose={() => setPreviewing(false)}
+        onReleased={finish}
+      />
+    );
   return (
     <Dialog large title={title} onClose={onClose}>
       <Form

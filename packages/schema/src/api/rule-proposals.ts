@@ -43,6 +43,8 @@ export const ruleProposalSchema = z.object({
   replaces: z.object({ id: z.string(), rule: ruleInputSchema, updatedAt: timestamp }).nullable(),
   /** For an update: the versions that it approves. Where `group` shares the rule with others, `rule` is a new one for that group. */
   addedVersions: z.array(z.string()),
+  /** When the draft's rules had last changed. Send it to `POST /rules/bulk` as `seenUntil`. */
+  draftAt: timestamp,
   /** Do not give the rule to other groups: it would loosen a stricter rule there, or might admit a vulnerable launch. */
   keepsGroups: z.boolean(),
   /** Why it should not be added unread, such as a serious finding. Empty when nothing speaks against it. */

@@ -2,8 +2,9 @@ import * as z from "zod";
 import { clientId, groupName, name, platform, text, timestamp } from "../primitives.ts";
 import { launchSchema } from "../report.ts";
 import { ruleInputSchema, ruleSchema } from "../rule.ts";
-import { done, pageOf, pageQuery, type RouteContracts, seenVersion, uuidParams } from "./contract.ts";
+import { done, pageOf, pageQuery, type RouteContracts, seenOf, seenVersion, uuidParams } from "./contract.ts";
 import { pathsVary } from "./fleet-terms.ts";
+import { groupChangeSchema } from "./groups.ts";
 import { ruleCoverageSchema } from "./rule-proposals.ts";
 
 export const MAX_RULES = 10_000;
@@ -123,9 +124,13 @@ export const ruleRoutes = {
           .max(MAX_RULES)
           .default([]),
         delete: z.array(z.uuid()).max(MAX_RULES).default([]),
+        /** A change to a group that stands or falls with these rules. It needs an admin. */
+        group: groupChangeSchema.extend({ name: groupName, ...seenOf(groupChangeSchema) }).optional(),
         seen: seenRules,
+        /** If one of these would bypass a rule that was written after this time, the answer is 409 `edit-conflict`. */
+        seenUntil: timestamp.optional(),
       })
-      .refine((body) => body.rules.length + body.replace.length + body.delete.length > 0, {
+      .refine((body) => body.rules.length + body.replace.length + body.delete.length > 0 || body.group, {
         path: ["rules"],
         message: "Give at least one rule.",
       }),

@@ -1,7 +1,7 @@
 import { identifyServer } from "@ambit/launch/identity";
 import { definitionOf } from "@ambit/policy/rules";
 import type { Rule, RuleInput } from "@ambit/schema";
-import { sql } from "drizzle-orm";
+import { max, type SQL, sql } from "drizzle-orm";
 import { type Database, only, rowsOf } from "../../platform/database/database.ts";
 import { isExpired } from "../groups/scope.ts";
 import { rules } from "./tables.ts";
@@ -33,15 +33,23 @@ export async function readAllRules(db: Database, snapshot: Database): Promise<re
 }
 
 /** Oldest first, without those that have expired. */
-export async function readDraftRules(db: Database): Promise<(Rule & { serverKey: string | null })[]> {
+export async function readDraftRules(
+  db: Database,
+  where?: SQL,
+): Promise<(Rule & { serverKey: string | null })[]> {
   const rows = await db
     .select({ id: rules.id, rule: rules.rule, serverKey: rules.serverKey })
     .from(rules)
+    .where(where)
     .orderBy(rules.id);
   const now = Date.now();
   return rows
     .filter((row) => !isExpired(row.rule, now))
     .map((row) => ({ serverKey: row.serverKey, ...toRule(row) }));
+}
+
+export async function readLastWrite(db: Database): Promise<Date> {
+  return only(await db.select({ at: max(rules.updatedAt) }).from(rules)).at ?? new Date(0);
 }
 
 /** Null for a URL pattern that names no one address. */

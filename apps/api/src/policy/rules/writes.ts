@@ -1,7 +1,7 @@
 // Each of these runs in a transaction that holds the draft's lock.
 
 import { MAX_RULES, type Rule, type RuleInput, type RuleRepeat } from "@ambit/schema";
-import { inArray, sql } from "drizzle-orm";
+import { gt, inArray, sql } from "drizzle-orm";
 import { v7 as timeOrderedId } from "uuid";
 import { type Database, idsOf, only } from "../../platform/database/database.ts";
 import { readRow } from "../../platform/database/one-row.ts";
@@ -11,8 +11,9 @@ import { refuseUnseenChanges } from "../../platform/unseen-changes.ts";
 import type { DraftEdit } from "../groups/draft-edit.ts";
 import { readGroupNames } from "../groups/queries.ts";
 import { isExpired } from "../groups/scope.ts";
+import { describeBypassed, findBypassedByAdding } from "./bypassed.ts";
 import { mergeRule } from "./merge.ts";
-import { type RuleRow, serverKeyOf, toRule } from "./queries.ts";
+import { type RuleRow, readDraftRules, serverKeyOf, toRule } from "./queries.ts";
 import { rules } from "./tables.ts";
 import { refuseBadRules, ruleIdentity, tidyRule } from "./validation.ts";
 
@@ -95,6 +96,19 @@ export async function refuseUnseenEdits(db: Database, seen: Record<string, strin
       { updatedAt: updatedAt.toISOString() },
       { updatedAt: seen[id] },
     );
+}
+
+/** Someone may have added a stricter rule while these were being read. */
+export async function refuseUnseenBypass(
+  db: Database,
+  inputs: RuleInput[],
+  seenUntil: string,
+): Promise<void> {
+  const unseen = await readDraftRules(db, gt(rules.updatedAt, new Date(seenUntil)));
+  const [bypassed] = inputs.flatMap((input) => findBypassedByAdding(input, unseen));
+  if (!bypassed) return;
+  const next = "That rule is newer than what you read. Nothing was saved. Reload, then decide again.";
+  throw conflict("edit-conflict", `${describeBypassed(bypassed)} ${next}`);
 }
 
 /** Saves rules in place of any others that say the same. */

@@ -1,13 +1,14 @@
 import { checkRule } from "@ambit/policy/rules";
-import type { DraftRule } from "@ambit/schema";
+import { type DraftRule, hasRole } from "@ambit/schema";
 import { eq } from "drizzle-orm";
 import { only } from "../../platform/database/database.ts";
-import { found } from "../../platform/errors.ts";
+import { forbidden, found } from "../../platform/errors.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { datesAsText } from "../../platform/time.ts";
 import { editDraft } from "../../policy/groups/draft-edit.ts";
 import { readGroupNames } from "../../policy/groups/queries.ts";
+import { changeGroup } from "../../policy/groups/writes.ts";
 import { describeBypassed, findBypassedByAdding } from "../../policy/rules/bypassed.ts";
 import { importRules } from "../../policy/rules/import.ts";
 import { type RuleRow, readDraftRules, serverKeyOf } from "../../policy/rules/queries.ts";
@@ -18,6 +19,7 @@ import {
   addRules,
   deleteRules,
   duplicateRule,
+  refuseUnseenBypass,
   refuseUnseenEdits,
   replaceRule,
   separateRepeats,
@@ -55,8 +57,18 @@ export function rulesFeature(api: Api, context: Context): void {
   });
 
   api.route("POST /rules/bulk", async ({ body, actor }) => {
+    if (body.group && !hasRole(actor.role, "admin"))
+      throw forbidden(
+        "forbidden",
+        "Changing a group needs the admin role. Leave `group` out, or ask an admin.",
+      );
     const { added, merged, replaced, ...rest } = await editDraft(context, actor, async (edit) => {
       await refuseUnseenEdits(edit.tx, body.seen);
+      if (body.seenUntil) await refuseUnseenBypass(edit.tx, [...body.rules, ...body.replace], body.seenUntil);
+      if (body.group) {
+        const { name, ...change } = body.group;
+        await changeGroup(edit, name, change);
+      }
       await deleteRules(edit, body.delete);
       const replaced: RuleRow[] = [];
       for (const { id, ...rule } of body.replace) replaced.push(...(await replaceRule(edit, id, rule)));

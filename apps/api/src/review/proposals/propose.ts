@@ -30,6 +30,7 @@ export interface Case {
   /** For one group's case: somebody, in any group, has a launch with a serious vulnerability. */
   isVulnerableInFleet: boolean;
   grounds: Grounds;
+  draftAt: string;
 }
 
 export interface Wishes {
@@ -196,6 +197,7 @@ export async function propose(given: Case, wishes: Wishes): Promise<RuleProposal
     rule,
     replaces: before ? { id: before.id, rule: before, updatedAt: before.updatedAt.toISOString() } : null,
     addedVersions: proposed.addedVersions,
+    draftAt: given.draftAt,
     keepsGroups: mustKeepGroups(rule, given),
     heldBack: [...new Set([...proposed.cautions, ...problems])],
     coverage: isAllow ? await coverageOf(rule, reached, grounds.draft, wishes.settings, id) : null,

@@ -15,7 +15,7 @@ import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
 import { readModesAndDeliveries } from "../../policy/groups/queries.ts";
 import { groups } from "../../policy/groups/tables.ts";
-import { readDraftRules } from "../../policy/rules/queries.ts";
+import { readDraftRules, readLastWrite } from "../../policy/rules/queries.ts";
 import { readGrounds } from "../assessment/grounds.ts";
 import { afterCatchingUp } from "../counts/catch-up.ts";
 import { launchCounts, WHOLE_FLEET } from "../counts/tables.ts";
@@ -50,6 +50,7 @@ async function readCommonestLaunches(db: Database, serverIds: string[], group: s
 async function proposeFor(db: Database, servers: Server[], query: ProposalQuery): Promise<RuleProposal[]> {
   const { group = WHOLE_FLEET } = query;
   const ids = idsOf(servers);
+  const draftAt = (await readLastWrite(db)).toISOString();
   const launchIds = await readCommonestLaunches(db, ids, group);
   const inGroups = group === WHOLE_FLEET ? [] : [group];
   const all = await readUses(db, isAmong(launches.id, launchIds), inGroups, await readDraftRules(db));
@@ -70,6 +71,7 @@ async function proposeFor(db: Database, servers: Server[], query: ProposalQuery)
     const given = {
       server,
       grounds,
+      draftAt,
       uses: uses.get(server.id) ?? [],
       findings: findings.get(server.id) ?? [],
       isVulnerableInFleet: vulnerable.has(server.id),

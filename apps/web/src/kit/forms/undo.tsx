@@ -5,11 +5,16 @@ import { Plain } from "../text/plain.tsx";
 
 let latest: { id: string; undo: () => Promise<unknown> } | undefined;
 
+/** After a decision that cannot be undone, so that nobody takes back the one before it by mistake. */
+export function withdrawUndo(): void {
+  if (latest) notifications.hide(latest.id);
+  latest = undefined;
+}
+
 export function undoLatest(): void {
   if (!latest) return;
-  const { id, undo } = latest;
-  notifications.hide(id);
-  latest = undefined;
+  const { undo } = latest;
+  withdrawUndo();
   void undo()
     .then(() => notify("Undone."), notifyFailure)
     .then(() => queryClient.invalidateQueries());
@@ -17,7 +22,7 @@ export function undoLatest(): void {
 
 /** Announces a change and offers to take it back, for as long as the announcement shows. */
 export function offerUndo(message: string, undo: () => Promise<unknown>): void {
-  if (latest) notifications.hide(latest.id);
+  withdrawUndo();
   const id: string = notifications.show({
     role: "status",
     autoClose: 15_000,
