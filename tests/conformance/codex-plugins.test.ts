@@ -81,7 +81,7 @@ describe.skipIf(cannotIsolate())("the real Codex with a plugin", () => {
     expect(
       disagreements("codex", listed, servers, (server) => judge(server as ServerInUse, servers)),
     ).toEqual([]);
-    return listed.map(({ name }) => name).sort();
+    return listed.map(({ name }): string => name).sort();
   }
 
   it.each([

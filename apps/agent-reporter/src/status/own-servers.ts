@@ -80,8 +80,13 @@ function addedFiles({ files, rules, platform }: DeviceRelease): PolicyFile[] {
   if (!rules.some(({ action }) => action === "deny")) return [];
   return policyClients
     .filter((client) => client.goesByName && !files.some((file) => file.client === client.id))
-    .flatMap(({ id, paths }) =>
-      (paths?.(platform) ?? []).map((path) => ({ client: id, file: basename(path), path, content: "" })),
+    .flatMap((client) =>
+      (client.paths?.(platform) ?? []).map((path) => ({
+        client: client.id,
+        file: basename(path),
+        path,
+        content: "",
+      })),
     );
 }
 

@@ -53,20 +53,22 @@ test.each([
 ])(
   "a range of %s that contains another denies every version that the other does",
   (server, operators, and, bounds) => {
-    const { isValid, contains, mayInclude } = rangeSyntaxOf(server)!;
+    const syntax = rangeSyntaxOf(server)!;
     const clause = fc
       .tuple(fc.constantFrom(...operators), fc.constantFrom(...bounds))
       .map((parts) => parts.join(""));
     const range = fc
       .array(clause, { minLength: 1, maxLength: 2 })
       .map((clauses) => clauses.join(and))
-      .filter(isValid);
+      .filter((text) => syntax.isValid(text));
     const versions = [...bounds, "0.9.0", "1.0.0-a1", "1.1.0", "1.5.0", "2.0.0-rc1", "3.0.0"];
     fc.assert(
       fc.property(range, range, (wide, narrow) => {
-        expect(contains(narrow, narrow)).toBe(true);
-        if (contains(wide, narrow))
-          expect(versions.filter((each) => mayInclude(narrow, each) && !mayInclude(wide, each))).toEqual([]);
+        expect(syntax.contains(narrow, narrow)).toBe(true);
+        if (syntax.contains(wide, narrow))
+          expect(
+            versions.filter((each) => syntax.mayInclude(narrow, each) && !syntax.mayInclude(wide, each)),
+          ).toEqual([]);
       }),
       { seed: 1, numRuns: 1500 },
     );

@@ -124,7 +124,7 @@ test("a finding is announced again each time that it gets worse, and for no othe
     await service.runJob("announce");
     const notices = (await queuedNotices(service)).slice(seen);
     seen += notices.length;
-    return notices.map(({ event }) => event).sort();
+    return notices.map(({ event }): string => event).sort();
   }
   const both = ["finding", "finding.critical"];
   expect(await toldOf("SINK-1", "LOW")).toEqual([]);
