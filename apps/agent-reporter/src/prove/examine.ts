@@ -2,6 +2,7 @@ import { type PolicyClient, type ProofFacts, policyClients } from "@ambit/policy
 import { settingsDigest } from "@ambit/policy/signing";
 import {
   type AccountClient,
+  type AccountReport,
   type ClientId,
   type DeviceRelease,
   limits,
@@ -15,6 +16,7 @@ import { type Document, SystemView } from "./documents.ts";
 import { createRightsJudge, type RightsJudge } from "./exposure.ts";
 import { type Case, candidates, type FileHistory, type Judgement, judge } from "./judge.ts";
 import { meansTheSame } from "./meaning.ts";
+import { judgeOwnSettings } from "./own-settings.ts";
 import { type RegistryReader, readWindowsRegistry } from "./preferences.ts";
 import { releasedSettings, reporterPathOf } from "./released.ts";
 import { accountSources, machineSources, type Source, settingsPath, strayCopies } from "./sources.ts";
@@ -33,7 +35,7 @@ const WORST_FIRST: ProofState[] = [
 export interface Situation {
   release: DeviceRelease | undefined;
   host: Host;
-  accounts: (Account & { clients: AccountClient[] })[];
+  accounts: (Account & { clients: AccountClient[]; sources?: AccountReport["sources"] })[];
   /** Added to a client's detail; `ifAmiss` only while the release is not in force. */
   remarks: { client: ClientId; text: string; ifAmiss?: boolean }[];
 }
@@ -107,12 +109,11 @@ function judgeSettings(inquiry: Inquiry, client: PolicyClient, facts: ProofFacts
     isDedicated: facts.dedicatedName !== undefined,
     judgeRights: (carrier: Document) => inquiry.judgeRights(client, carrier, machine.flat()),
   };
-  return judgeFile(
-    inquiry,
-    id,
-    file,
-    distinct.map((own) => [...own, ...machine]),
-  );
+  const sources = distinct.map((own) => [...own, ...machine]);
+  return worst([
+    judgeFile(inquiry, id, file, sources),
+    ...accounts.map((account) => judgeOwnSettings(view, client, account, file.expected)),
+  ]);
 }
 
 /** Its mere presence puts the client in exclusive mode, whatever the release's mode is. */

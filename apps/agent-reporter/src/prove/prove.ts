@@ -45,10 +45,10 @@ export async function prove(
   directory: string,
   { held, ownFiles, host, scan, faults }: Circumstances,
 ): Promise<Proof> {
-  const accounts = (scan?.accounts ?? []).map((account) => ({
-    ...account,
-    clients: scan?.report.accounts.find(({ name }) => name === account.name)?.clients ?? [],
-  }));
+  const accounts = (scan?.accounts ?? []).map((account) => {
+    const { clients = [], sources } = scan?.report.accounts.find(({ name }) => name === account.name) ?? {};
+    return { ...account, clients, sources };
+  });
   const remarks = remarksOn(directory, faults);
   const hour = Math.floor(Date.now() / HOUR_MS);
   const inputs = textDigest(

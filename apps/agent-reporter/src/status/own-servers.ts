@@ -119,6 +119,7 @@ function judgeServers(
   const { files, rules, platform } = release;
   const policy = policyOfRelease(release, Date.now(), wiredFile.read(stateDirectory())?.wiring);
   const { acceptances } = policy;
+  const clients = summaryFile.read(stateDirectory())?.proof?.clients;
   const judge = createGroupJudge(policy, platform, files);
   const judgeNow =
     policy.delivery === "reporter" ? createJudge(installedFiles(release), rules, platform) : judge;
@@ -150,7 +151,7 @@ function judgeServers(
   return servers.map((server) => {
     const { findings: _findings, home: _home, ...installation } = server;
     const judgement = {
-      ...judge(server, servers),
+      ...judge(server, servers, { clients }),
       rewrite: isEditable(server) ? rewriteOf(server) : undefined,
     };
     const onDisk = [server, { ...server, ...withHome(server) }].map((each) => judgeNow(each));

@@ -20,6 +20,8 @@ export interface ProofFacts {
   exclusiveFile?: string;
   /** Settings that outrank the machine's for one account. The path is under its home. */
   accountSettings?: { path: string; label: string };
+  /** Where it merges an account's or a project's settings into its allowlist. */
+  ownSettings?: OwnSettings;
   /** Every file that it merges with the one at `path`, in order and with that one. */
   mergedFiles?(path: string, listFolder: (folder: string) => string[]): string[];
   /** Where people put a copy of the file at `path` by mistake, and the client never looks. */
@@ -28,6 +30,15 @@ export interface ProofFacts {
   settingsInEffect?(ranked: Settings[]): Settings;
   /** Why these settings do not show what the client will do. */
   doubt?(inEffect: Settings): string | undefined;
+}
+
+/** The patterns take a source's path as a report has it. */
+export interface OwnSettings {
+  files: RegExp;
+  /** Those that every session reads. It reads at most one of the others, its project's. */
+  everywhere: RegExp;
+  /** Whether a session with these settings can load what the release's allowlist leaves out. */
+  widens(released: Settings, own: Settings[]): boolean;
 }
 
 /** What a client demands of its policy file's owner and rights. It does not use a file that falls short. */

@@ -26,6 +26,7 @@ export interface Abilities {
   /** False for a reporter of version 0.1.0, which installs a release's files as they are. */
   canSpell?: boolean;
   automaticGuard?: Proof["automaticGuard"];
+  clients?: Proof["clients"];
 }
 
 export interface GroupJudgement extends Judgement {
@@ -82,7 +83,18 @@ export function createGroupJudge(
       : judgement;
   }
 
-  if (delivery === "mdm") return (server) => judgeBy(server, evaluate(server));
+  /** Once someone's own settings have widened the allowlist, being left off it stops nothing for sure. */
+  function asProved(server: ServerInUse, judgement: Judgement, { clients }: Abilities = {}): Judgement {
+    const isWidened = clients?.some(({ client, state }) => client === server.client && state === "widened");
+    if (!isWidened || !isStopped(judgement) || !policyClient(server.client)?.proof?.ownSettings)
+      return judgement;
+    evaluateOnDevice ??= createDeviceEvaluator(policy, platform, findRule);
+    const verdict = delivery === "mdm" ? evaluate(server) : evaluateOnDevice(server, []);
+    return { ...judgement, enforced: verdict !== UNLISTED };
+  }
+
+  if (delivery === "mdm")
+    return (server, _others, device) => asProved(server, judgeBy(server, evaluate(server)), device);
 
   function judgeAlone(server: ServerInUse): Judgement {
     const kind = findRule(server)?.kind;
@@ -146,9 +158,9 @@ export function createGroupJudge(
     );
   }
 
-  return (server, others, { canSpell = true, automaticGuard } = {}) => {
+  return (server, others, { canSpell = true, automaticGuard, clients } = {}) => {
     if (!canSpell) return because(OLD_REPORTER, server, judgeBy(server, evaluate(server)));
-    const judgement = judgeOnDevice(server, others);
+    const judgement = asProved(server, judgeOnDevice(server, others), { clients });
     const wiring = hasAutomaticGuard(policy, platform) && wiringOf(server.client, platform, automaticGuard);
     return wiring
       ? withAutomaticGuard(judgement, server, { mode, wiring: policy.wiring ?? wiring }, findRule)

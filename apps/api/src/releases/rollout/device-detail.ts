@@ -1,5 +1,5 @@
 import type { Judgement } from "@ambit/policy/release";
-import type { AccountDetail, DeviceDetail, Occurrence, PlacedInstallation } from "@ambit/schema";
+import type { AccountDetail, ClientId, DeviceDetail, Occurrence, PlacedInstallation } from "@ambit/schema";
 import { and, desc, eq, inArray, ne, or } from "drizzle-orm";
 import { devices } from "../../fleet/devices/tables.ts";
 import { skillId } from "../../fleet/inventory/ids.ts";
@@ -61,16 +61,22 @@ function withOwnFindings(installations: PlacedInstallation[], findings: Occurren
 /** A client's allowlist lets a `launch-override` through, so being allowed is not enough to be compliant. */
 function withVerdict(
   { findings, ...installation }: Placed,
-  verdict: Judgement | null,
+  judge: (client: ClientId) => Judgement | undefined,
 ): AccountDetail["servers"][number] {
+  const verdict = judge(installation.client) ?? null;
+  const otherVerdicts = (installation.alsoLoadedBy ?? []).flatMap((client) => {
+    const other = judge(client);
+    return other ? { ...other, client } : [];
+  });
   const isSound = findings.every(
     ({ code, accepted }) => accepted || (code !== "digest-drift" && code !== "launch-override"),
   );
   return {
     ...installation,
     verdict,
+    otherVerdicts,
     drift: findings.some(({ code }) => code === "digest-drift"),
-    compliant: verdict && verdict.verdict === "allowed" && isSound,
+    compliant: verdict && [verdict, ...otherVerdicts].every((each) => each.verdict === "allowed") && isSound,
   };
 }
 
@@ -102,7 +108,10 @@ export async function readDeviceDetail(db: Database, id: string): Promise<Device
   const judge = held && (await makeJudge(texts, held.build, device.platform));
   const placed = views.map(({ installations, findings }) => withOwnFindings(installations, findings));
   const all = placed.flat();
-  const verdicts = new Map(await mapPaced(all, (each) => [each, judge?.(each, all, able)] as const));
+  const said = { ...able, clients: proof?.clients };
+  const judged = (each: Placed): AccountDetail["servers"][number] =>
+    withVerdict(each, (client) => judge?.({ ...each, client, alsoLoadedBy: undefined }, all, said));
+  const servers = new Map(await mapPaced(all, (each) => [each, judged(each)] as const));
   return {
     ...device,
     proof: proof && { ...proof, clients: withUnenforced(proof.clients, unenforced.get(id)) },
@@ -111,7 +120,7 @@ export async function readDeviceDetail(db: Database, id: string): Promise<Device
     accounts: views.map(({ report, usage, findings }, index) => ({
       ...report,
       findings,
-      servers: (placed[index] ?? []).map((each) => withVerdict(each, verdicts.get(each) ?? null)),
+      servers: (placed[index] ?? []).flatMap((each) => servers.get(each) ?? []),
       skills: report.skills.map((skill) => ({ ...skill, id: skillId(skill) })),
       checklist: checklistOf(
         report,

@@ -1,5 +1,6 @@
 import type { PolicyClient } from "../types.ts";
 import { geminiHooks, managedHooks } from "./hooks.ts";
+import { emptiesAllowlist } from "./proof.ts";
 import { trustedCommand, whyDropped } from "./provided.ts";
 import { systemSettingsClient } from "./system-settings.ts";
 
@@ -25,7 +26,9 @@ export const geminiCli: PolicyClient = {
     remoteAddress: ({ transport, url }) => ({ type: transport, url }),
     whyDropped,
     trustedCommand,
-    loophole: "A user can point GEMINI_CLI_SYSTEM_SETTINGS_PATH at another file, which replaces this one.",
+    loophole:
+      "A user can point GEMINI_CLI_SYSTEM_SETTINGS_PATH at another file, which replaces this one. An mcp.allowed of their own that shares no name with this list turns it off.",
+    widens: emptiesAllowlist,
     wired: managedHooks(),
     withoutBypass: { security: { disableYoloMode: true } },
   }),

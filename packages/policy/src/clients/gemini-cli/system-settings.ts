@@ -1,6 +1,7 @@
 import type { ClientId, Launch, Platform } from "@ambit/schema";
 import { stringsAt, valueAt } from "@ambit/text/formats";
 import { type Definition, serverEntry, textsOf, unlessEmpty } from "../../rules/definition.ts";
+import { isLiteralName } from "../../rules/names.ts";
 import { namePolicy, type Pin, pinnedCheck } from "../by-name.ts";
 import {
   type Folders,
@@ -12,9 +13,11 @@ import {
   validateJsonObject,
 } from "../files.ts";
 import { detectedNote, enforcedNote, type Note } from "../notes.ts";
+import type { OwnSettings } from "../proof.ts";
 import { launchesIn } from "../server-entries.ts";
 import type { EmitInput, Emitted, Evaluator, PolicyClient } from "../types.ts";
-import { LISTED, NAME_DENIED, UNLISTED } from "../verdicts.ts";
+import { usesIn } from "../uses.ts";
+import { type ClientVerdict, LISTED, NAME_DENIED, UNLISTED } from "../verdicts.ts";
 
 /** What differs between Gemini CLI and Qwen Code, which grew from it. */
 export interface Dialect {
@@ -30,6 +33,7 @@ export interface Dialect {
   trustedCommand?: (command: string[], platform: Platform) => string[];
   /** How a user can get past the allowlist. */
   loophole: string;
+  widens: OwnSettings["widens"];
 }
 
 interface Translation {
@@ -43,10 +47,20 @@ const FILE = "settings.json";
 /** An empty `mcp.allowed` may admit everything, so it holds this name, which is excluded too. */
 const NOBODY = "no-server-is-approved";
 
+/** Apart from `UNLISTED`, since it holds where a user has widened the allowlist. */
+const EXCLUDED: ClientVerdict = { ...UNLISTED };
+
 export function systemSettingsClient(dialect: Dialect): Omit<PolicyClient, "id" | "coverage"> {
   return {
     goesByName: true,
-    proof: { governingKeys: ["mcpServers", "mcp"] },
+    proof: {
+      governingKeys: ["mcpServers", "mcp"],
+      ownSettings: {
+        files: /[\\/](?:settings|system-defaults)\.json$/,
+        everywhere: /^\$\{\w+\}[\\/]\.(?:gemini|qwen)[\\/]settings\.json$|system-defaults\.json$/,
+        widens: dialect.widens,
+      },
+    },
     paths: (platform) => [pathIn(dialect.folders, platform, FILE)],
     emit: (input) => emit(input, dialect),
     evaluator: (files, platform) => evaluator(files, platform, dialect),
@@ -78,6 +92,16 @@ function translate({ name, definition, rule }: Pin, dialect: Dialect, platform: 
   };
 }
 
+/** A user's own `mcp.allowed` can defeat the allowlist, but no file takes a name out of `mcp.excluded`. */
+function unlistedNames(client: ClientId, input: EmitInput, listed: string[]): string[] {
+  if (input.mode === "monitor" || input.delivery !== "reporter") return [];
+  // `gemini mcp list` ignores case, and would show the listed one as blocked.
+  const spared = new Set(listed.map((name) => name.toLowerCase()));
+  return usesIn(client, input)
+    .map(({ name }) => name)
+    .filter((name) => isLiteralName(name) && !spared.has(name.toLowerCase()));
+}
+
 function emit(input: EmitInput, dialect: Dialect): Emitted {
   const { pinned, checked, excluded, notes } = namePolicy(dialect.client, input, dialect.whyDropped);
   const translations = pinned.map((approval) => translate(approval, dialect, input.platform));
@@ -86,7 +110,10 @@ function emit(input: EmitInput, dialect: Dialect): Emitted {
   const settings = {
     mcp: unlessEmpty({
       allowed: unlessEmpty(sortedSet([...names, ...standIn])),
-      excluded: unlessEmpty([...excluded, ...standIn]),
+      excluded: unlessEmpty([
+        ...sortedSet([...excluded, ...unlistedNames(dialect.client, input, names)]),
+        ...standIn,
+      ]),
     }),
     mcpServers: unlessEmpty(sortedRecord(translations.map(({ name, entry }) => [name, entry]))),
     ...(input.hardening.disableBypassMode ? dialect.withoutBypass : {}),
@@ -103,7 +130,8 @@ function evaluator(files: ReadonlyMap<string, string>, platform: Platform, diale
   const settings = readJson(files.get(FILE));
   const hasAllowlist = valueAt(settings, "mcp", "allowed") !== undefined;
   const allowed = new Set(stringsAt(settings, "mcp", "allowed"));
-  const excluded = new Set(stringsAt(settings, "mcp", "excluded").map((name) => name.toLowerCase()));
+  // A session minds case in both lists.
+  const excluded = new Set(stringsAt(settings, "mcp", "excluded"));
   const checkPinned = pinnedCheck(
     launchesIn(settings, "mcpServers").map(({ name, launch }) => ({
       name,
@@ -113,7 +141,7 @@ function evaluator(files: ReadonlyMap<string, string>, platform: Platform, diale
   return (subject) => {
     const pinned = checkPinned(asProvided(subject, platform, dialect));
     if (pinned) return pinned;
-    if (excluded.has(subject.name.toLowerCase())) return NAME_DENIED;
+    if (excluded.has(subject.name)) return hasAllowlist ? EXCLUDED : NAME_DENIED;
     if (allowed.has(subject.name)) return LISTED;
     return hasAllowlist ? UNLISTED : undefined;
   };

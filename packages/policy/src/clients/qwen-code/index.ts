@@ -1,5 +1,6 @@
 import { systemSettingsClient } from "../gemini-cli/system-settings.ts";
 import type { PolicyClient } from "../types.ts";
+import { addsToAllowlist } from "./proof.ts";
 
 export const qwenCode: PolicyClient = {
   id: "qwen-code",
@@ -8,7 +9,7 @@ export const qwenCode: PolicyClient = {
     allowlist: "detected only",
     denylist: "detected only",
     delivery: "File",
-    checked: "Real client, once; no test runs it",
+    checked: "Real client, where it is installed",
   },
   ...systemSettingsClient({
     client: "qwen-code",
@@ -17,7 +18,9 @@ export const qwenCode: PolicyClient = {
       linux: "/etc/qwen-code",
       windows: "C:\\ProgramData\\qwen-code",
     },
-    loophole: "Qwen Code adds a user's own mcp.allowed to this list, so a user can admit any other name.",
+    loophole:
+      "Qwen Code adds a user's own mcp.allowed to this list, so a user can admit any name that is not excluded.",
+    widens: addsToAllowlist,
     remoteAddress: ({ transport, url }) => (transport === "sse" ? { url } : { httpUrl: url }),
   }),
 };
