@@ -42,7 +42,8 @@ const serverColumns: ColumnsOf<"servers"> = [
     minor: true,
     cell: (server) => (
       <>
-        {`${clientLabels[server.client]} · ${server.scope}`}
+        {[server.client, ...(server.alsoLoadedBy ?? [])].map((client) => clientLabels[client]).join(", ")}
+        {` · ${server.scope}`}
         <div className="soft">
           <Mono>{server.path}</Mono>
         </div>
@@ -64,26 +65,34 @@ const serverColumns: ColumnsOf<"servers"> = [
     title: "Verdict",
     minor: true,
     width: "22%",
-    cell: ({ verdict, compliant }) =>
-      verdict ? (
-        <Titled
-          title={
-            <>
-              <State is={verdict.verdict} />{" "}
-              {verdict.verdict === "blocked" && !verdict.enforced && <State is="detected only" />}{" "}
-              {verdict.verdict === "allowed" && compliant === false && (
-                <Badge tone="warn">Not compliant</Badge>
-              )}
-            </>
-          }
-        >
-          {verdict.reason}
-        </Titled>
-      ) : (
-        <Soft>No release</Soft>
-      ),
+    cell: (server) => <Verdicts server={server} />,
   },
 ];
+
+/** One for each client that loads the server, where they differ. */
+function Verdicts({ server }: { server: AccountDetail["servers"][number] }): ReactNode {
+  const { client, verdict, otherVerdicts, compliant } = server;
+  if (!verdict) return <Soft>No release</Soft>;
+  const differ = otherVerdicts.some(
+    (other) => other.verdict !== verdict.verdict || other.enforced !== verdict.enforced,
+  );
+  const shown = [{ ...verdict, client }, ...(differ ? otherVerdicts : [])];
+  const isAllowed = shown.every((each) => each.verdict === "allowed");
+  return shown.map((each) => (
+    <Titled
+      key={each.client}
+      title={
+        <>
+          <State is={each.verdict} />{" "}
+          {each.verdict === "blocked" && !each.enforced && <State is="detected only" />}{" "}
+          {isAllowed && compliant === false && <Badge tone="warn">Not compliant</Badge>}
+        </>
+      }
+    >
+      {differ ? `${clientLabels[each.client]}: ${each.reason}` : each.reason}
+    </Titled>
+  ));
+}
 
 const findingColumns: Column<Cause>[] = [
   {

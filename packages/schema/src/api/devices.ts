@@ -43,14 +43,18 @@ export const placedInstallationSchema = installationSchema.extend({
 });
 export type PlacedInstallation = z.infer<typeof placedInstallationSchema>;
 
+const judgementSchema = verdictSchema.extend({ enforced: z.boolean(), fix: z.string().optional() });
+
 export const accountDetailSchema = accountReportSchema.extend({
   servers: z.array(
     placedInstallationSchema.extend({
       /** Under the group's release; null before the first. Not `enforced`: the client cannot be made to obey it. */
-      verdict: verdictSchema.extend({ enforced: z.boolean(), fix: z.string().optional() }).nullable(),
+      verdict: judgementSchema.nullable(),
+      /** The same in each client of `alsoLoadedBy`. */
+      otherVerdicts: z.array(judgementSchema.extend({ client: clientId })),
       /** Its digest differs from the approved one. */
       drift: z.boolean(),
-      /** Allowed by the release, with no drift and no unaccepted `launch-override`. Null before the first release. */
+      /** Allowed in each client that loads it, with no drift and no unaccepted `launch-override`. Null before the first release. */
       compliant: z.boolean().nullable(),
     }),
   ),

@@ -1,7 +1,13 @@
 import { redactText } from "@ambit/launch/redaction";
 import { createGroupJudge, EMPTY_POLICY, spellOut } from "@ambit/policy/release";
 import { checkRule, endOf } from "@ambit/policy/rules";
-import { DEFAULT_GROUP, type GroupPolicy, type PolicyDocument, policyDocumentSchema } from "@ambit/schema";
+import {
+  clientLabels,
+  DEFAULT_GROUP,
+  type GroupPolicy,
+  type PolicyDocument,
+  policyDocumentSchema,
+} from "@ambit/schema";
 import { parseConfig } from "@ambit/text/formats";
 import { UserError } from "../../cli/user-error.ts";
 import type { Scan } from "../index.ts";
@@ -75,8 +81,14 @@ export function judgeByPolicyFile(path: string, text: string, group: string): (s
         ...account,
         servers: serversInUse(account).map((server) => {
           const { findings: _findings, home: _home, ...installation } = server;
-          const { verdict, reason, fix } = judge(server, all);
-          return { ...installation, verdict, reason: redactText(fix ? `${reason} ${fix}` : reason) };
+          const own = { ...judge(server, all), where: "" };
+          const others = (server.alsoLoadedBy ?? []).map((client) => ({
+            ...judge({ ...server, client }, all),
+            where: `${clientLabels[client]}: `,
+          }));
+          const { verdict, reason, fix, where } =
+            [own, ...others].find((each) => each.verdict === "blocked") ?? own;
+          return { ...installation, verdict, reason: where + redactText(fix ? `${reason} ${fix}` : reason) };
         }),
       })),
     };
