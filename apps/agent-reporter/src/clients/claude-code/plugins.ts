@@ -10,19 +10,32 @@ import { filesInFolders, optionalFiles, projectFiles } from "../shared/sources.t
 import { dialect } from "./dialect.ts";
 import { configFolders, managedSettingsFiles, PROJECT_SETTINGS, readJson } from "./locations.ts";
 
+const MANIFEST = ".claude-plugin/plugin.json";
+
 interface EnabledPlugin extends Plugin {
   name: string;
+  /** What `${CLAUDE_PLUGIN_DATA}` stands for. */
+  dataFolder: string;
   /** Servers that the marketplace declares for a plugin with no manifest of its own, and where that is recorded. */
   declared?: { path: string; mcpServers: unknown };
+}
+
+function ownRegistries(places: Places): string[] {
+  return [...places.relocations("CLAUDE_CODE_PLUGIN_CACHE_DIR"), ...within(configFolders(places), "plugins")];
+}
+
+/** A plugin from a seed or from a folder of skills keeps its data in the account's own registry. */
+function dataFolderOf(places: Places, id: string, registry = ""): string {
+  const own = ownRegistries(places);
+  return resolve(own.includes(registry) ? registry : (own[0] ?? ""), "data", id.replace(/[^\w-]/g, "-"));
 }
 
 /** A cached copy may be stale or switched off, so the settings decide. */
 function enabledPlugins(places: Places, projects: Project[]): EnabledPlugin[] {
   const folders = configFolders(places);
   const registries = new Set([
-    ...places.relocations("CLAUDE_CODE_PLUGIN_CACHE_DIR"),
+    ...ownRegistries(places),
     ...places.relocations("CLAUDE_CODE_PLUGIN_SEED_DIR"),
-    ...within(folders, "plugins"),
   ]);
   const installed = [...registries].flatMap((registry) => installedPlugins(places, registry));
   const choicesIn = (paths: string[]): Map<string, unknown> =>
@@ -64,9 +77,14 @@ function installedPlugins(places: Places, registry: string): (EnabledPlugin & { 
       const root = liveFolder(market, declarations.relativeSource) ?? installPath;
       if (typeof root !== "string") return [];
       const project = typeof projectPath === "string" ? resolve(projectPath) : undefined;
-      return [
-        { id, name, root: resolve(root), project, declared: { path, mcpServers: declarations.mcpServers } },
-      ];
+      return {
+        id,
+        name: nameInManifest(places, root) ?? name,
+        root: resolve(root),
+        dataFolder: dataFolderOf(places, id, registry),
+        project,
+        declared: { path, mcpServers: declarations.mcpServers },
+      };
     });
   });
 }
@@ -86,16 +104,26 @@ function skillFolderPlugins(places: Places, projects: Project[]): EnabledPlugin[
   ];
   return filesInFolders(places, folders, /^[^.]/)
     .filter(({ path }) => hasManifest(places, path))
-    .map(({ path, project }) => ({ name: basename(path), root: path, project }));
+    .map(({ path, project }) => {
+      const name = nameInManifest(places, path) ?? basename(path);
+      return { name, root: path, dataFolder: dataFolderOf(places, `${name}@skills-dir`), project };
+    });
+}
+
+/** Its servers go by this name, also in a denylist, whatever its marketplace or its folder calls it. */
+function nameInManifest(places: Places, root: string): string | undefined {
+  const { name } = readJson(places, child(root, MANIFEST));
+  return typeof name === "string" ? name : undefined;
 }
 
 function hasManifest(places: Places, root: string): boolean {
-  return places.files.stat(child(root, ".claude-plugin/plugin.json")) !== undefined;
+  return places.files.stat(child(root, MANIFEST)) !== undefined;
 }
 
 export function pluginServers(places: Places, projects: Project[]): Definition[] {
   return enabledPlugins(places, projects).flatMap((plugin) => {
     const { declared, root, project } = plugin;
+    const placeholders = { CLAUDE_PLUGIN_ROOT: root, CLAUDE_PLUGIN_DATA: plugin.dataFolder };
     const fromMarketplace =
       declared && !hasManifest(places, root)
         ? definitionsIn(
@@ -105,8 +133,8 @@ export function pluginServers(places: Places, projects: Project[]): Definition[]
           )
         : [];
     return [
-      ...readPlugin(places, dialect, plugin),
-      ...fromMarketplace.map((server) => substitute(server, { CLAUDE_PLUGIN_ROOT: root })),
+      ...readPlugin(places, dialect, { ...plugin, placeholders }),
+      ...fromMarketplace.map((server) => substitute(server, placeholders)),
     ].map((server) => ({ ...server, name: `plugin:${plugin.name}:${server.name}` }));
   });
 }

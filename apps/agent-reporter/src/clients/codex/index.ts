@@ -102,7 +102,10 @@ function pluginServers(places: Places, folder: string): Definition[] {
     const cache = resolve(folder, "plugins/cache", marketplace, name);
     const version = loadedVersion(places.files.list(cache));
     if (!version || valueAt(settings, "enabled") === false) return [];
-    const servers = readPlugin(places, usualDialect("codex"), { root: child(cache, version) });
+    const servers = readPlugin(places, usualDialect("codex"), {
+      root: child(cache, version),
+      placeholders: {},
+    });
     return switchOff(servers, (server) => valueAt(settings, "mcp_servers", server.name, "enabled") === false);
   });
 }

@@ -12,6 +12,8 @@ export interface Plugin {
   project?: string;
   /** Read without being declared. `.mcp.json` unless stated. */
   serverFiles?: string[];
+  /** What the client fills in before it holds a launch against its policy. The plugin's folder unless stated. */
+  placeholders?: Record<string, string>;
 }
 
 const MANIFESTS = [
@@ -24,7 +26,7 @@ const MANIFESTS = [
 
 /** A plugin in the layout that Claude Code began and other clients follow: `.mcp.json`, and its manifest's servers. */
 export function readPlugin(places: Places, clientDialect: Dialect, plugin: Plugin): Definition[] {
-  const { root, project, serverFiles = [".mcp.json"] } = plugin;
+  const { root, project, serverFiles = [".mcp.json"], placeholders = { CLAUDE_PLUGIN_ROOT: root } } = plugin;
   const dialect: Dialect = { ...clientDialect, format: "json", keys: [["mcpServers"], []] };
   const read = (path: string): unknown => places.files.readConfig(path, "json", { client: dialect.client });
   const originAt = (path: string): Origin => ({ path, scope: "plugin", project });
@@ -40,7 +42,7 @@ export function readPlugin(places: Places, clientDialect: Dialect, plugin: Plugi
   const inline = declared
     .filter(isRecord)
     .flatMap((mcpServers) => definitionsIn(dialect, originAt(manifest ?? root), { mcpServers }));
-  return [...inFiles, ...inline].map((definition) => substitute(definition, { CLAUDE_PLUGIN_ROOT: root }));
+  return [...inFiles, ...inline].map((definition) => substitute(definition, placeholders));
 }
 
 /** Splits `name@marketplace`. */

@@ -7,6 +7,7 @@ import type { EmitInput, Emitted } from "../types.ts";
 import { approvalsIn, deniedNames, holdsRedaction, usesIn } from "../uses.ts";
 import { hardenedSettings, hardeningNotes } from "./harden.ts";
 import { managedHooks } from "./hooks.ts";
+import { holdsPlaceholder } from "./placeholders.ts";
 
 export const SETTINGS_FILE = "managed-settings.json";
 export const SERVERS_FILE = "managed-mcp.json";
@@ -39,6 +40,7 @@ export function emitClaudeCode(input: EmitInput): Emitted {
     deniedMcpServers: sortedSet([
       ...denials.map(({ launch }) => matcherOf(launch)),
       ...deniedNames(uses, holdsRedaction),
+      ...deniedNames(uses, holdsPlaceholder).filter(({ serverName }) => serverName.startsWith("plugin:")),
     ]),
     ...hardenedSettings(input),
     hooks: input.wiring && managedHooks(),

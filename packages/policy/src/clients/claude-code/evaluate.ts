@@ -8,6 +8,7 @@ import { launchesIn, spellingOf } from "../server-entries.ts";
 import { type ListEntry, readList } from "../server-lists.ts";
 import type { Subject } from "../types.ts";
 import { allowed, blocked, DENIED, LISTED, providedAs, UNLISTED, UNRESTRICTED } from "../verdicts.ts";
+import { filledIn, holdsPlaceholder } from "./placeholders.ts";
 
 /** Each file is given parsed. One that is present but not JSON is `null`. */
 export interface ClaudeCodeFiles {
@@ -26,6 +27,10 @@ const CANNOT_START = blocked("The managed settings are not a JSON object, so Cla
 const NOT_PROVIDED = {
   ...blocked("Only the servers of managed-mcp.json load"),
   fix: "Use a provided server, or ask for this launch to be provided.",
+};
+const UNLISTABLE = {
+  ...blocked("Claude Code fills in a placeholder of this plugin's launch, so no allowlist can hold it"),
+  fix: "Add the server to your own config with the value written out, or have the plugin pass the value in env.",
 };
 const MANAGED = allowed("The managed settings provide it");
 
@@ -59,10 +64,13 @@ export function claudeCodeEvaluator(files: ClaudeCodeFiles): (subject: Subject) 
   }
 
   return (subject) => {
-    const probe = probeFor(subject, env);
+    const isFilledIn = subject.scope === "plugin" && holdsPlaceholder(subject.command ?? [subject.url ?? ""]);
+    const probe = probeFor(isFilledIn ? filledIn(subject) : subject, env);
     if (isDenied(subject, probe)) return DENIED;
     if (subject.url !== undefined && besides.has(subject.url)) return MANAGED;
-    return provided ? (provided.get(spellingOf(subject)) ?? NOT_PROVIDED) : checkAllowlist(subject, probe);
+    if (provided) return provided.get(spellingOf(subject)) ?? NOT_PROVIDED;
+    const verdict = checkAllowlist(subject, probe);
+    return isFilledIn && verdict === UNLISTED ? UNLISTABLE : verdict;
   };
 }
 
