@@ -64,6 +64,8 @@ export function readPackageLaunch(argv: string[]): PackageLaunch | undefined {
   const parsed = parseCommand(argv);
   if (!parsed || parsed.scripted || !["npx", "npm", "uvx", "uv"].includes(parsed.launcher ?? ""))
     return undefined;
+  // A wrapper such as `dotenv` gives the server its settings, so the launch must run as it is written.
+  if (parsed.wrapperTools.length > 0) return undefined;
   const { source, reference, serverArguments, assignments } = parsed;
   if (source.kind !== "npm" && source.kind !== "pypi") return undefined;
   const end = serverArguments[0]?.position ?? argv.length;

@@ -120,7 +120,7 @@ export const knownOptions = new Map(
     tsx: node,
     "ts-node": node,
     python: {
-      words: (word) => /^-(?:[uBOIs]+|[uBOIs]*m|3(?:\.\d+)?)$/.test(word),
+      words: (word) => /^-(?:[uBOIs]+|[uBOIs]*m[\w.]*|3(?:\.\d+)?)$/.test(word),
       // A warning's category with a dot in it is imported.
       values: {
         "-X": (text) => /^utf8(?:=[01])?$/.test(text),

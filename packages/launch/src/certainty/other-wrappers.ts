@@ -4,11 +4,25 @@ import { oneOf, programName } from "../identity/words.ts";
 
 export const isRunningSubcommand = oneOf("run exec dlx x");
 
+/** Python's application servers import what their arguments name. */
+export const PYTHON_RUNNERS = [
+  "uvicorn",
+  "gunicorn",
+  "hypercorn",
+  "daphne",
+  "granian",
+  "waitress-serve",
+  "flask",
+  "fastmcp",
+];
+
 /** Programs, packages and images that run what their arguments name, with no `--` or launcher before it. */
 const isWrapperName =
   oneOf(`nice arch caffeinate xvfb-run firejail sandbox-exec srt proxychains4 flatpak-spawn dotenv envchain sops pkgx
-  nvm-exec nodemon node python npx npm pnpm yarn bun uv fastmcp uvicorn gunicorn hypercorn @modelcontextprotocol/inspector`);
-const LAUNCHER_MODULE = /^python -m (?:pipx|uv|fastmcp|uvicorn|gunicorn|hypercorn)$/;
+  nvm-exec nodemon node python npx npm pnpm yarn bun uv ${PYTHON_RUNNERS.join(" ")} @modelcontextprotocol/inspector`);
+const LAUNCHER_MODULE = new RegExp(
+  `^python -m (?:pipx|uv|debugpy|runpy|pdb|cProfile|${PYTHON_RUNNERS.join("|")})$`,
+);
 /** These do nothing but fetch and run, where `python` or `docker` may be the value of a server's option. */
 const FETCHING_COMMAND = /^(?:\S*[\\/=])?(?:npx|pnpx|bunx|uvx|pipx)(?:\.cmd|\.exe)?(?: |$)/;
 

@@ -1,10 +1,10 @@
 // Python's application servers import what their arguments name, as in `uvicorn MODULE:ATTRIBUTE`.
 import { programName } from "../identity/words.ts";
 import { identified, type PossibleServer } from "./guesses.ts";
+import { PYTHON_RUNNERS } from "./other-wrappers.ts";
 
 /** As a program, a module, or a package with its extras or version. */
-const RUNNER =
-  /^(?:uvicorn|gunicorn|hypercorn|daphne|granian|waitress-serve|flask|fastmcp|mcp)(?:$|[[@=<>~])/;
+const RUNNER = new RegExp(`^(?:${PYTHON_RUNNERS.join("|")}|mcp)(?:$|[[@=<>~])`);
 const FILE = /^([^-].*\.py)(?::[\w.]+)?$/;
 const MODULE = /^(?:--app=)?([a-z_][\w.]*):[a-z_][\w.]*(?:\(.*\))?$/i;
 const MAX_COMMANDS = 32;

@@ -142,7 +142,7 @@ describe("identifyServer", () => {
     ["python -m x", "local:python -m x", undefined],
     ["python -X utf8 -W ignore -m x", "local:python -m x", "local:x"],
     ["python -um x", "local:python -m x", "local:x"],
-    ["python -Bmx", "local:python -m x", undefined],
+    ["python -Bmx", "local:python -m x", "local:python -Bmx"],
     ["python -X -m x.py", "script:${HOME}/a/x.py", "local:x.py"],
     ["server", "local:server", undefined],
     ["dotenv -- npx b", "npm:b", "local:dotenv"],

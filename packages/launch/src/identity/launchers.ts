@@ -121,7 +121,9 @@ function python(rest: Word[], directory: string | undefined): Target | undefined
     if (letter !== "m" || !reference) continue;
     const wasTakenForScript =
       word.text !== "-m" || rest.slice(0, index).some(({ text }) => !text.startsWith("-"));
-    const formerName = wasTakenForScript ? asScript?.source.name : undefined;
+    const formerName = wasTakenForScript
+      ? (asScript?.source.name ?? ["python", ...rest.map(({ text }) => text)].join(" "))
+      : undefined;
     const source = { ...namedSource(`python -m ${reference.text}`), formerName };
     return { source, reference, options: [], serverArguments: rest.slice(index + 1) };
   }

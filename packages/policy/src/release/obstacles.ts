@@ -18,7 +18,7 @@ const HOLDS_LOGIN = {
 };
 const NOT_FOR_THE_GROUP = {
   reason: "A rule covers it, but this client cannot take this launch from files that the whole group shares",
-  fix: "Ask for reporter delivery, under which each device lists its own launches.",
+  fix: "Ask for reporter delivery, under which each device lists its own launches. If the launch suits everyone, the rule can provide it instead.",
 };
 const NOT_IN_THIS_CLIENT = {
   reason: "A rule covers it, but this client's files cannot hold this launch",

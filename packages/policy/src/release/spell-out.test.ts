@@ -128,6 +128,7 @@ describe("a launch that holds a login", () => {
 
 describe("a client that goes by names", () => {
   const withKey = { provide: { env: { KEY: "${NOTES_KEY}" }, headers: {} } };
+  const anyAddress = { server: "url:https://a.example/mcp", versions: undefined };
   const anyImage = { server: "image:mcp/notes", versions: undefined, unpinned: true };
 
   it("installs nothing under reporter delivery", () => {
@@ -168,6 +169,11 @@ describe("a client that goes by names", () => {
     ["npx notes@1.2.0 --host laptop", withKey, false],
     ["npx notes@1.2.0 --host=laptop", withKey, false],
     ["npx notes@1.2.0 -hlaptop", withKey, false],
+    ["npx notes@1.2.0 stdio --relay 127.0.0.1 --port=8080", withKey, true],
+    ["npx notes@1.2.0 --zone UTC", { provide: { env: { LOG_LEVEL: "${LOG_LEVEL}" }, headers: {} } }, true],
+    ["docker run -i -e KEY --dns 203.0.113.9 mcp/notes:1", { ...withKey, ...anyImage }, false],
+    ["npx mcp-remote@0.1.30 https://a.example/mcp?upstream=b.example", anyAddress, false],
+    ["npx mcp-remote@0.1.30 https://a.example/mcp?tools=read", anyAddress, true],
     [
       "bunx notes@1.3.0 serve",
       { provide: { ...withKey.provide, command: ["npx", "notes@1.2.0", "serve"] } },

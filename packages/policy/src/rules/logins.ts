@@ -16,7 +16,7 @@ const NAME =
 const VALUE = String.raw`["']?(?![-{<]|(?:true|false|null|\d{1,5}(?::\d+)?)(?![^\s&;,"'}]))[^\s\0&;,"']`;
 const OCTET = String.raw`(?:25[0-5]|2[0-4]\d|1?\d?\d)`;
 /** A version of four parts looks the same, so not where a package is asked for. */
-const IPV4 = String.raw`(?<!(?:uvx|dnx|tool run|--from|--with)[\s=][\w.-]{1,100}@)(?:0\.0\.0\.0|(?!0)${OCTET}(?:\.${OCTET}){3})(?!\w|\.\d)`;
+const IPV4 = String.raw`(?<!(?:uvx|dnx|tool (?:run|exec)|--from|--with)(?:\s-[\w-]{1,20}){0,3}[\s=][\w.-]{1,100}@)(?:0\.0\.0\.0|(?!0)${OCTET}(?:\.${OCTET}){3})(?!\w|\.\d)`;
 const IPV6 = String.raw`\[?(?:[\da-f]{0,4}:){2}`;
 /** Only as a whole, since a host's name may start like one. */
 const TAG = String.raw`(?:(?:latest|next|beta|alpha|canary|main|master|sha256)(?:[.-][\d.]+)?|v\d+(?:\.x|\.\d[\w.-]*)?)(?![\w.-])`;
@@ -25,7 +25,7 @@ const HOST = String.raw`(?:${IPV4}|${IPV6}|\d[\w-]*\.[a-z][\w-]|(?!${TAG})[a-z])
 /** Before its script, these programs take switches that share a dash, as in `python -um`. */
 const INTERPRETER = String.raw`\b(?:python[\d.]{0,8}w?|py|(?:ba|z|da)?sh)(?:\.exe)?(?:\s-\S{1,20}|\s-\w{0,8}[oXW]\s\S{1,40}){0,4}`;
 /** Go's programs write a long option with one dash. */
-const LONG_OPTION = String.raw`(?:ur[il]s?|use|user(?:name|id)?|ui|uu?id|unix|unsafe|update|upstream)\b|u[\w-]+=`;
+const LONG_OPTION = String.raw`(?:ur[il]s?|use(?:_\w+)?|usage|udp|user(?:name|id)?|ui|uu?id|unix|unsafe|update|upstream)\b|u[\w-]+=`;
 const IN_ARGUMENTS = new RegExp(
   [
     // As ssh and database drivers write one, or an email address.

@@ -1,23 +1,28 @@
 // A client that goes by names installs a launch for everyone, and gives it each person's secrets. No approver has read
 // the launches that people have, so one may be installed only if it can send a secret nowhere new.
 import { identifyServer, parseCommand } from "@ambit/launch/identity";
-import { variablePrefix } from "@ambit/launch/redaction";
+import { isMachineSetting, variablePrefix } from "@ambit/launch/redaction";
 import type { Launch, RuleInput } from "@ambit/schema";
+import { argumentsOf } from "../server-rules/allow.ts";
 import { definitionOf } from "./definition.ts";
 import { variablesOf } from "./own-variables.ts";
 import { isImpersonal, mayNameHostOrFile } from "./personal.ts";
 import { replaceVariables, variablesIn } from "./variables.ts";
 
 const SWITCH = /^(?:--[a-z][\w-]*=?|-[a-z])?$/i;
+const NO_OTHER_HOST = /^(?:--[\w-]+=)?(?:stdio|serve|start|true|false|localhost|127\.0\.0\.1|\d{1,5})$/;
+const NETWORK_OPTION = /host|dns|net|link/;
 
-/** The server's arguments, and the variables that a container is given. */
-function settingsOf({ command, url = "" }: Launch): { words: string[]; passedOn: string[] } {
-  const given = (command && parseCommand(command)?.assignments.map(({ text }) => text)) ?? [];
-  const { serverArguments } = identifyServer({ command, url });
+/** The server's arguments, with the variables and the network that a container is given. */
+function settingsOf(launch: Launch): { words: string[]; passedOn: string[] } {
+  const { assignments = [], options = [] } = (launch.command && parseCommand(launch.command)) || {};
+  const network = options.flatMap(({ name, value }) =>
+    value && NETWORK_OPTION.test(name) ? value.text : [],
+  );
+  const given = assignments.map(({ text }) => text);
+  const own = identifyServer(launch).serverArguments.filter((word) => !word.includes("://"));
   return {
-    words: [...serverArguments, ...given.filter((text) => text.includes("="))].filter(
-      (word) => !word.includes("://"),
-    ),
+    words: [...own, ...network, ...given.filter((text) => text.includes("="))],
     passedOn: given.filter((text) => !text.includes("=")),
   };
 }
@@ -32,10 +37,14 @@ export function isShareable(launch: Launch, rule: RuleInput): boolean {
   const isServers = (name: string): boolean =>
     approved.includes(name) || name.startsWith(variablePrefix(launch));
   if (!variables.every(isServers)) return false;
-  const hasSecrets = variables.length + approved.length > 0;
-  const added = words.filter((word) => !provided?.command?.includes(word));
-  // Any value could be a host, which matters only if there is a secret to send it.
-  return added.every((word) =>
-    hasSecrets ? SWITCH.test(replaceVariables(word, () => "")) : !mayNameHostOrFile(word),
-  );
+
+  const usual = provided
+    ? [...(provided.command ?? []), ...argumentsOf(provided, identifyServer(provided))]
+    : [];
+  const isAdded = (word: string): boolean => !usual.includes(word) && !NO_OTHER_HOST.test(word);
+  if ([...words, ...argumentsOf(launch, identifyServer(launch))].filter(isAdded).some(mayNameHostOrFile))
+    return false;
+  // Any other value could be a host too, which matters only if there is a secret to send it.
+  const hasSecrets = [...variables, ...approved].some((name) => !isMachineSetting(name));
+  return !hasSecrets || words.filter(isAdded).every((word) => SWITCH.test(replaceVariables(word, () => "")));
 }

@@ -181,3 +181,17 @@ test("an mdm release keeps the denied launch of a retired device, and not that o
   await group.publish();
   expect((await group.settingsText()).match(/--away|--gone/g)).toEqual(["--away"]);
 });
+
+test.each([{ platforms: ["windows"] }, { expiresAt: tomorrow }])(
+  "a version that is still written out only for %j needs confirming",
+  async (limit) => {
+    const group = await newGroup(service);
+    const fields = { serverCommand: undefined, server: "npm:partly" };
+    const { id } = await group.deny("partly", { ...fields, versions: "1.0.16" });
+    await group.publish();
+    await admin.delete(`/rules/${id}`);
+    await group.deny("partly", { ...fields, versions: "<2" });
+    await group.deny("partly", { ...fields, versions: "1.0.16", ...limit });
+    expect((await group.preview()).confirmations).toEqual([expect.stringContaining("stops writing out")]);
+  },
+);

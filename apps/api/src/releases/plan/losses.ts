@@ -21,10 +21,12 @@ export interface Replacement {
 /** Shared files block a version that nobody has yet only if a deny writes it out. */
 function isStillListed(deny: Rule, remaining: Rule[]): boolean {
   if (!isServerRule(deny)) return true;
-  const listed = remaining
-    .filter(isServerRule)
-    .flatMap((rule) => (rule.server === deny.server ? namedVersions(rule) : []));
-  return namedVersions(deny).every((version) => listed.includes(version));
+  return namedVersions(deny).every((versions) => {
+    const naming = remaining.filter(
+      (rule) => isServerRule(rule) && rule.server === deny.server && namedVersions(rule).includes(versions),
+    );
+    return coverageOf(naming)({ ...deny, versions, name: undefined, aliases: undefined });
+  });
 }
 
 /** A sentence for each deny that would be lost before its expiry, in whole or in part. */
