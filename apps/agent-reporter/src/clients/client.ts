@@ -94,6 +94,8 @@ export interface Client {
   referenceAdvice?: ReferenceAdvice;
   /** Whether it also loads this server of another client's. */
   alsoLoads?(definition: Definition, project: Project | undefined): boolean;
+  /** Whether its own settings and checks let such a server load. Unless stated, any does that is not `unloadable`. */
+  acceptsBorrowed?(places: Places, definition: Definition): boolean;
   /** Folders of skills, each of which is a folder itself. */
   skillFolders?(places: Places, projects: Project[]): Origin[];
   /** Files with a `hooks` map. */

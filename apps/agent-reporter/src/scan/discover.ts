@@ -43,17 +43,33 @@ export function discover(places: Places, walkDeadline: number, project: string |
     .filter(({ scope, client }) => scope !== "managed" || present.includes(client))
     .filter((definition) => isWanted(definition, project))
     .filter(withinFileLimit(places));
-  const definitions = withoutMisreadings(written, present);
   const byPath = new Map(projects.map((each) => [each.path, each]));
   const installed = clients.filter(({ id }) => present.includes(id));
-  for (const definition of definitions) {
-    if (definition.state !== "active") continue;
-    const others = installed.filter((client) =>
-      client.alsoLoads?.(definition, byPath.get(definition.project ?? "")),
+  const shared = written.flatMap((definition) => {
+    const borrowers = installed.filter(
+      (client) =>
+        client.alsoLoads?.(definition, byPath.get(definition.project ?? "")) &&
+        (client.acceptsBorrowed?.(places, definition) ?? definition.state !== "unloadable"),
     );
-    if (others.length > 0) definition.alsoLoadedBy = others.map(({ id }) => id);
-  }
-  return { projects, walkedFiles, clients: present, definitions };
+    return withBorrowers(
+      definition,
+      borrowers.map(({ id }) => id),
+    );
+  });
+  return { projects, walkedFiles, clients: present, definitions: withoutMisreadings(shared, present) };
+}
+
+/** A state is one client's. So what its own client does not load is listed again, under the others that do. */
+function withBorrowers(definition: Definition, borrowers: ClientId[]): Definition[] {
+  const [client, ...rest] = borrowers;
+  if (!client) return [definition];
+  if (definition.state === "active") return [{ ...definition, alsoLoadedBy: borrowers }];
+  const alsoLoadedBy = rest.length > 0 ? rest : undefined;
+  // With no place, so that `ambit fix` does not edit one entry twice.
+  return [
+    definition,
+    { ...definition, client, alsoLoadedBy, state: "active", objection: undefined, place: undefined },
+  ];
 }
 
 function isWanted({ scope, project }: Definition, wanted: string | undefined): boolean {

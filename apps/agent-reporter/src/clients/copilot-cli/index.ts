@@ -9,6 +9,8 @@ import type { Dialect } from "../shared/dialect.ts";
 import { readPlugin, splitPluginId } from "../shared/plugin.ts";
 import { expectedFiles, inAccountAndProjects, projectFiles, readServers } from "../shared/sources.ts";
 
+const TYPES: unknown[] = [undefined, "local", "stdio", "http", "sse"];
+
 const dialect: Dialect = { client: "copilot-cli", keys: [["mcpServers"], []], isOff: () => false };
 
 export const copilotCli: Client = {
@@ -24,6 +26,7 @@ export const copilotCli: Client = {
   precedence: ["project", "user"],
   definitions,
   alsoLoads: isInSharedFile,
+  acceptsBorrowed,
   skillFolders: (places, projects) =>
     inAccountAndProjects([places.inHome(".copilot/skills")], projects, ".github/skills"),
 };
@@ -51,10 +54,27 @@ function definitions(places: Places, projects: Project[]): Definition[] {
       .flatMap((folder) => pluginRoots(places, folder))
       .flatMap((root) => readPlugin(places, dialect, { root })),
   ];
-  const off = new Set(
-    settingsOf(places, folders(places)).flatMap((settings) => stringsAt(settings, "disabledMcpServers")),
+  return switchOff(all, ({ name }) => disabledNames(places).has(name));
+}
+
+function disabledNames(places: Places): Set<string> {
+  return places.files.once(
+    "disabled in Copilot CLI",
+    () =>
+      new Set(settingsOf(places, folders(places)).flatMap((each) => stringsAt(each, "disabledMcpServers"))),
   );
-  return switchOff(all, ({ name }) => off.has(name));
+}
+
+/** It takes some entries that Claude Code objects to: a reserved name, the type `local`, or a URL with no type. */
+function acceptsBorrowed(places: Places, { name, raw, objection, place }: Definition): boolean {
+  if (disabledNames(places).has(name)) return false;
+  if (!objection) return true;
+  const values = Object.values(recordAt(raw, "env")).concat(raw.args ?? []);
+  return (
+    objection === place?.dialect.objection?.(raw, name) &&
+    TYPES.includes(raw.type) &&
+    values.every((value) => typeof value === "string")
+  );
 }
 
 function bareServers(places: Places, projects: Project[]): Definition[] {
