@@ -106,6 +106,10 @@ export interface PolicyClient {
   paths?(platform: Platform): string[];
   /** The plugin that a config file belongs to, for a client whose policy names plugins. */
   pluginAt?(path: string): string | undefined;
+  /** The command that its lists are held against, where that is not the one that it starts. */
+  commandAsMatched?(subject: Subject): string[] | undefined;
+  /** No entry of a list can stand for this launch, even with the launch prefix. */
+  cannotList?(subject: Subject): boolean;
   /** One server as the client's own config file has it, where that is not the usual `mcpServers`. */
   config?(name: string, definition: Definition, platform: Platform): Config | undefined;
   emit(input: EmitInput): Emitted;

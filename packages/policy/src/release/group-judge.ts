@@ -174,7 +174,7 @@ function withAutomaticGuard(
   { mode, wiring }: { mode: Mode; wiring: Wiring },
   findRule: RuleFinder,
 ): GroupJudgement {
-  const { hooks, proof } = policyClient(server.client) ?? {};
+  const { hooks, proof, cannotList } = policyClient(server.client) ?? {};
   if (judgement.isProvided) return judgement;
   const hasPrefix = hooks?.prefix !== undefined && wiring.hasPrefix;
   const start = hasPrefix ? startOf(findRule, server) : { ruling: findRule(server), isRelayed: false };
@@ -186,7 +186,7 @@ function withAutomaticGuard(
     return { ...own, verdict: "blocked", enforced: true, stillStarts: !neverStarts || undefined };
   }
   const changeAtStart = describeStart(start);
-  const loadsOwn = mode !== "exclusive" || !proof?.exclusiveFile;
+  const loadsOwn = (mode !== "exclusive" || !proof?.exclusiveFile) && !cannotList?.(server);
   if (changeAtStart && (judgement.verdict === "allowed" || loadsOwn))
     return { verdict: "allowed", reason: changeAtStart, changeAtStart, ruleId, enforced: true };
   return judgement.verdict === "allowed" ? { ...judgement, enforced: true } : judgement;

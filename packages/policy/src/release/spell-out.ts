@@ -92,7 +92,8 @@ export function createSpeller(
     for (const server of servers) {
       const { name, scope, path = "" } = server;
       const placed = { ...server, home: home ?? server.home };
-      const launch = withHome(placed);
+      const asMatched = policyClient(server.client)?.commandAsMatched?.(server);
+      const launch = withHome(asMatched ? { ...placed, command: asMatched } : placed);
       const texts = launch.command ?? (launch.url === undefined ? [] : [launch.url]);
       if (texts.length === 0 || UNWRITABLE.test(name + texts.join(" "))) continue;
       const { outcome, ruleId } = outcomeOf(server);

@@ -12,7 +12,7 @@ export interface Plugin {
   project?: string;
   /** Read without being declared. `.mcp.json` unless stated. */
   serverFiles?: string[];
-  /** What the client fills in before it holds a launch against its policy. The plugin's folder unless stated. */
+  /** What the client fills in. The plugin's folder unless stated. */
   placeholders?: Record<string, string>;
 }
 

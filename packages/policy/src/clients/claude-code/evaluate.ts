@@ -8,7 +8,7 @@ import { launchesIn, spellingOf } from "../server-entries.ts";
 import { type ListEntry, readList } from "../server-lists.ts";
 import type { Subject } from "../types.ts";
 import { allowed, blocked, DENIED, LISTED, providedAs, UNLISTED, UNRESTRICTED } from "../verdicts.ts";
-import { filledIn, holdsPlaceholder } from "./placeholders.ts";
+import { cannotList, filledIn } from "./placeholders.ts";
 
 /** Each file is given parsed. One that is present but not JSON is `null`. */
 export interface ClaudeCodeFiles {
@@ -64,7 +64,7 @@ export function claudeCodeEvaluator(files: ClaudeCodeFiles): (subject: Subject) 
   }
 
   return (subject) => {
-    const isFilledIn = subject.scope === "plugin" && holdsPlaceholder(subject.command ?? [subject.url ?? ""]);
+    const isFilledIn = cannotList(subject);
     const probe = probeFor(isFilledIn ? filledIn(subject) : subject, env);
     if (isDenied(subject, probe)) return DENIED;
     if (subject.url !== undefined && besides.has(subject.url)) return MANAGED;

@@ -7,6 +7,7 @@ import type { PolicyClient } from "../types.ts";
 import { emitClaudeCode, SERVERS_FILE, SETTINGS_FILE, serversPath, settingsPath } from "./emit.ts";
 import { claudeCodeEvaluator } from "./evaluate.ts";
 import { claudeCodeHooks } from "./hooks.ts";
+import { cannotList } from "./placeholders.ts";
 import { claudeCodeProof } from "./proof.ts";
 
 export const claudeCode: PolicyClient = {
@@ -52,6 +53,7 @@ export const claudeCode: PolicyClient = {
   proof: claudeCodeProof,
   hooks: claudeCodeHooks,
   paths: (platform) => [settingsPath(platform), serversPath(platform)],
+  cannotList,
   emit: emitClaudeCode,
   evaluator: (files) =>
     claudeCodeEvaluator({

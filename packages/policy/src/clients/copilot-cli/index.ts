@@ -5,6 +5,7 @@ import type { Evaluator, PolicyClient, Subject } from "../types.ts";
 import { emitCopilot, SETTINGS_FILE, settingsPath } from "./emit.ts";
 import { copilotEvaluator, matchesLiterally } from "./evaluate.ts";
 import { copilotHooks, hooksPath } from "./hooks.ts";
+import { commandAsMatched } from "./plugin-launch.ts";
 import { copilotProof } from "./proof.ts";
 
 export const copilotCli: PolicyClient = {
@@ -26,13 +27,16 @@ export const copilotCli: PolicyClient = {
   proof: copilotProof,
   hooks: copilotHooks,
   paths: (platform) => [settingsPath(platform), hooksPath(platform)],
+  commandAsMatched,
   emit: emitCopilot,
   evaluator,
   validate: validateLists,
 };
 
 export function evaluator(files: ReadonlyMap<string, string>): Evaluator {
-  return copilotEvaluator(files, { allow: matchesLiterally, deny: matchesDeny }, probeAsWritten);
+  const evaluate = copilotEvaluator(files, { allow: matchesLiterally, deny: matchesDeny }, probeAsWritten);
+  return (subject) =>
+    evaluate(subject.scope === "plugin" ? { ...subject, command: commandAsMatched(subject) } : subject);
 }
 
 function probeAsWritten(subject: Subject): Probe {
