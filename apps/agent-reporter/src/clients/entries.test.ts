@@ -135,6 +135,24 @@ describe("Claude Code", () => {
     ]);
   });
 
+  it.each([
+    [
+      { $schema: "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json" },
+      ["${HOME}/.codex/plugins/cache/m/kit/1.0.0/run"],
+    ],
+    [{}, ["other"]],
+  ])("reads the file that Codex does of a plugin whose manifest is %j", async (manifest, command) => {
+    const device = createDevice();
+    const root = "~/.codex/plugins/cache/m/kit/1.0.0";
+    device.write({
+      "~/.codex/config.toml": '[plugins."kit@m"]\nenabled = true',
+      [`${root}/plugin.json`]: manifest,
+      [`${root}/mcp.json`]: { mcpServers: { a: { command: "${PLUGIN_ROOT}/run" } } },
+      [`${root}/.mcp.json`]: { mcpServers: { b: { command: "other" } } },
+    });
+    expect((await device.scan()).servers).toMatchObject([{ command }]);
+  });
+
   it("reads an agent's inline servers, whatever its description holds", async () => {
     const device = createDevice();
     const agent =

@@ -7,7 +7,7 @@ import type { Client, Definition, Origin, Project } from "../client.ts";
 import { switchOff } from "../shared/definition.ts";
 import { type Dialect, type Entry, usualDialect } from "../shared/dialect.ts";
 import { readLayers } from "../shared/layers.ts";
-import { readPlugin, splitPluginId } from "../shared/plugin.ts";
+import { type Plugin, readPlugin, splitPluginId } from "../shared/plugin.ts";
 import { expectedFiles, inAccountAndProjects, optionalFiles, projectFiles } from "../shared/sources.ts";
 import { assessCodex } from "./gates.ts";
 import { codexFolders, codexSystemFolder } from "./locations.ts";
@@ -96,16 +96,21 @@ function definitions(places: Places, projects: Project[]): Definition[] {
   return [...switchOff(layered, isUntrusted), ...homes.flatMap((folder) => pluginServers(places, folder))];
 }
 
+/** Only a plugin that declares the Agent Plugins layout has its `mcp.json` read, and its folder filled in. */
+function pluginIn(places: Places, root: string): Plugin {
+  const manifest = places.files.readConfig(child(root, "plugin.json"), "json", { client: "codex" });
+  return String(manifest?.$schema).startsWith("https://agent-plugins.org/")
+    ? { root, serverFiles: ["mcp.json"], placeholders: { PLUGIN_ROOT: root } }
+    : { root, placeholders: {} };
+}
+
 function pluginServers(places: Places, folder: string): Definition[] {
   return Object.entries(recordAt(configIn(places, folder), "plugins")).flatMap(([id, settings]) => {
     const { name, marketplace } = splitPluginId(id);
     const cache = resolve(folder, "plugins/cache", marketplace, name);
     const version = loadedVersion(places.files.list(cache));
     if (!version || valueAt(settings, "enabled") === false) return [];
-    const servers = readPlugin(places, usualDialect("codex"), {
-      root: child(cache, version),
-      placeholders: {},
-    });
+    const servers = readPlugin(places, usualDialect("codex"), pluginIn(places, child(cache, version)));
     return switchOff(servers, (server) => valueAt(settings, "mcp_servers", server.name, "enabled") === false);
   });
 }
