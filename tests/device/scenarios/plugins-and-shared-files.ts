@@ -102,7 +102,7 @@ async function startedBy(world: World, client: string): Promise<string[]> {
   const { home, root } = world;
   if (client === "codex") {
     const listed: any[] = JSON.parse((await exits(0, run(["codex", "mcp", "list", "--json"]))).stdout);
-    return listed.flatMap(({ name, enabled }) => (enabled ? name : [])).sort();
+    return listed.flatMap(({ name, enabled }): string[] => (enabled ? [name] : [])).sort();
   }
   const log = join(root, "started");
   write(world, log, "");

@@ -38,7 +38,7 @@ export interface OwnSettings {
   /** Those that every session reads. It reads at most one of the others, its project's. */
   everywhere: RegExp;
   /** Whether a session with these settings can load what the release's allowlist leaves out. */
-  widens(released: Settings, own: Settings[]): boolean;
+  widens: (released: Settings, own: Settings[]) => boolean;
 }
 
 /** What a client demands of its policy file's owner and rights. It does not use a file that falls short. */

@@ -109,7 +109,7 @@ export interface PolicyClient {
   /** The command that its lists are held against, where that is not the one that it starts. */
   commandAsMatched?(subject: Subject): string[] | undefined;
   /** No entry of a list can stand for this launch, even with the launch prefix. */
-  cannotList?(subject: Subject): boolean;
+  cannotList?: (subject: Subject) => boolean;
   /** One server as the client's own config file has it, where that is not the usual `mcpServers`. */
   config?(name: string, definition: Definition, platform: Platform): Config | undefined;
   emit(input: EmitInput): Emitted;
