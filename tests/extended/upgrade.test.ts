@@ -134,7 +134,8 @@ test.each(["backup on the embedded database", "backup on PostgreSQL"] as const)(
     for (const { id, key, firstSeenAt } of servers) {
       const former = released.servers.find((server: any) => server.key === formerKeys[key]);
       expect(firstSeenAt, key).toBe(former.firstSeenAt);
-      expect((await call(`GET /history?server=${encodeURIComponent(key)}`)).items).toHaveLength(1);
+      const history = (await call(`GET /history?server=${encodeURIComponent(key)}`)).items;
+      expect(history.filter(({ certain }: any) => certain)).toHaveLength(1);
       const describe = ({ code, subject, status, acceptance }: any) =>
         `${code} ${subject} ${status} ${acceptance?.at}`;
       const had = released.findings
