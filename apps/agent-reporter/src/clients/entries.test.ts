@@ -140,7 +140,7 @@ describe("Claude Code", () => {
       { $schema: "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json" },
       ["${HOME}/.codex/plugins/cache/m/kit/1.0.0/run"],
     ],
-    [{}, ["other"]],
+    [{ $schema: { toString: 1 } }, ["other"]],
   ])("reads the file that Codex does of a plugin whose manifest is %j", async (manifest, command) => {
     const device = createDevice();
     const root = "~/.codex/plugins/cache/m/kit/1.0.0";

@@ -99,7 +99,8 @@ function definitions(places: Places, projects: Project[]): Definition[] {
 /** Only a plugin that declares the Agent Plugins layout has its `mcp.json` read, and its folder filled in. */
 function pluginIn(places: Places, root: string): Plugin {
   const manifest = places.files.readConfig(child(root, "plugin.json"), "json", { client: "codex" });
-  return String(manifest?.$schema).startsWith("https://agent-plugins.org/")
+  const schema = manifest?.$schema;
+  return typeof schema === "string" && schema.startsWith("https://agent-plugins.org/")
     ? { root, serverFiles: ["mcp.json"], placeholders: { PLUGIN_ROOT: root } }
     : { root, placeholders: {} };
 }
