@@ -122,7 +122,7 @@ function python(rest: Word[], directory: string | undefined): Target | undefined
     const wasTakenForScript =
       word.text !== "-m" || rest.slice(0, index).some(({ text }) => !text.startsWith("-"));
     const formerName = wasTakenForScript
-      ? (asScript?.source.name ?? ["python", ...rest.map(({ text }) => text)].join(" "))
+      ? (asScript?.source.name ?? ["python", ...textsOf(rest)].join(" "))
       : undefined;
     const source = { ...namedSource(`python -m ${reference.text}`), formerName };
     return { source, reference, options: [], serverArguments: rest.slice(index + 1) };

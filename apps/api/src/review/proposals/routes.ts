@@ -2,6 +2,7 @@ import {
   MOST_PROPOSAL_LAUNCHES,
   type Page,
   type Parsed,
+  type Rule,
   type RuleProposal,
   type Server,
 } from "@ambit/schema";
@@ -13,7 +14,7 @@ import { found } from "../../platform/errors.ts";
 import { groupBy } from "../../platform/group-by.ts";
 import type { Api } from "../../platform/service/api.ts";
 import type { Context } from "../../platform/service/context.ts";
-import { readModesAndDeliveries } from "../../policy/groups/queries.ts";
+import { type ModeAndDelivery, readModesAndDeliveries } from "../../policy/groups/queries.ts";
 import { groups } from "../../policy/groups/tables.ts";
 import { readDraftRules, readLastWrite } from "../../policy/rules/queries.ts";
 import { readGrounds } from "../assessment/grounds.ts";
@@ -25,6 +26,18 @@ import { propose } from "./propose.ts";
 import { readSeriousFindings } from "./serious-findings.ts";
 
 type ProposalQuery = Parsed<"GET /rule-proposals", "query">;
+
+interface Draft {
+  draftAt: string;
+  rules: Rule[];
+  settings: Map<string, ModeAndDelivery>;
+}
+
+/** The time is read first, so that a rule written meanwhile counts as not seen. */
+async function readDraft(db: Database): Promise<Draft> {
+  const draftAt = (await readLastWrite(db)).toISOString();
+  return { draftAt, rules: await readDraftRules(db), settings: await readModesAndDeliveries(db) };
+}
 
 async function readWanted(
   db: Database,
@@ -47,13 +60,17 @@ async function readCommonestLaunches(db: Database, serverIds: string[], group: s
   return idsOf(await rowsOf<{ id: string }>(db, query));
 }
 
-async function proposeFor(db: Database, servers: Server[], query: ProposalQuery): Promise<RuleProposal[]> {
+async function proposeFor(
+  db: Database,
+  servers: Server[],
+  query: ProposalQuery,
+  { draftAt, rules, settings }: Draft,
+): Promise<RuleProposal[]> {
   const { group = WHOLE_FLEET } = query;
   const ids = idsOf(servers);
-  const draftAt = (await readLastWrite(db)).toISOString();
   const launchIds = await readCommonestLaunches(db, ids, group);
   const inGroups = group === WHOLE_FLEET ? [] : [group];
-  const all = await readUses(db, isAmong(launches.id, launchIds), inGroups, await readDraftRules(db));
+  const all = await readUses(db, isAmong(launches.id, launchIds), inGroups, rules);
   const grounds = await readGrounds(
     db,
     all.map(({ launch }) => launch),
@@ -65,7 +82,6 @@ async function proposeFor(db: Database, servers: Server[], query: ProposalQuery)
   const vulnerable = new Set(
     inFleet.flatMap(({ code, serverId }) => (code === "known-vulnerability" ? serverId : [])),
   );
-  const settings = await readModesAndDeliveries(db);
   const items: RuleProposal[] = [];
   for (const server of servers) {
     const given = {
@@ -84,12 +100,13 @@ async function proposeFor(db: Database, servers: Server[], query: ProposalQuery)
 /** Servers are read together, but not so many that their launches would take much memory. */
 async function listProposals(db: Database, query: ProposalQuery): Promise<Page<RuleProposal>> {
   const page = await readWanted(db, query);
+  const draft = await readDraft(db);
   let launchesSoFar = 0;
   const batches = groupBy(page.items, ({ launchCount }) =>
     Math.floor((launchesSoFar += launchCount) / MOST_PROPOSAL_LAUNCHES),
   );
   const items: RuleProposal[] = [];
-  for (const servers of batches.values()) items.push(...(await proposeFor(db, servers, query)));
+  for (const servers of batches.values()) items.push(...(await proposeFor(db, servers, query, draft)));
   return { ...page, items };
 }
 
